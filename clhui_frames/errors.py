@@ -1,0 +1,36 @@
+"""The errors that a caller handles, and the wording that messages share."""
+
+import warnings
+from collections.abc import Iterable
+from inspect import currentframe
+from itertools import islice
+
+SHOWN = 5
+"""How many of the offending values a message quotes."""
+
+
+class InputError(ValueError):
+    """The data or an option cannot be used as given. The message says what to change."""
+
+
+class TooManyResultsError(RuntimeError):
+    """More itemsets reach the threshold than `max_results` allows."""
+
+
+def some(values: Iterable[object], limit: int = SHOWN) -> str:
+    """Quote the first few values: `'a', 'b', ...`."""
+    first = list(islice(values, limit + 1))
+    return ", ".join(map(repr, first[:limit])) + (", ..." if len(first) > limit else "")
+
+
+def counted(number: int, noun: str) -> str:
+    """Put a number before a noun: `1 row`, `1,200 rows`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def warn(message: str) -> None:
+    """Issue a warning that points at the caller's line, however deep we are."""
+    frame, depth = currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith(f"{__package__}."):
+        frame, depth = frame.f_back, depth + 1
+    warnings.warn(message, stacklevel=depth)

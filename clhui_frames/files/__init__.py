@@ -1,0 +1,1 @@
+"""Tables, results and reports on disk."""

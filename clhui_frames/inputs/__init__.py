@@ -1,0 +1,1 @@
+"""Any frame becomes checked lines and a taxonomy."""

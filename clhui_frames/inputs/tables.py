@@ -1,0 +1,205 @@
+"""The door: frames of every kind come in here, and leave as Polars columns."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import polars as pl
+
+from ..errors import InputError, some
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Frame: TypeAlias = Any
+"""A pandas or Polars frame, an Arrow table, or whatever has the Arrow stream interface."""
+
+Kind: TypeAlias = Literal["pandas", "polars", "arrow"]
+
+
+class Table(ABC):
+    """Named columns, of which only those that are asked for get read."""
+
+    kind: Kind = "polars"
+    """The kind of frame that results from this table take."""
+
+    name: str
+    """What messages call it: `df`, `taxonomy_df` or a path."""
+
+    columns: list[str]
+
+    @abstractmethod
+    def is_numeric(self, column: str) -> bool:
+        """Whether the column holds numbers."""
+
+    @abstractmethod
+    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
+        """Read columns, named exactly as in `columns`. A name that is given twice comes once."""
+
+    def find(self, name: str) -> str | None:
+        """The column of that name, or else the one that differs only in case and outer spaces."""
+        matches = [column for column in self.columns if column == name] or [
+            column for column in self.columns if folded(column) == folded(name)
+        ]
+        if len(matches) > 1:
+            raise InputError(
+                f"{self.name} has {len(matches)} columns that could be {name!r}: {some(matches)}. "
+                "Rename or drop all but one."
+            )
+        return matches[0] if matches else None
+
+    def require(self, name: str, keyword: str) -> str:
+        """Like `find`, for a column that must exist. `keyword` is the option that names it."""
+        column = self.find(name)
+        if column is None:
+            raise InputError(
+                f"{self.name} has no column {name!r}. Its columns are {some(self.columns, 40)}. "
+                f"Name the right one with {keyword}=."
+            )
+        return column
+
+
+def folded(name: object) -> str:
+    """A column's name without its case and outer spaces."""
+    return str(name).strip().casefold()
+
+
+class PolarsTable(Table):
+    def __init__(self, frame: pl.DataFrame | pl.LazyFrame, name: str) -> None:
+        self.frame, self.name = frame, name
+        self.schema = frame.collect_schema()
+        self.columns = self.schema.names()
+
+    def is_numeric(self, column: str) -> bool:
+        return self.schema[column].is_numeric()
+
+    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
+        wanted = list(dict.fromkeys([*ids, *amounts]))
+        if isinstance(self.frame, pl.LazyFrame):
+            frame = self.frame.select(pl.nth([*map(self.columns.index, wanted)])).collect()
+        else:
+            frame = self.frame
+        return pl.DataFrame([_typed(frame[column], column in amounts) for column in wanted])
+
+
+class PandasTable(Table):
+    kind = "pandas"
+
+    def __init__(self, frame: "pd.DataFrame", name: str) -> None:
+        self.frame, self.name = frame, name
+        columns = [str(column) for column in frame.columns]
+        self.index_levels = {
+            str(level): level
+            for level in frame.index.names
+            if level is not None and str(level) not in columns
+        }
+        self.columns = [*columns, *self.index_levels]
+
+    def is_numeric(self, column: str) -> bool:
+        return _from_pandas(self._values(column), is_amount=True).dtype.is_numeric()
+
+    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
+        wanted = dict.fromkeys([*ids, *amounts])
+        return pl.DataFrame({c: _from_pandas(self._values(c), c in amounts) for c in wanted})
+
+    def _values(self, column: str) -> "pd.Series[Any] | pd.Index[Any]":
+        if column in self.index_levels:
+            return self.frame.index.get_level_values(str(self.index_levels[column]))
+        return self.frame.iloc[:, self.columns.index(column)]
+
+
+class ArrowTable(Table):
+    """An Arrow stream. It can be read once."""
+
+    def __init__(self, source: Frame, name: str) -> None:
+        import pyarrow as pa
+
+        self.kind = "arrow" if isinstance(source, pa.Table) else "polars"
+        self.reader, self.name = pa.RecordBatchReader.from_stream(source), name
+        self.columns = self.reader.schema.names
+
+    def is_numeric(self, column: str) -> bool:
+        return pl.Series(self.reader.schema.empty_table()[column]).dtype.is_numeric()
+
+    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
+        import pyarrow as pa
+
+        wanted = list(dict.fromkeys([*ids, *amounts]))
+        schema = pa.schema(map(self.reader.schema.field, wanted))
+        table = pa.Table.from_batches((batch.select(wanted) for batch in self.reader), schema)
+        return pl.DataFrame({c: _from_arrow(table[c]) for c in wanted})
+
+
+def as_table(frame: Frame, name: str) -> Table:
+    """Wrap a frame of any kind. `name` is what messages call it."""
+    if isinstance(frame, Table):
+        return frame
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        return PolarsTable(frame, name)
+    if is_instance(frame, "pandas", "DataFrame"):
+        return PandasTable(frame, name)
+    if is_instance(frame, "dask.dataframe", "DataFrame"):
+        return PandasTable(frame.compute(), name)
+    is_column = isinstance(frame, pl.Series) or is_instance(frame, "pandas", "Series")
+    if hasattr(frame, "__arrow_c_stream__") and not is_column:
+        return ArrowTable(frame, name)
+    raise InputError(
+        f"{name} must be a pandas or Polars frame or an Arrow table, not {type(frame).__name__}. "
+        "read_table turns a file into one."
+    )
+
+
+def is_instance(value: object, module: str, class_name: str) -> bool:
+    """`isinstance` that imports nothing: no object can come from a module that is not loaded."""
+    return isinstance(value, getattr(sys.modules.get(module), class_name, ()))
+
+
+def from_objects(values: Sequence[object], *, is_amount: bool) -> pl.Series:
+    """Type a column of Python objects: as numbers where they all are, and else as text."""
+    import pyarrow as pa
+
+    try:
+        return _from_arrow(pa.array(values, from_pandas=True))
+    except (pa.ArrowException, OverflowError):
+        import pandas as pd
+
+        codes, distinct = pd.factorize(pd.Series(values, dtype=object))
+    if is_amount and all(isinstance(value, Real | Decimal) for value in distinct):
+        typed = pl.Series([*map(float, distinct), None])
+    else:
+        typed = pl.Series([*map(_as_text, distinct), None], dtype=pl.String)
+    return typed.gather(codes)  # an empty cell has the code -1, which is the None at the end
+
+
+def _as_text(value: Any) -> str:
+    is_whole = isinstance(value, Real | Decimal) and abs(value) < float("inf") and value % 1 == 0
+    return str(int(value) if is_whole else value)
+
+
+def _typed(column: pl.Series, is_amount: bool) -> pl.Series:
+    if column.dtype == pl.Object:
+        return from_objects(column.to_list(), is_amount=is_amount).alias(column.name)
+    return column
+
+
+def _from_arrow(values: Any) -> pl.Series:
+    import pyarrow as pa
+
+    if pa.types.is_dictionary(values.type):
+        values = values.cast(values.type.value_type)
+    return pl.Series(values)
+
+
+def _from_pandas(values: "pd.Series[Any] | pd.Index[Any]", is_amount: bool) -> pl.Series:
+    import pandas as pd
+
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        categories = _from_pandas(values.dtype.categories, is_amount)
+        return categories.extend_constant(None, 1).gather(pd.Categorical(values).codes)
+    if isinstance(values.dtype, pd.PeriodDtype | pd.IntervalDtype):
+        return _from_pandas(values.astype("string"), is_amount)
+    cells: Any = values.to_numpy() if isinstance(values.dtype, pd.SparseDtype) else values
+    return from_objects(cells, is_amount=is_amount)

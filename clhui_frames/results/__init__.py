@@ -1,0 +1,1 @@
+"""Itemsets are filtered, measured and turned into frames."""

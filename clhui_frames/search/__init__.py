@@ -1,0 +1,1 @@
+"""The searches, and the counting of given itemsets."""
