@@ -1,0 +1,138 @@
+"""A product table, with one column a level, becomes a list of children and parents."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import polars as pl
+
+from ..errors import InputError, counted, some
+from ..options import Names, listed
+from ..results.kinds import to_kind
+from ..taxonomy import SEPARATOR, refuse_depth
+from .faults import refuse_rows
+from .ids import clean_ids, factorize_rows
+from .tables import Frame, as_table
+
+Path: TypeAlias = tuple[tuple[str, str], ...]
+"""A category, as the (column, value) of each level that is filled, top first."""
+
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+
+
+def taxonomy_from_columns(
+    products: Frame, levels: Names, *, item: str | None = "item", label: str | None = None
+) -> Frame:
+    """Turn a product table with one column a level into a (child, parent, label) frame.
+
+    A category is named by its path, `GROCERY > CHEESE`, and empty levels are skipped. A numeric
+    code, or a name that would clash with another node's, carries its column: `aisle=24`.
+
+    Args:
+        products: A frame of any kind. The result is of the same kind.
+        levels: The columns of the hierarchy, top first.
+        item: The column of product ids, or None when that is the last of `levels`.
+        label: A column of display names; by default `label`, if there is one.
+    """
+    table = as_table(products, "products")
+    columns = [table.require(name, "levels") for name in listed(levels)]
+    if not columns:
+        raise InputError("levels must name at least one column.")
+    key = columns.pop() if item is None else table.require(item, "item")
+    label = table.find("label") if label is None else table.require(label, "label")
+    rows = keyed_rows(table.read([key, *columns, *listed(label)]), key, table.name)
+    edges = edges_from_levels(rows, key, columns, table.name, leaves_by_path=item is None)
+    refuse_relisted(edges, table.name)
+    names = rows[label].cast(pl.String) if label else pl.Series(dtype=pl.String)
+    labelled = edges.with_columns(label=names.extend_constant(None, edges.height - len(names)))
+    return to_kind(labelled, table.kind)
+
+
+def keyed_rows(frame: pl.DataFrame, key: str, table: str, amounts: Names = ()) -> pl.DataFrame:
+    """Clean a taxonomy's ids. Empty rows go, and other rows need their key."""
+    rows = pl.DataFrame([c if c.name in listed(amounts) else clean_ids(c, table) for c in frame])
+    if rows[key].has_nulls():
+        rows = rows.filter(~pl.all_horizontal(pl.all().is_null()))
+        refuse_rows(
+            rows[key].is_null(),
+            rows,
+            f"{table} column {key!r} is empty",
+            "Fill it in, or drop those rows.",
+        )
+    return rows
+
+
+def edges_from_levels(
+    rows: pl.DataFrame, item: str, levels: Sequence[str], table: str, *, leaves_by_path: bool
+) -> pl.DataFrame:
+    """Text columns `child` and `parent`: a row for each of `rows`, then the categories'.
+
+    With `leaves_by_path` an item is only the lowest level, so one that appears under several
+    categories ("OTHER") is several nodes, each named by its path.
+    """
+    refuse_depth(len(levels) + 1, table)
+    if item in levels or len(set(levels)) < len(levels):
+        raise InputError(
+            f"levels must be different columns above the item {item!r}, not {some(levels)}. "
+            "With item=None the last level is the item."
+        )
+    items = rows[item].cast(pl.String).alias("child")
+    if not levels:
+        return items.to_frame().with_columns(parent=pl.lit(None, pl.String))
+    codes, distinct = factorize_rows([rows[level] for level in levels])
+    paths = [
+        tuple((level, value) for level, value in zip(levels, row, strict=True) if value is not None)
+        for row in distinct.cast(pl.String).rows()
+    ]
+    names = _name_categories(paths, items, table)
+    parents = pl.Series([names.get(path) for path in paths], dtype=pl.String).gather(codes)
+    products = pl.DataFrame({"child": items, "parent": parents})
+    if leaves_by_path:
+        is_repeated = pl.col("parent").n_unique().over("child") > 1
+        path = pl.concat_str("parent", "child", separator=SEPARATOR, ignore_nulls=True)
+        products = products.with_columns(child=pl.when(is_repeated).then(path).otherwise("child"))
+    categories = [(name, names[path[:-1]]) for path, name in names.items() if len(path) > 1]
+    return pl.concat([products, pl.DataFrame(categories, products.schema, orient="row")])
+
+
+def refuse_relisted(edges: pl.DataFrame, table: str) -> None:
+    if edges["child"].n_unique() == edges.height:
+        return
+    places = edges.unique(maintain_order=True).filter(pl.col("child").is_duplicated())
+    if places.height:
+        products = places["child"].unique(maintain_order=True)
+        categories = places.filter(child=products[0])["parent"]
+        raise InputError(
+            f"{table} lists {counted(len(products), 'product')} under different categories: "
+            f"{some(products)}. {products[0]!r} is under {some(categories)}. Keep one category "
+            "for each, or pass allow_multiple_parents=True to count its sales under all."
+        )
+
+
+def _name_categories(paths: Sequence[Path], items: pl.Series, table: str) -> dict[Path, str]:
+    # A dict keeps its order, so each category comes after its parent.
+    categories = dict.fromkeys(path[: n + 1] for path in paths for n in range(len(path)))
+    parts = {path[-1] for path in categories}
+    worded = {column for column, value in parts if not _NUMBER.fullmatch(value)}
+    qualified = {path for path in categories if path[-1][0] not in worded}
+    while True:
+        names: dict[Path, str] = {}
+        for path in categories:
+            column, value = path[-1]
+            part = f"{column}={value}" if path in qualified else value
+            names[path] = names[path[:-1]] + SEPARATOR + part if len(path) > 1 else part
+        uses = Counter(names.values())
+        uses.update(items.filter(items.is_in(pl.Series(list(uses), dtype=pl.String).implode())))
+        clashing = [path for path, name in names.items() if uses[name] > 1]
+        if not clashing:
+            return names
+        plain = [path for path in clashing if path not in qualified]
+        if not plain:
+            raise InputError(
+                f"{table} has different nodes that would all be named {names[clashing[0]]!r}. "
+                "Rename one."
+            )
+        # Renaming the topmost may already set those under them apart.
+        renamed = set(plain)
+        qualified.update(path for path in plain if path[:-1] not in renamed)

@@ -1,0 +1,212 @@
+"""Every keyword, declared once. Signatures, docstrings and command-line flags come from here."""
+
+import inspect
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import Field, dataclass, field, fields
+from decimal import Decimal
+from difflib import get_close_matches
+from fractions import Fraction
+from math import isfinite
+from numbers import Integral, Real
+from typing import Any, TypeAlias, TypeVar
+
+from .errors import InputError, some
+
+Names: TypeAlias = str | Iterable[str]
+Nodes: TypeAlias = str | int | Iterable[str | int]
+Minutil: TypeAlias = int | float | Decimal | str
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+ALGORITHMS = ("refine", "feacp", "feacp-lu", "clh-miner")
+
+
+def option(default: Any, group: str, takes: str | tuple[str, ...], meaning: str) -> Any:
+    """Declare a keyword. `takes` is its choices, or the sort of value as `--help` names it."""
+    return field(default=default, metadata={"group": group, "takes": takes, "meaning": meaning})
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    """The keywords that describe the data."""
+
+    tid: Names = option("tid", "columns", "COLUMNS", "The basket id: one column, or several.")
+    item: str | None = option("item", "columns", "COLUMN", "The product id.")
+    qty: str | None = option(None, "columns", "COLUMN", "The quantity; by default the column qty.")
+    utility: str | None = option(None, "columns", "COLUMN", "Each line's value, such as revenue.")
+    unit_profit: Any = option(None, "columns", "COLUMN", "What the quantity is multiplied by.")
+    label: str | None = option(None, "columns", "COLUMN", "Display names, in either table.")
+    child: str = option("child", "taxonomy", "COLUMN", "The taxonomy's nodes.")
+    parent: str = option("parent", "taxonomy", "COLUMN", "Each node's parent.")
+    levels: Names | None = option(
+        None, "taxonomy", "COLUMNS", "The hierarchy as one column a level, top first."
+    )
+    allow_multiple_parents: bool = option(
+        False, "taxonomy", "", "Accept a graph in place of a tree."
+    )
+    allow_category_sales: bool = option(
+        False, "taxonomy", "", "Accept lines sold on a node that has children."
+    )
+    exclude: Nodes | None = option(None, "filters", "NODES", "Drop these nodes' lines first.")
+
+    def __post_init__(self) -> None:
+        _check_values(self)
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    """The keywords that describe the search."""
+
+    top_k: int | None = option(None, "search", "N", "Only the best rows; needs no threshold.")
+    algorithm: str = option("refine", "search", ALGORITHMS, "All give the same rows.")
+    min_len: int | None = option(None, "filters", "N", "The fewest members.")
+    max_len: int | None = option(None, "filters", "N", "The most members.")
+    min_level: int | None = option(None, "filters", "N", "No member above this level.")
+    max_level: int | None = option(None, "filters", "N", "No member below this level.")
+    same_level: bool = option(False, "filters", "", "All members share one level.")
+    must_contain: Nodes | None = option(
+        None, "filters", "NODES", "Some member is at or under each of these nodes."
+    )
+    distinct_at_level: int | None = option(
+        None, "filters", "N", "Members lie under different nodes of this level."
+    )
+    min_baskets: int | None = option(None, "filters", "COUNT", "The fewest baskets.")
+    min_adjusted_lift: float | None = option(
+        None, "filters", "X", "A floor on lift with basket size held fixed."
+    )
+    min_interest: float | None = option(
+        None, "filters", "X", "A floor on how far a row beats its generalisations."
+    )
+    keep: str = option(
+        "all", "filters", ("all", "closed", "maximal"), "Drop rows that have a more specific one."
+    )
+    metrics: bool = option(False, "search", "", "Add the measures as columns.")
+    max_results: int | None = option(
+        10_000_000, "search", "COUNT", "Past this many itemsets, stop with an error."
+    )
+    n_jobs: int | None = option(-1, "search", "THREADS", "Threads; -1 is one for each core.")
+    progress: bool | None = option(
+        None, "search", "", "Show progress; by default on long work in a terminal or notebook."
+    )
+
+    def __post_init__(self) -> None:
+        _check_values(self)
+        for low, high in [("min_len", "max_len"), ("min_level", "max_level")]:
+            least, most = getattr(self, low), getattr(self, high)
+            if least and most and least > most:
+                raise InputError(f"{low}={least} is above {high}={most}, so no row could pass.")
+
+    @property
+    def threads(self) -> int:
+        """`n_jobs` as scikit-learn reads it: None is 1, -1 is all cores, -2 all but one."""
+        jobs = int(self.n_jobs or 1)
+        affinity = getattr(os, "sched_getaffinity", None)
+        cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+        return jobs if jobs > 0 else max(1, cores + 1 + jobs)
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """`minutil`, exactly: an amount, or a share of the total."""
+
+    value: Fraction
+    is_share: bool
+    written: str
+
+    @staticmethod
+    def parse(minutil: object) -> "Threshold":
+        # Going through text reads a float as it was typed: 0.1 is a tenth.
+        written = str(minutil).strip()
+        number = written.removesuffix("%").strip()
+        if not re.fullmatch(r"[-+]?(\d+/[1-9]\d*|(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?)", number):
+            raise InputError(
+                f'minutil must be an amount such as 499.99 or a share such as "2%", '
+                f"not {written[:40]!r}."
+            )
+        if Fraction(number) <= 0:
+            raise InputError(f"minutil must be above zero, not {written}.")
+        is_share = number != written
+        return Threshold(Fraction(number) / (100 if is_share else 1), is_share, written)
+
+
+def required_threshold(minutil: Minutil | None, options: SearchOptions) -> Threshold | None:
+    """Parse `minutil`, which only `top_k` can do without."""
+    if minutil is not None:
+        return Threshold.parse(minutil)
+    if options.top_k is None:
+        raise InputError('Give a threshold, as minutil=500 or minutil="2%", or ask for top_k=100.')
+    if options.keep != "all":
+        raise InputError(f"keep={options.keep!r} needs minutil=: it compares all rows above it.")
+    return None
+
+
+def listed(value: Any) -> list[Any]:
+    """None, one value or several, as a list."""
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def split_keywords(keywords: Mapping[str, Any], *records: type) -> list[dict[str, Any]]:
+    """Deal flat keywords out to the records that declare them."""
+    declared = [[option.name for option in fields(record)] for record in records]
+    known = [name for names in declared for name in names]
+    for name in keywords:
+        if name == "by":
+            raise InputError("by= works only on mine_clhui and find_bundles.")
+        if name not in known:
+            nearest = get_close_matches(name, known, 1)
+            hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+            raise TypeError(f"unexpected keyword argument {name!r}.{hint}")
+    return [{name: keywords[name] for name in names if name in keywords} for names in declared]
+
+
+def takes_keywords(*records: type, **defaults: Any) -> Callable[[Function], Function]:
+    """Spell out a function's `**keywords` in its signature and docstring, for help and tab."""
+
+    def spell_out(function: Function) -> Function:
+        signature = inspect.signature(function)
+        own = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
+        options = [o for r in records for o in fields(r) if o.name not in signature.parameters]
+        keyword_only = inspect.Parameter.KEYWORD_ONLY
+        added = [
+            inspect.Parameter(o.name, keyword_only, default=defaults.get(o.name, o.default))
+            for o in options
+        ]
+        function.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]
+        meanings = "".join(f"\n    {o.name}: {o.metadata['meaning']}" for o in options)
+        function.__doc__ = f"{inspect.getdoc(function)}\n\nKeyword Args:{meanings}"
+        return function
+
+    return spell_out
+
+
+def _check_values(record: Any) -> None:
+    for declared in fields(record):
+        value = getattr(record, declared.name)
+        if value is None and "None" in str(declared.type):
+            continue
+        if expected := _violated(declared, value):
+            raise InputError(f"{declared.name} must be {expected}, not {value!r}.")
+
+
+def _violated(declared: Field[Any], value: Any) -> str | None:
+    """What the value should have been, if it is not."""
+    is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+    match declared.metadata["takes"]:
+        case tuple(choices) if value not in choices:
+            return f"one of {some(choices)}"
+        case "" if value not in (True, False):
+            return "True or False"
+        case "N" if not (is_whole and value >= 1):
+            return "a whole number from 1"
+        case "COUNT" if not (is_whole and value >= 0):
+            return "a whole number from 0"
+        case "THREADS" if not (is_whole and value != 0):
+            return "a number of threads, or -1 for one a core"
+        case "X" if not (isinstance(value, Real | Decimal) and isfinite(value)):
+            return "a number"
+        case "COLUMNS" if not listed(value):
+            return "a column or a list of columns"
+    return None

@@ -1,0 +1,81 @@
+"""The options that prune a search, resolved against a taxonomy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..compiling import Array
+from ..errors import InputError
+from ..lists import Lists
+from ..options import SearchOptions, listed
+from ..taxonomy import Taxonomy
+
+UNLIMITED = 2**60
+
+
+@dataclass(frozen=True)
+class Query:
+    algorithm: str
+    level_ranges: list[range]
+    """One search for each, over the nodes of those levels."""
+    max_len: int
+    min_baskets: int
+    wanted: list[int]
+    """The nodes of `must_contain`."""
+    distinct_at_level: int | None
+    threads: int
+
+    @staticmethod
+    def of(options: SearchOptions, taxonomy: Taxonomy) -> "Query":
+        if not taxonomy.is_tree:
+            _refuse_graph(options)
+        depth = int(taxonomy.level.max(initial=0))
+        levels = range(
+            max(options.min_level or 1, options.distinct_at_level or 1),
+            min(options.max_level or depth, depth) + 1,
+        )
+        return Query(
+            options.algorithm,
+            [range(level, level + 1) for level in levels] if options.same_level else [levels],
+            min(int(options.max_len or UNLIMITED), UNLIMITED),
+            min(int(options.min_baskets or 1), UNLIMITED),
+            taxonomy.find(listed(options.must_contain), "must_contain"),
+            options.distinct_at_level,
+            options.threads,
+        )
+
+    def covers(self, taxonomy: Taxonomy) -> tuple[Array, int]:
+        """A bit for each wanted node: (those that each node is at, above or under; all of them).
+
+        Past 62 wanted nodes, and in a graph, the search prunes less and `accepts` does the rest.
+        """
+        covers = np.zeros(taxonomy.size, np.int64)
+        wanted = self.wanted[:62] if taxonomy.is_tree else []
+        for bit, node in enumerate(wanted):
+            covers[taxonomy.at_or_under([node])] |= 1 << bit
+            covers[taxonomy.lineage.take(np.array([node])).values] |= 1 << bit
+        return covers, (1 << len(wanted)) - 1
+
+    def accepts(self, members: Lists, taxonomy: Taxonomy) -> Array:
+        """Which itemsets meet `must_contain` and `distinct_at_level`."""
+        passed = np.ones(members.size, bool)
+        for node in self.wanted:
+            passed &= members.reduce(np.logical_or, taxonomy.at_or_under([node])[members.values])
+        if self.distinct_at_level:
+            ancestors = taxonomy.ancestor_at(self.distinct_at_level)[members.values]
+            keys = np.sort(members.owners << 32 | ancestors)
+            passed[keys[1:][keys[1:] == keys[:-1]] >> 32] = False
+        return passed
+
+
+def _refuse_graph(options: SearchOptions) -> None:
+    if options.algorithm != "refine":
+        raise InputError(
+            f"algorithm={options.algorithm!r} needs a tree, and this taxonomy has nodes with "
+            "several parents. algorithm='refine' mines it exactly."
+        )
+    for name in ("distinct_at_level", "min_interest"):
+        if getattr(options, name) is not None:
+            raise InputError(
+                f"{name} needs a tree, and this taxonomy has nodes with several parents."
+            )

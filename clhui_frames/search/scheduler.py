@@ -1,0 +1,115 @@
+"""Runs a search on several threads, in slices short enough to stop between."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from ..itemsets import Itemsets
+from ..lists import Lists
+from .forest import Limits, Search, Task
+from .progress import Watch
+
+# In rows and entries scanned: a few hundredths of a second, and a few ten-thousandths.
+FULL_SLICE = 20_000_000
+SHORT_SLICE = 50_000
+
+In = TypeVar("In")
+Out = TypeVar("Out")
+
+
+class Effort(NamedTuple):
+    candidates: int = 0
+    work: int = 0
+
+    def plus(self, other: "Effort") -> "Effort":
+        return Effort(self.candidates + other.candidates, self.work + other.work)
+
+
+def run_search(
+    search: Search,
+    limits: Callable[[], tuple[int, int, int, int]],
+    report: Callable[[Itemsets], None],
+    threads: int,
+    watch: Watch,
+) -> Effort:
+    """Explore every branch. `limits` is asked before each slice, since a threshold may rise."""
+    pool = _Pool(search.root, threads)
+
+    def work() -> Effort:
+        explore, effort = search.make_explorer(), Effort()
+        stack: list[Task] = []
+        try:
+            while (task := pool.next_task(stack)) is not None:
+                members, found, left, *spent = explore(task, Limits(*limits(), pool.max_work))
+                stack += left
+                pool.share(stack)
+                effort = effort.plus(Effort(*spent))
+                if len(found):
+                    lengths, utility, baskets = found.reshape(-1, 3).T
+                    report(Itemsets(Lists.of_lengths(lengths, members), utility, baskets))
+                watch.check()
+        finally:
+            pool.close()
+        return effort
+
+    total = Effort()
+    for effort in in_threads(lambda _: work(), range(threads), threads, watch):
+        total = total.plus(effort)
+    return total
+
+
+def in_threads(
+    function: Callable[[In], Out], inputs: Sequence[In], threads: int, watch: Watch
+) -> Iterator[Out]:
+    """Map in worker threads, which leaves this one free for Ctrl-C and the progress bar."""
+    executor = ThreadPoolExecutor(threads, thread_name_prefix="clhui")
+    try:
+        for future in [executor.submit(function, value) for value in inputs]:
+            yield watch.wait_for(future)
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)
+
+
+class _Pool:
+    """Each thread works down its own stack, and gives its oldest work to threads that have none."""
+
+    def __init__(self, root: Task, threads: int) -> None:
+        self.tasks, self.threads, self.idle, self.is_closed = [root], threads, 0, False
+        self.changed = threading.Condition()
+        self.max_work = np.array([SHORT_SLICE if threads > 1 else FULL_SLICE])
+
+    def next_task(self, stack: list[Task]) -> Task | None:
+        """None when all is done, or another thread has failed."""
+        with self.changed:
+            if not stack:
+                self.idle += 1
+                while not (self.tasks or self.is_closed or self.idle == self.threads):
+                    self.max_work[0] = SHORT_SLICE
+                    self.changed.wait()
+                if self.is_closed or not self.tasks:
+                    return None
+                stack.append(self.tasks.pop())
+                self.idle -= 1
+            return None if self.is_closed else stack.pop()
+
+    def share(self, stack: list[Task]) -> None:
+        with self.changed:
+            while stack and self.idle > len(self.tasks):
+                oldest = stack[0]
+                if len(oldest.branches) > 1:
+                    self.tasks.append(oldest._replace(branches=oldest.branches[::2].copy()))
+                    stack[0] = oldest._replace(branches=oldest.branches[1::2].copy())
+                elif len(stack) > 1:
+                    self.tasks.append(stack.pop(0))
+                else:
+                    break
+                self.changed.notify()
+            self.max_work[0] = SHORT_SLICE if self.idle > len(self.tasks) else FULL_SLICE
+
+    def close(self) -> None:
+        with self.changed:
+            self.is_closed, self.max_work[0] = True, 0
+            self.changed.notify_all()
