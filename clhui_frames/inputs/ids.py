@@ -42,8 +42,9 @@ def in_one_type(*columns: pl.Series) -> list[pl.Series]:
 
 def factorize(column: pl.Series) -> tuple[Array, pl.Series]:
     """Number the distinct values, null included, in order of appearance: (codes, values)."""
-    values = column.to_arrow(compat_level=pl.CompatLevel.newest())
-    encoded = values.dictionary_encode(null_encoding="encode")
+    # String views are faster, but PyArrow encodes a null among them as "".
+    layout = pl.CompatLevel.oldest() if column.has_nulls() else pl.CompatLevel.newest()
+    encoded = column.to_arrow(compat_level=layout).dictionary_encode(null_encoding="encode")
     return pl.Series(encoded.indices).to_numpy(), pl.Series(column.name, encoded.dictionary)
 
 
