@@ -1,6 +1,7 @@
 """The sales as arrays: by basket, and turned around by node."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,11 @@ class Baskets(NamedTuple):
     def size(self) -> int:
         return len(self.offsets) - 1
 
+    @staticmethod
+    def concat(parts: Sequence["Baskets"]) -> "Baskets":
+        offsets, item = Lists.concat([Lists(part.offsets, part.item) for part in parts])
+        return Baskets(offsets, item, np.concatenate([part.units for part in parts]))
+
     def take(self, chosen: Array) -> "Baskets":
         offsets, lines = Lists(self.offsets, self.item).positions(chosen)
         return Baskets(offsets, self.item[lines], self.units[lines])
@@ -53,14 +59,18 @@ class Totals:
     """For each number of distinct items, how many baskets have it."""
     gain: int
     loss: int
+    richest_basket: int
+    """The highest gains of one basket."""
 
     @staticmethod
     def of(baskets: Baskets, taxonomy: Taxonomy) -> "Totals":
         tallies = np.zeros(taxonomy.size, TALLY)
-        gain, loss = _tally(baskets, taxonomy.lineage, tallies)
-        by_node = {n: tallies[n].astype(np.int64) for n in ("baskets", "weight", "utility", "lines")}
+        gain, loss, richest = _tally(baskets, taxonomy.lineage, tallies)
+        by_node = {
+            n: tallies[n].astype(np.int64) for n in ("baskets", "weight", "utility", "lines")
+        }
         by_size = np.bincount(np.diff(baskets.offsets))
-        return Totals(**by_node, by_size=by_size, gain=gain, loss=loss)
+        return Totals(**by_node, by_size=by_size, gain=gain, loss=loss, richest_basket=richest)
 
     @property
     def net(self) -> int:
@@ -71,14 +81,15 @@ class Totals:
         return int(self.by_size.sum())
 
     def __add__(self, other: "Totals") -> "Totals":
-        sums = {}
-        for name in (field.name for field in fields(self)):
-            mine, theirs = getattr(self, name), getattr(other, name)
-            if name == "by_size":
-                size = max(len(mine), len(theirs))
-                mine, theirs = (np.pad(counts, (0, size - len(counts))) for counts in (mine, theirs))
-            sums[name] = mine + theirs
-        return Totals(**sums)
+        by_size = np.zeros(max(len(self.by_size), len(other.by_size)), np.int64)
+        for counts in (self.by_size, other.by_size):
+            by_size[: len(counts)] += counts
+        summed = ("baskets", "weight", "utility", "lines", "gain", "loss")
+        return Totals(
+            **{name: getattr(self, name) + getattr(other, name) for name in summed},
+            by_size=by_size,
+            richest_basket=max(self.richest_basket, other.richest_basket),
+        )
 
 
 class Postings(NamedTuple):
@@ -141,15 +152,15 @@ def _merge_repeats(baskets: Baskets, nodes: int) -> int:
 
 
 @kernel
-def _tally(baskets: Baskets, lineage: Lists, tallies: Array) -> tuple[int, int]:
-    gain = loss = 0
+def _tally(baskets: Baskets, lineage: Lists, tallies: Array) -> tuple[int, int, int]:
+    gain = loss = richest = 0
     for basket in range(1, len(baskets.offsets)):  # from 1, as a fresh tally's last basket is 0
         lines = range(np.uint64(baskets.offsets[basket - 1]), np.uint64(baskets.offsets[basket]))
         basket_gain = 0
         for line in lines:
             basket_gain += max(baskets.units[line], 0)
             loss += max(-baskets.units[line], 0)
-        gain += basket_gain
+        gain, richest = gain + basket_gain, max(richest, basket_gain)
         for line in lines:
             item = np.uint32(baskets.item[line])
             for at in range(np.uint64(lineage.offsets[item]), np.uint64(lineage.offsets[item + 1])):
@@ -160,7 +171,7 @@ def _tally(baskets: Baskets, lineage: Lists, tallies: Array) -> tuple[int, int]:
                 tally.weight += is_new * basket_gain
                 tally.utility += baskets.units[line]
                 tally.lines += 1
-    return gain, loss
+    return gain, loss, richest
 
 
 @kernel
@@ -168,7 +179,9 @@ def _post(baskets: Baskets, lineage: Lists, floor: int, postings: Postings) -> N
     end = postings.offsets.copy()
     last_basket = np.zeros(len(end), np.int64)
     for basket in range(len(baskets.offsets) - 1):
-        for line in range(np.uint64(baskets.offsets[basket]), np.uint64(baskets.offsets[basket + 1])):
+        for line in range(
+            np.uint64(baskets.offsets[basket]), np.uint64(baskets.offsets[basket + 1])
+        ):
             item, units = np.uint32(baskets.item[line]), max(baskets.units[line], floor)
             for at in range(np.uint64(lineage.offsets[item]), np.uint64(lineage.offsets[item + 1])):
                 node = np.uint32(lineage.values[at])

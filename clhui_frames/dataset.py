@@ -14,6 +14,8 @@ from .itemsets import NO_ITEMSETS, Itemsets
 from .loading import Groups, Loaded
 from .miner import Miner, minutil_in_units
 from .options import (
+    BUNDLE_DEFAULTS,
+    BUNDLE_MINUTIL,
     Minutil,
     SearchOptions,
     Threshold,
@@ -21,7 +23,6 @@ from .options import (
     split_keywords,
     takes_keywords,
 )
-from .results import bundles
 from .results.frames import measured_frame, rule_frame
 from .results.kinds import to_kind
 from .results.measures import Measures
@@ -62,13 +63,17 @@ class Dataset:
         options = SearchOptions(**split_keywords(keywords, SearchOptions)[0])
         return self._answer(Miner.itemsets, required_threshold(minutil, options), options)
 
-    @takes_keywords(SearchOptions, **bundles.DEFAULTS)
+    @takes_keywords(SearchOptions, **BUNDLE_DEFAULTS)
     def find_bundles(
-        self, top_k: int | None = 50, *, minutil: Minutil = bundles.MINUTIL, **keywords: Any
+        self,
+        top_k: int | None = BUNDLE_DEFAULTS["top_k"],
+        *,
+        minutil: Minutil = BUNDLE_MINUTIL,
+        **keywords: Any,
     ) -> Frame:
         """The most valuable combinations that are really bought together: see `find_bundles`."""
-        given = split_keywords(keywords, SearchOptions)[0]
-        options = SearchOptions(**bundles.DEFAULTS | given, top_k=top_k)
+        given = split_keywords({**keywords, "top_k": top_k}, SearchOptions)[0]
+        options = SearchOptions(**BUNDLE_DEFAULTS | given)
         if not self._sales.taxonomy.is_tree:
             raise InputError(
                 "find_bundles needs a tree: where nodes have several parents, categories that "
@@ -133,7 +138,9 @@ class Dataset:
         return to_kind(frame, self._kind)
 
 
-def _answer_by_group(find: Callable[[Miner], Itemsets], whole: Miner, groups: Groups) -> pl.DataFrame:
+def _answer_by_group(
+    find: Callable[[Miner], Itemsets], whole: Miner, groups: Groups
+) -> pl.DataFrame:
     keys, threads, limit = groups.keys, whole.query.threads, whole.options.max_results
     empty = whole.frame(NO_ITEMSETS)
     if taken := [column for column in keys.columns if column in empty.columns]:
@@ -159,7 +166,7 @@ def _answer_by_group(find: Callable[[Miner], Itemsets], whole: Miner, groups: Gr
             )
     if skipped:
         warn(
-            f"Skipped {counted(len(skipped), 'group')} whose total utility is not positive, so that "
-            f"a share of it means nothing: {some(skipped, 20)}."
+            f"Skipped {counted(len(skipped), 'group')} whose total utility is not positive, so "
+            f"that a share of it means nothing: {some(skipped, 20)}."
         )
     return pl.concat(frames, rechunk=True)

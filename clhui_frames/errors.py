@@ -17,6 +17,10 @@ class TooManyResultsError(RuntimeError):
     """More itemsets reach the threshold than `max_results` allows."""
 
 
+class TooManyCandidatesError(TooManyResultsError):
+    """Too many itemsets would have to be recounted to tell how many are results."""
+
+
 def some(values: Iterable[object], limit: int = SHOWN) -> str:
     """Quote the first few values: `'a', 'b', ...`."""
     first = list(islice(values, limit + 1))

@@ -32,5 +32,7 @@ class Itemsets(NamedTuple):
 
 
 NO_ITEMSETS = Itemsets(
-    Lists(np.zeros(1, np.int64), np.zeros(0, np.int32)), np.zeros(0, np.int64), np.zeros(0, np.int64)
+    Lists(np.zeros(1, np.int64), np.zeros(0, np.int32)),
+    np.zeros(0, np.int64),
+    np.zeros(0, np.int64),
 )

@@ -1,6 +1,7 @@
 """Tables become baskets, in one process."""
 
 from collections.abc import Callable
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from .inputs.catalog import Catalog, build_catalog
 from .inputs.ids import factorize_rows
 from .inputs.layout import Layout
 from .inputs.lines import find_runs, list_products, read_rows, value_lines
-from .inputs.tables import Table
+from .inputs.tables import Table, warn_of_skipped
 from .lists import Lists
 from .options import DataOptions
 from .sales import LocalSales, Sales
@@ -30,6 +31,9 @@ class LineCounts(NamedTuple):
     def of(units: Array) -> "LineCounts":
         returns = units[units < 0] if units.min(initial=0) < 0 else units[:0]
         return LineCounts(len(units), len(returns), int(returns.sum()))
+
+    def plus(self, other: "LineCounts") -> "LineCounts":
+        return LineCounts(*map(add, self, other))
 
 
 class Groups(NamedTuple):
@@ -51,6 +55,7 @@ def load(
     table: Table, taxonomy_table: Table | None, layout: Layout, options: DataOptions
 ) -> Loaded:
     rows = read_rows(table, layout.sales)
+    warn_of_skipped(table.skipped_rows, table.name)
     product, products = list_products(rows, layout.sales)
     line_counts = np.bincount(product) if layout.sales.label else None
     catalog = build_catalog(products, line_counts, taxonomy_table, layout, options)

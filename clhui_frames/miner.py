@@ -40,7 +40,7 @@ class Miner:
         options, taxonomy = self.options, self.sales.taxonomy
         minutil = minutil_in_units(self.threshold, self.sales, self.scale)
         if options.top_k and options.keep == "all":
-            highest = int(self.sales.totals.weight.max(initial=0)) // 2
+            highest = int(self.sales.totals.weight.max(initial=0))
             found = lower_until(options.top_k, highest, minutil, self._search)
         else:
             found = self._search(minutil).found
@@ -71,7 +71,7 @@ class Miner:
         try:
             effort = self.sales.search(self.query, collector)
         except TooManyResultsError as error:
-            raise TooManyResultsError(f"{error} {self._advice(minutil)}") from None
+            raise type(error)(f"{error} {self._advice(minutil)}") from None
         return Round(minutil, collector.result(), effort.work)
 
     def _sift(self, found: Itemsets) -> Itemsets:
@@ -79,7 +79,9 @@ class Miner:
         options = self.options
         if options.min_len:
             found = found.where(found.members.lengths >= options.min_len)
-        return passing_floors(self._measures(found), options.min_adjusted_lift, options.min_interest)
+        return passing_floors(
+            self._measures(found), options.min_adjusted_lift, options.min_interest
+        )
 
     def _measures(self, found: Itemsets) -> Measures:
         return Measures(found, self.sales, self.query.threads, self.watch)

@@ -5,21 +5,21 @@ from typing import Any
 
 from .dataset import Dataset
 from .errors import InputError, some
-from .inputs.layout import find_layout, open_tables
-from .inputs.tables import Frame, is_instance
+from .inputs.layout import find_layout
+from .inputs.tables import Frame, PartitionedTable, as_table
 from .loading import load
 from .options import (
+    BUNDLE_DEFAULTS,
+    BUNDLE_MINUTIL,
     DataOptions,
     Minutil,
     Names,
     SearchOptions,
-    Threshold,
     listed,
     required_threshold,
     split_keywords,
     takes_keywords,
 )
-from .results import bundles
 
 
 @takes_keywords(DataOptions, SearchOptions)
@@ -62,13 +62,13 @@ def prepare(df: Frame, taxonomy_df: Frame = None, **keywords: Any) -> Dataset:
     return load_dataset(df, taxonomy_df, *split_keywords(keywords, DataOptions))
 
 
-@takes_keywords(DataOptions, SearchOptions, **bundles.DEFAULTS)
+@takes_keywords(DataOptions, SearchOptions, **BUNDLE_DEFAULTS)
 def find_bundles(
     df: Frame,
     taxonomy_df: Frame = None,
-    top_k: int | None = 50,
+    top_k: int | None = BUNDLE_DEFAULTS["top_k"],
     *,
-    minutil: Minutil = bundles.MINUTIL,
+    minutil: Minutil = BUNDLE_MINUTIL,
     by: Names | None = None,
     **keywords: Any,
 ) -> Frame:
@@ -78,10 +78,9 @@ def find_bundles(
     Each idea appears once, at the levels where it is worth most. There are up to `top_k` rows, and
     none when there are none. A bundle is an association, not a cause.
     """
-    data, search = split_keywords(keywords, DataOptions, SearchOptions)
-    Threshold.parse(minutil)  # fail before the sales are read
-    SearchOptions(**bundles.DEFAULTS | search, top_k=top_k)
-    return load_dataset(df, taxonomy_df, data, by).find_bundles(top_k, minutil=minutil, **search)
+    data, search = split_keywords({**keywords, "top_k": top_k}, DataOptions, SearchOptions)
+    required_threshold(minutil, SearchOptions(**BUNDLE_DEFAULTS | search))
+    return load_dataset(df, taxonomy_df, data, by).find_bundles(minutil=minutil, **search)
 
 
 @takes_keywords(DataOptions)
@@ -119,18 +118,23 @@ def load_dataset(
     df: Frame, taxonomy_df: Frame, data: dict[str, Any], by: Names | None = None
 ) -> Dataset:
     if isinstance(df, Dataset):
-        given = [*data, *(["taxonomy_df"] * (taxonomy_df is not None)), *(["by"] * bool(listed(by)))]
+        given = [
+            *data,
+            *(["taxonomy_df"] * (taxonomy_df is not None)),
+            *(["by"] * bool(listed(by))),
+        ]
         if given:
             raise InputError(f"df is prepared already, so {some(given)} cannot apply to it.")
         return df
     _refuse_misplaced_threshold(taxonomy_df)
     options = DataOptions(**data)
-    if is_instance(df, "dask.dataframe", "DataFrame"):
+    table = as_table(df, "df")
+    taxonomy_table = None if taxonomy_df is None else as_table(taxonomy_df, "taxonomy_df")
+    layout = find_layout(table, taxonomy_table, options, by)
+    if isinstance(table, PartitionedTable):
         from .cluster.loading import load_partitions
 
-        return Dataset(load_partitions(df, taxonomy_df, options, by), "pandas")
-    table, taxonomy_table = open_tables(df, taxonomy_df)
-    layout = find_layout(table, taxonomy_table, options, by)
+        return Dataset(load_partitions(table, taxonomy_table, layout, options), table.kind)
     return Dataset(load(table, taxonomy_table, layout, options), table.kind)
 
 

@@ -21,6 +21,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 ALGORITHMS = ("refine", "feacp", "feacp-lu", "clh-miner")
 
+BUNDLE_MINUTIL = "0.1%"
+BUNDLE_DEFAULTS: dict[str, Any] = {
+    "top_k": 50,
+    "min_len": 2,
+    "max_len": 2,
+    "min_baskets": 10,
+    "min_adjusted_lift": 1.5,
+    "min_interest": 1.1,
+    "metrics": True,
+}
+
 
 def option(default: Any, group: str, takes: str | tuple[str, ...], meaning: str) -> Any:
     """Declare a keyword. `takes` is its choices, or the sort of value as `--help` names it."""

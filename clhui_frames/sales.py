@@ -8,7 +8,7 @@ import numpy as np
 
 from .baskets import Baskets, Postings, Totals
 from .compiling import Array
-from .errors import TooManyResultsError
+from .errors import TooManyCandidatesError
 from .itemsets import Itemsets
 from .lists import Lists, renumbering
 from .search import clh_miner, feacp, refine
@@ -150,7 +150,7 @@ class LocalSales:
             if collector.max_results is not None and discarded > max(
                 collector.max_results, MIN_CANDIDATE_LIMIT
             ):
-                raise TooManyResultsError(
+                raise TooManyCandidatesError(
                     f"More than {discarded:,} itemsets reach the threshold until their negative "
                     "or shared lines are counted, and the search has not ended."
                 )

@@ -14,9 +14,8 @@ STORES = ["Harbour", "Hillside", "Old Town"]
 # department -> category -> (product, price, popularity)
 SHELVES = {
     "Bakery": {
-        "Bread": [("Sourdough loaf", 3.8, 5), ("Rye bread", 2.95, 3), ("Baguette", 1.6, 5)],
-        "Buns": [("Burger buns", 2.2, 1), ("Cinnamon buns", 3.1, 3)],
-        "Cakes": [("Carrot cake", 6.5, 1), ("Crème brûlée tart", 4.75, 1)],
+        "Bread": [("Sourdough loaf", 3.8, 6), ("Baguette", 1.6, 7), ("Burger buns", 2.2, 3)],
+        "Cakes": [("Carrot cake", 6.5, 1), ("Cinnamon roll", 3.1, 3), ("Crème brûlée", 4.75, 1)],
     },
     "Dairy": {
         "Milk": [("Whole milk", 1.35, 10), ("Skimmed milk", 1.25, 6), ("Oat milk", 2.1, 3)],
@@ -48,7 +47,11 @@ SHELVES = {
 }
 
 # Two products or categories, and the share of baskets that get one product of each.
-BUNDLES = [("Beef patties", "Burger buns", 0.05), ("Pasta", "Sauces", 0.08), ("Wine", "Brie", 0.05)]
+BUNDLES = [
+    ("Beef", "Burger buns", 0.013),
+    ("Pasta", "Sauces", 0.06),
+    ("Wine", "Cheese", 0.035),
+]
 
 PRODUCTS = [
     {"item": item, "department": department, "category": category, "price": price, "weight": weight}

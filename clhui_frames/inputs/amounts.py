@@ -106,7 +106,7 @@ class Scale:
 
     def at_least(self, amount: Fraction) -> int:
         """The fewest units that are worth the amount."""
-        return int(ceil(amount * 10**self.decimals))
+        return ceil(amount * Fraction(10) ** self.decimals)
 
     def to_amounts(self, units: Array) -> Array:
         """Integers for integer-typed columns, else the float nearest to each exact amount."""

@@ -54,7 +54,8 @@ def _refuse_cycle(ids: pl.Series, child: Array, parent: Array, table: str) -> No
         shown = cycle if len(cycle) <= 12 else [*cycle[:8], "...", *cycle[-3:]]
         raise InputError(
             f"{table} has a cycle from child to parent: {' -> '.join(shown)}. A top node has an "
-            "empty parent. If items and categories share numbers, give a product table with levels=."
+            "empty parent. If items and categories share numbers, give a product table with "
+            "levels=."
         ) from None
 
 
@@ -64,8 +65,9 @@ def _several_parents(ids: pl.Series, parents: Lists, table: str) -> InputError:
         f"{table} has {counted(len(nodes), 'node')} with more than one parent: "
         f"{some(ids.gather(nodes))}. {ids[int(nodes[0])]!r} is under "
         f"{some(ids.gather(parents.take(nodes[:1]).values))}. Most likely one name is used for two "
-        "categories, or child and parent are swapped. A product table with levels= keeps such names "
-        "apart. If it is meant, allow_multiple_parents=True counts its sales under every parent."
+        "categories, or child and parent are swapped. A product table with levels= keeps such "
+        "names apart. If it is meant, allow_multiple_parents=True counts its sales under every "
+        "parent."
     )
 
 

@@ -16,7 +16,9 @@ class RowsError(InputError):
         self.problem, self.rows, self.examples, self.remedy = problem, rows, examples, remedy
 
     def __str__(self) -> str:
-        return f"{self.problem} in {counted(self.rows, 'row')}: {some(self.examples)}. {self.remedy}"
+        return (
+            f"{self.problem} in {counted(self.rows, 'row')}: {some(self.examples)}. {self.remedy}"
+        )
 
     def __add__(self, other: "RowsError") -> "RowsError":
         added = [example for example in other.examples if example not in self.examples]

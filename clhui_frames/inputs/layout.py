@@ -8,7 +8,7 @@ import polars as pl
 
 from ..errors import InputError, some
 from ..options import DataOptions, Names, listed
-from .tables import Frame, Table, as_table, folded
+from .tables import Table, folded
 
 MONEY_WORDS = re.compile("price|profit|margin|revenue|amount|sales|total")
 
@@ -61,11 +61,6 @@ class Layout:
     """What the utility is computed from, in words."""
 
 
-def open_tables(df: Frame, taxonomy_df: Frame) -> tuple[Table, Table | None]:
-    taxonomy = None if taxonomy_df is None else as_table(taxonomy_df, "taxonomy_df")
-    return as_table(df, "df"), taxonomy
-
-
 def find_layout(
     sales: Table, taxonomy: Table | None, options: DataOptions, by: Names | None
 ) -> Layout:
@@ -73,7 +68,9 @@ def find_layout(
     item_name = options.item
     if item_name is None:
         if not levels:
-            raise InputError("item=None takes the last of levels= as the item, so it needs levels=.")
+            raise InputError(
+                "item=None takes the last of levels= as the item, so it needs levels=."
+            )
         item_name = levels.pop()
     if sales.find(item_name) is None:
         _refuse_one_hot(sales, listed(options.tid))
@@ -165,7 +162,7 @@ def _refuse_one_hot(sales: Table, tid: Sequence[str]) -> None:
     others = [column for column in sales.columns if folded(column) not in map(folded, tid)][:20]
     if len(others) < 2:
         return
-    cells = sales.read(others).head(1000)
+    cells = sales.preview(others)
     flags = all(
         column.dtype == pl.Boolean
         or (column.dtype.is_numeric() and column.cast(pl.Float64).is_in([0.0, 1.0]).all())

@@ -1,5 +1,7 @@
 """The lines of the sales table, checked. Every step here works on any part of the table."""
 
+from functools import reduce
+from operator import and_
 from typing import NamedTuple
 
 import numpy as np
@@ -29,8 +31,8 @@ def read_rows(table: Table, layout: SalesLayout) -> pl.DataFrame:
     rows = pl.DataFrame([_clean_group(c, layout) if c.name in layout.by else c for c in rows])
     required = [*layout.tid, layout.item]
     if any(rows[column].has_nulls() for column in required):
-        used = rows.select(pl.col(dict.fromkeys([*required, *layout.factors]).keys()))
-        rows = rows.filter(~used.select(pl.all_horizontal(map(_is_blank, used))).to_series())
+        blanks = (_is_blank(rows[column]) for column in [*required, *layout.factors])
+        rows = rows.filter(~reduce(and_, blanks))
         for column in required:
             _refuse_empty(rows[column], rows, layout)
     return rows

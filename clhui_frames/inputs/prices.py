@@ -1,6 +1,7 @@
 """Unit profits that are given by item."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from numbers import Number
 from typing import Any
 
 import polars as pl
@@ -18,7 +19,7 @@ def read_price_list(unit_profit: Any, item: str) -> tuple[pl.Series, pl.Series]:
         values = unit_profit.values
         prices = from_objects(list(values()) if callable(values) else unit_profit, is_amount=True)
         return clean_ids(items, "unit_profit"), prices.alias("unit_profit")
-    if not hasattr(unit_profit, "columns") and not hasattr(unit_profit, "__arrow_c_stream__"):
+    if isinstance(unit_profit, Number | Sequence):
         raise InputError(
             "unit_profit must be a column's name, or a mapping, pandas Series or two-column frame "
             f"by item, not {unit_profit!r}."

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import polars as pl
 
-from ..errors import InputError, some
+from ..errors import InputError, counted, some, warn
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +31,9 @@ class Table(ABC):
 
     columns: list[str]
 
+    skipped_rows = 0
+    """How many incomplete rows the last `read` dropped, having been told to."""
+
     @abstractmethod
     def is_numeric(self, column: str) -> bool:
         """Whether the column holds numbers."""
@@ -38,6 +41,10 @@ class Table(ABC):
     @abstractmethod
     def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
         """Read columns, named exactly as in `columns`. A name that is given twice comes once."""
+
+    def preview(self, columns: Sequence[str]) -> pl.DataFrame:
+        """The first rows, to explain an error with."""
+        return self.read(columns).head(1000)
 
     def find(self, name: str) -> str | None:
         """The column of that name, or else the one that differs only in case and outer spaces."""
@@ -60,6 +67,11 @@ class Table(ABC):
                 f"Name the right one with {keyword}=."
             )
         return column
+
+
+def warn_of_skipped(rows: int, table: str) -> None:
+    if rows:
+        warn(f"Skipped {counted(rows, 'incomplete row')} of {table}.")
 
 
 def folded(name: object) -> str:
@@ -133,6 +145,40 @@ class ArrowTable(Table):
         return pl.DataFrame({c: _from_arrow(table[c]) for c in wanted})
 
 
+class PartitionedTable(Table):
+    """A table in parts, which Dask's workers read one by one."""
+
+    @abstractmethod
+    def parts(self, columns: Sequence[str]) -> list[Any]:
+        """For each part, a Dask Delayed that gives a Table with at least these columns."""
+
+
+class DaskTable(PartitionedTable):
+    kind = "pandas"
+
+    def __init__(self, frame: Frame, name: str) -> None:
+        self.frame, self.name = frame, name
+        self.empty = PandasTable(frame._meta, name)
+        self.columns = self.empty.columns
+
+    def is_numeric(self, column: str) -> bool:
+        return self.empty.is_numeric(column)
+
+    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
+        return PandasTable(self._only([*ids, *amounts]).compute(), self.name).read(ids, amounts)
+
+    def preview(self, columns: Sequence[str]) -> pl.DataFrame:
+        return PandasTable(self._only(columns).partitions[0].compute(), self.name).preview(columns)
+
+    def parts(self, columns: Sequence[str]) -> list[Any]:
+        from dask.delayed import delayed
+
+        return [delayed(PandasTable)(part, self.name) for part in self._only(columns).to_delayed()]
+
+    def _only(self, columns: Sequence[str]) -> Frame:
+        return self.frame[[column for column in self.frame.columns if str(column) in columns]]
+
+
 def as_table(frame: Frame, name: str) -> Table:
     """Wrap a frame of any kind. `name` is what messages call it."""
     if isinstance(frame, Table):
@@ -142,7 +188,7 @@ def as_table(frame: Frame, name: str) -> Table:
     if is_instance(frame, "pandas", "DataFrame"):
         return PandasTable(frame, name)
     if is_instance(frame, "dask.dataframe", "DataFrame"):
-        return PandasTable(frame.compute(), name)
+        return DaskTable(frame, name)
     is_column = isinstance(frame, pl.Series) or is_instance(frame, "pandas", "Series")
     if hasattr(frame, "__arrow_c_stream__") and not is_column:
         return ArrowTable(frame, name)
@@ -157,7 +203,7 @@ def is_instance(value: object, module: str, class_name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), class_name, ()))
 
 
-def from_objects(values: Sequence[object], *, is_amount: bool) -> pl.Series:
+def from_objects(values: Sequence[Any], *, is_amount: bool) -> pl.Series:
     """Type a column of Python objects: as numbers where they all are, and else as text."""
     import pyarrow as pa
 
@@ -167,7 +213,9 @@ def from_objects(values: Sequence[object], *, is_amount: bool) -> pl.Series:
         import pandas as pd
 
         codes, distinct = pd.factorize(pd.Series(values, dtype=object))
-    if is_amount and all(isinstance(value, Real | Decimal) for value in distinct):
+    if all(isinstance(value, frozenset) for value in distinct):  # mlxtend's itemsets
+        typed = from_objects([*map(list, distinct), None], is_amount=False)
+    elif is_amount and all(isinstance(value, Real | Decimal) for value in distinct):
         typed = pl.Series([*map(float, distinct), None])
     else:
         typed = pl.Series([*map(_as_text, distinct), None], dtype=pl.String)
@@ -175,7 +223,7 @@ def from_objects(values: Sequence[object], *, is_amount: bool) -> pl.Series:
 
 
 def _as_text(value: Any) -> str:
-    is_whole = isinstance(value, Real | Decimal) and abs(value) < float("inf") and value % 1 == 0
+    is_whole = isinstance(value, Real | Decimal) and float(value).is_integer()
     return str(int(value) if is_whole else value)
 
 

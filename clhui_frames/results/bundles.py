@@ -2,7 +2,6 @@
 
 from itertools import permutations
 from math import lgamma
-from typing import Any
 
 import numpy as np
 
@@ -11,15 +10,6 @@ from ..itemsets import Itemsets
 from ..taxonomy import Taxonomy
 from .measures import Measures
 
-MINUTIL = "0.1%"
-DEFAULTS: dict[str, Any] = {
-    "min_len": 2,
-    "max_len": 2,
-    "min_baskets": 10,
-    "min_adjusted_lift": 1.5,
-    "min_interest": 1.1,
-    "metrics": True,
-}
 FALSE_ALARM_RATE = 0.05
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from ..errors import InputError, some
 from ..inputs.tables import Frame, Kind, as_table
 
 
@@ -16,10 +17,21 @@ def read_frame(result: Frame) -> tuple[pl.DataFrame, Kind]:
     # pandas keeps no type for an empty column of tuples.
     untyped = [
         pl.col(name).cast(pl.List(dtype))
-        for name, dtype in _LIST_COLUMNS.items()
+        for name, dtype in LIST_COLUMNS.items()
         if frame.schema.get(name) == pl.Null
     ]
     return frame.with_columns(untyped), table.kind
+
+
+def read_itemsets(result: Frame) -> pl.DataFrame:
+    """A result that must have its itemsets as lists, as a Polars frame."""
+    frame, _ = read_frame(result)
+    if frame.schema.get("itemset") != pl.List or "utility" not in frame.columns:
+        raise InputError(
+            "result needs the columns 'itemset', of lists, and 'utility'. "
+            f"Its columns are {some(frame.columns, 40)}."
+        )
+    return frame
 
 
 def to_kind(frame: pl.DataFrame, kind: Kind) -> Frame:
@@ -35,7 +47,7 @@ def to_kind(frame: pl.DataFrame, kind: Kind) -> Frame:
     )
 
 
-_LIST_COLUMNS: dict[str, type[pl.DataType]] = {
+LIST_COLUMNS: dict[str, type[pl.DataType]] = {
     "itemset": pl.String,
     "levels": pl.Int64,
     "member_utility": pl.Float64,

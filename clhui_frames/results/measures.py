@@ -109,10 +109,14 @@ class Measures:
 
 def ratio(part: Array, whole: Array | int) -> Array:
     """A quotient that is NaN where the whole is not positive."""
-    return np.divide(part, whole, out=np.full(len(part), np.nan), where=np.greater(whole, 0))
+    quotient = np.full(len(part), np.nan)
+    np.divide(part, whole, out=quotient, where=np.greater(whole, 0))
+    return quotient
 
 
-def passing_floors(measures: Measures, adjusted_lift: float | None, interest: float | None) -> Itemsets:
+def passing_floors(
+    measures: Measures, adjusted_lift: float | None, interest: float | None
+) -> Itemsets:
     """The itemsets that are not below either floor. A null measure is below none."""
     found = measures.found
     if adjusted_lift is not None:

@@ -12,7 +12,7 @@ from ..inputs.tables import Frame, as_table, from_objects
 from ..lists import Lists
 from ..options import listed
 from ..taxonomy import Taxonomy
-from .kinds import read_frame, to_kind
+from .kinds import read_itemsets, to_kind
 from .ordering import sort_members
 
 _SINGULAR = {"itemset": "member", "levels": "level", "labels": "label"}
@@ -25,11 +25,8 @@ def explode_members(result: Frame) -> Frame:
     with the measures, `label` and `member_utility`. The other columns repeat on each member's row,
     so `utility` must not be added up.
     """
-    frame, kind = read_frame(result)
-    if frame.schema.get("itemset") != pl.List:
-        raise InputError(
-            f"result needs a column 'itemset' of lists. Its columns are {some(frame.columns, 40)}."
-        )
+    table = as_table(result, "result")
+    frame, kind = read_itemsets(table), table.kind
     lists = [name for name in (*_SINGULAR, "member_utility") if name in frame.columns]
     if "member_utility" in lists:
         unknown = pl.lit(None).repeat_by(pl.col("itemset").list.len())
@@ -71,7 +68,9 @@ def _flatten(itemsets: Any) -> tuple[Any, pl.Series]:
     if hasattr(itemsets, "collect_schema") or hasattr(itemsets, "columns"):
         table = as_table(itemsets, "itemsets")
         # mlxtend's column is the plural.
-        name = table.find("itemsets") or table.require("itemset", "a column named itemset, or a list")
+        name = table.find("itemsets") or table.require(
+            "itemset", "a column named itemset, or a list"
+        )
         itemsets = table.read([name]).to_series()
     if isinstance(itemsets, pl.Series) and itemsets.dtype == pl.List:
         return itemsets.list.len().fill_null(0).to_numpy(), itemsets.explode()

@@ -68,7 +68,7 @@ def _unrivalled(index: RowIndex, rows: Array, first: Array, last: Array) -> Arra
         members = index.members.values[index.members.offsets[row] : index.members.offsets[row + 1]]
         needed, rarest = 0, members[0]
         for node in members:
-            needed |= _bit(np.int64(node))
+            needed |= _bit(node)
             if offsets[node + 1] - offsets[node] < offsets[rarest + 1] - offsets[rarest]:
                 rarest = node
         rivals = listed[offsets[rarest] : offsets[rarest + 1]]

@@ -67,7 +67,9 @@ def _fill_remaining(database: Database, parents: Array) -> None:
     for parent in parents:
         for element in elements[parent.start : parent.stop]:
             after[element.tid] = element.rutil
-        _add_up_backwards(children[offsets[parent.node] : offsets[parent.node + 1]], elements, after)
+        _add_up_backwards(
+            children[offsets[parent.node] : offsets[parent.node + 1]], elements, after
+        )
 
 
 @kernel
@@ -132,7 +134,9 @@ def _search(database: Database, base: Array, task: Extensions, limits: Limits) -
             own = _construct(database, base, children, database.elements, out, 0, lists, limits)
             if own:
                 free = lists[own - 1].stop
-                rest = _construct(database, base, later, tuls.elements, out, free, lists[own:], limits)
+                rest = _construct(
+                    database, base, later, tuls.elements, out, free, lists[own:], limits
+                )
                 stack.append(Extensions(tuls.prefix, out, lists[: own + rest], np.arange(own)))
         for element in elements:
             base[element.tid] = -1

@@ -124,7 +124,9 @@ def _count(
             for node in itemset:
                 is_member[node] = True
             for at in complete:
-                counts.utility[row] += _lines_under(is_member, overlapping, baskets, matches[at].basket)
+                counts.utility[row] += _lines_under(
+                    is_member, overlapping, baskets, matches[at].basket
+                )
             for node in itemset:
                 is_member[node] = False
 

@@ -79,7 +79,9 @@ def _search(database: Database, bins: Array, task: Projection, limits: Limits) -
         prefix = stack.pop()
         branch = prefix.branches[-1]
         if len(prefix.branches) > 1:
-            stack.append(Projection(prefix.members, prefix.entries, prefix.rows, prefix.branches[:-1]))
+            stack.append(
+                Projection(prefix.members, prefix.entries, prefix.rows, prefix.branches[:-1])
+            )
 
         members, rows = prefix.members, prefix.rows[branch.start : branch.stop]
         utility = size = 0

@@ -183,7 +183,9 @@ def _explore(database: Database, scratch: Scratch, task: Step, limits: Limits) -
                 entries = step.entries
                 live = _sibling_spans(rows, spans)
                 if len(members) + 1 < limits.max_len:
-                    live, entries = _narrow(live, entries, database.is_flat, scratch, limits.minutil)
+                    live, entries = _narrow(
+                        live, entries, database.is_flat, scratch, limits.minutil
+                    )
 
             touched, scanned = _weigh(live, entries, scratch)
             visited += len(touched)

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from math import log
 from typing import NamedTuple
 
-from ..itemsets import Itemsets
+from ..errors import TooManyCandidatesError
+from ..itemsets import NO_ITEMSETS, Itemsets
 
 WORK_GROWTH = 6
 """How many times the last search's work the next may do."""
@@ -22,11 +23,23 @@ class Round(NamedTuple):
 
 
 def lower_until(k: int, highest: int, lowest: int, search: Callable[[int], Round]) -> Itemsets:
-    """Search from `highest` down until k itemsets are found, or `lowest` has been tried."""
-    before, last = None, search(max(highest, lowest))
+    """Search downwards until k itemsets are found, or `lowest` has been tried.
+
+    No itemset is worth more than `highest`.
+    """
+    before, last = None, Round(highest + 1, NO_ITEMSETS, 0)
+    too_low = 0
     while last.found.size < k and last.minutil > lowest:
-        lowered = int(last.minutil * _next_ratio(before, last, k))
-        before, last = last, search(max(lowest, min(lowered, last.minutil - 1)))
+        lowered = max(int(last.minutil * _next_ratio(before, last, k)), lowest)
+        if too_low:
+            lowered = max(lowered, (too_low + last.minutil) // 2)
+        try:
+            before, last = last, search(min(lowered, last.minutil - 1))
+        except TooManyCandidatesError:
+            # Partitions cannot raise a threshold as they go, so a step may fall off a cliff.
+            if last.minutil - lowered <= max(1, last.minutil // 1000):
+                raise
+            too_low = lowered
     return last.found
 
 

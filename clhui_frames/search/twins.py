@@ -40,7 +40,9 @@ def spell_out(found: Itemsets, twins: Lists) -> Iterator[Itemsets]:
 
 
 @kernel
-def _variants(members: Lists, twins: Lists, row: int, variant: int) -> tuple[Array, Array, int, int]:
+def _variants(
+    members: Lists, twins: Lists, row: int, variant: int
+) -> tuple[Array, Array, int, int]:
     """Go on from this variant of this row. A variant is a number with a digit for each member."""
     sources, spelled = [0][:0], [np.int32(0)][:0]
     while row < len(members.offsets) - 1 and len(spelled) < BATCH:

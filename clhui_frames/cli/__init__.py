@@ -1,0 +1,33 @@
+"""The `clhui` command."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from ..errors import InputError, TooManyResultsError
+from .arguments import build_parser, in_flags
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    try:
+        from .commands import run  # only now, so that --help loads no frame library
+
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", UserWarning)
+            warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
+            run(arguments)
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, TooManyResultsError, OSError) as error:
+        _tell("error", error)
+        return 2
+    except KeyboardInterrupt:
+        print("clhui: interrupted", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _tell(severity: str, message: object) -> None:
+    print(f"clhui: {severity}: {in_flags(str(message))}", file=sys.stderr)

@@ -1,0 +1,179 @@
+"""The flags, made from the keywords' declarations."""
+
+import argparse
+import csv
+import re
+from collections.abc import Callable
+from dataclasses import Field, fields
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ..files.dialect import Dialect
+from ..options import BUNDLE_DEFAULTS, BUNDLE_MINUTIL, DataOptions, SearchOptions
+
+GROUPS = ("columns", "taxonomy", "search", "filters", "output", "files", "cluster")
+
+EXAMPLES = {
+    "mine": "clhui mine sales.csv --taxonomy categories.csv --minutil 2% -o result.xlsx",
+    "bundles": "clhui bundles sales.parquet --utility revenue --levels dept,aisle -o report.html",
+    "summary": "clhui summary 'exports/*.csv' --tid store,receipt --item sku --unit-profit price",
+}
+PURPOSES = {
+    "mine": "List every combination of products and categories that earns at least a threshold.",
+    "bundles": "List the most valuable pairs that are really bought together.",
+    "summary": "Say what the data holds, to check it before mining.",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"clhui: error: {message}. See {self.prog} --help.\n")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    layout = partial(argparse.RawDescriptionHelpFormatter, max_help_position=32)
+    parser = _Parser(
+        "clhui",
+        description="Which products and categories earn the most when bought together?",
+        epilog="examples:\n  " + "\n  ".join(EXAMPLES.values()),
+        formatter_class=layout,
+    )
+    parser.add_argument("--version", action="version", version=version("clhui-frames"))
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, purpose in PURPOSES.items():
+        command = commands.add_parser(
+            name,
+            prog=f"clhui {name}",
+            help=purpose,
+            description=purpose,
+            usage="%(prog)s SALES... [--taxonomy FILE] [options]",
+            epilog=f"A list is written a,b,c.\n\nexample:\n  {EXAMPLES[name]}",
+            formatter_class=layout,
+            argument_default=argparse.SUPPRESS,
+        )
+        _add_flags(command, name)
+    return parser
+
+
+def given(arguments: argparse.Namespace, record: type) -> dict[str, Any]:
+    """The keywords of a record that were set by flags."""
+    return {f.name: getattr(arguments, f.name) for f in fields(record) if f.name in arguments}
+
+
+def in_flags(message: str) -> str:
+    """Reword a message about keywords for the command line: `max_len=3` is `--max-len 3`."""
+    declared = [f.name for record in (DataOptions, SearchOptions, Dialect) for f in fields(record)]
+    names = "|".join([*declared, "minutil", "by"])
+
+    def reword(match: re.Match[str]) -> str:
+        name, value = match["name"], match["value"] or "True"
+        if name is None:  # the user's own text
+            return match[0]
+        value = {"True": "", "None": " ''" if name == "item" else " none"}.get(value, f" {value}")
+        return f"--{name.replace('_', '-')}{value}"
+
+    keyword = rf"(?<![\w/])(?P<name>{names})(?:=(?P<value>\w+|'[^']*'|\"[^\"]*\")?|(?= must be ))"
+    return re.sub(rf"(?<!\w)'[^']*'|{keyword}", reword, message)
+
+
+def _add_flags(command: argparse.ArgumentParser, name: str) -> None:
+    command.add_argument(
+        "sales", nargs="+", metavar="SALES", help="CSV, xlsx or Parquet files, folders or globs."
+    )
+    group = {title: command.add_argument_group(title) for title in GROUPS}
+    group["taxonomy"].add_argument(
+        "--taxonomy",
+        metavar="FILE",
+        default=None,
+        help="Children and parents, or a product table with --levels.",
+    )
+    group["files"].add_argument(
+        "--format",
+        choices=["table", "spmf"],
+        default="table",
+        help="spmf reads SPMF's files; tables go by their extension.",
+    )
+    group["cluster"].add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        default=None,
+        help="Run on this Dask scheduler, or on 'local' workers for files larger than memory.",
+    )
+    records: list[type] = [DataOptions, Dialect]
+    defaults = BUNDLE_DEFAULTS if name == "bundles" else {}
+    if name != "summary":
+        records.append(SearchOptions)
+        _add_result_flags(group, BUNDLE_MINUTIL if name == "bundles" else None)
+    for declared in (declared for record in records for declared in fields(record)):
+        default = defaults.get(declared.name, declared.default)
+        _add_keyword(group[declared.metadata["group"]], declared, default)
+
+
+def _add_result_flags(group: dict[str, Any], minutil: str | None) -> None:
+    group["search"].add_argument(
+        "--minutil",
+        metavar="X",
+        default=minutil,
+        help="The threshold: an amount, or a share such as 2%%."
+        + " Default: %(default)s." * bool(minutil),
+    )
+    group["search"].add_argument(
+        "--by",
+        metavar="COLUMNS",
+        type=_names,
+        action="extend",
+        default=None,
+        help="Mine each group, such as a store or month, on its own.",
+    )
+    group["output"].add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        type=Path,
+        default=None,
+        help="A .csv, .xlsx, .parquet, .txt (SPMF) or .html (report) file. Without one, a terminal "
+        "gets the top rows and a pipe gets CSV.",
+    )
+    for flag, meaning in [
+        ("--explode", "Write one row for each member."),
+        ("--decimal-comma", "Write CSV for an Excel that has decimal commas."),
+    ]:
+        group["output"].add_argument(flag, action="store_true", default=False, help=meaning)
+
+
+def _add_keyword(group: Any, declared: Field[Any], default: object) -> None:
+    takes, meaning = declared.metadata["takes"], declared.metadata["meaning"].replace("%", "%%")
+    settings: dict[str, Any]
+    if takes == "":
+        settings = {"action": "store_true" if default is False else argparse.BooleanOptionalAction}
+    elif isinstance(takes, tuple):
+        settings = {"choices": takes, "metavar": "NAME"}
+        meaning += f" One of {', '.join(takes)}."
+    else:
+        settings = {"metavar": takes, "type": _PARSERS.get(takes, str)}
+        settings |= {"action": "extend"} if settings["type"] is _names else {}
+    if default is not None and takes != "":
+        meaning += f" Default: {default}."
+    group.add_argument(f"--{declared.name.replace('_', '-')}", help=meaning, **settings)
+
+
+def _names(text: str) -> list[str]:
+    """A name that has a comma goes in double quotes."""
+    return [name.strip() for name in next(csv.reader([text], skipinitialspace=True), [])]
+
+
+def _number_or_none(kind: Callable[[str], float]) -> Callable[[str], float | None]:
+    def number(text: str) -> float | None:
+        return None if text.lower() == "none" else kind(text)
+
+    return number
+
+
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    **dict.fromkeys(["COLUMNS", "NODES"], _names),
+    **dict.fromkeys(["N", "COUNT", "THREADS"], _number_or_none(int)),
+    "X": _number_or_none(float),
+    "COLUMN": lambda text: text or None,
+}

@@ -1,0 +1,159 @@
+"""What the commands do, and what they say about it."""
+
+import io
+import shlex
+import shutil
+import sys
+import time
+from argparse import Namespace
+from typing import Any
+
+import polars as pl
+
+from ..dataset import Dataset
+from ..errors import InputError, counted
+from ..files.csv_results import write_csv
+from ..files.paths import list_files
+from ..files.results import check_destination, write_results
+from ..options import BUNDLE_DEFAULTS, DataOptions, SearchOptions, listed, required_threshold
+from ..results.members import explode_members
+from .arguments import given
+from .sources import read_dataset, scheduler
+
+TERMINAL_ROWS = 20
+TERMINAL_COLUMNS = ["utility", "baskets", "lift", "adjusted_lift", "interest"]
+
+
+def run(arguments: Namespace) -> None:
+    inputs = list_files([*arguments.sales, *listed(arguments.taxonomy)])
+    if arguments.command == "summary":
+        with scheduler(arguments.scheduler):
+            print(_read(arguments).summary())
+        return
+
+    keywords = given(arguments, SearchOptions)
+    if arguments.command == "bundles":
+        keywords = BUNDLE_DEFAULTS | keywords
+    required_threshold(arguments.minutil, SearchOptions(**keywords))
+    if output := arguments.output:
+        extension = check_destination(output)
+        if output.exists() and any(output.samefile(path) for path in inputs):
+            raise InputError(f"Cannot write {output}: it is one of the input files.")
+        if arguments.explode and extension in (".txt", ".html"):
+            raise InputError(f"--explode writes a table, which {extension} is not.")
+        if arguments.by and extension == ".txt":
+            raise InputError("SPMF's lines have no place for --by. Write .csv, .xlsx or .parquet.")
+
+    with scheduler(arguments.scheduler):
+        dataset = _read(arguments)
+        settings = _settings(arguments, dataset, keywords)
+        _say(f"Threshold: {settings['threshold']}")
+        result = _find(arguments, dataset, keywords)
+        _deliver(result, arguments, dataset, settings)
+
+
+def _read(arguments: Namespace) -> Dataset:
+    dataset, name = read_dataset(arguments)
+    summary = dataset.summary()
+    _say(
+        f"Read {name}: {counted(summary.lines, 'line')}, {counted(summary.baskets, 'basket')}, "
+        f"{counted(summary.items, 'item')}, {counted(len(summary.nodes_by_level), 'level')}"
+    )
+    _say(f"Utility: {summary.described()['total utility']}")
+    return dataset
+
+
+def _settings(
+    arguments: Namespace, dataset: Dataset, keywords: dict[str, Any]
+) -> dict[str, object]:
+    minutil = arguments.minutil
+    if minutil is None:
+        threshold = f"none, the top {keywords['top_k']:,}"
+    elif not minutil.strip().endswith("%"):
+        threshold = f"{dataset.threshold(minutil):,f}"
+    elif arguments.by:
+        threshold = f"{minutil} of each group's total"
+    else:
+        threshold = f"{dataset.threshold(minutil):,f} ({minutil} of the total)"
+    shown = {
+        "by": arguments.by,
+        "exclude": given(arguments, DataOptions).get("exclude"),
+        **keywords,
+    }
+    return {"threshold": threshold} | {
+        name.replace("_", " "): ", ".join(map(str, listed(value)))
+        for name, value in shown.items()
+        if value is not None and name not in ("metrics", "n_jobs", "progress")
+    }
+
+
+def _find(arguments: Namespace, dataset: Dataset, keywords: dict[str, Any]) -> pl.DataFrame:
+    started = time.perf_counter()
+    is_report = arguments.output and arguments.output.suffix.lower() == ".html"
+    if is_report and arguments.by:  # a report cannot measure a group's rows afterwards
+        keywords = keywords | {"metrics": True}
+    find = dataset.find_bundles if arguments.command == "bundles" else dataset.mine
+    result: pl.DataFrame = find(minutil=arguments.minutil, **keywords)
+    noun = "bundle" if arguments.command == "bundles" else "itemset"
+    _say(f"Found {counted(result.height, noun)} in {time.perf_counter() - started:.2f} s")
+
+    if result.height >= 10 and not keywords.get("must_contain"):
+        node, rows = result["itemset"].explode().value_counts().sort("count", "itemset").row(-1)
+        if rows * 2 > result.height:
+            _say(
+                f"{node!r} is in {rows / result.height:.0%} of the rows. If it is no merchandise, "
+                f"like postage or bags, leave it out with --exclude {shlex.quote(str(node))}"
+            )
+    return result
+
+
+def _deliver(
+    result: pl.DataFrame, arguments: Namespace, dataset: Dataset, settings: dict[str, object]
+) -> None:
+    rows = explode_members(result) if arguments.explode else result
+    decimal_comma = arguments.decimal_comma
+    if arguments.output:
+        write_results(
+            rows, arguments.output, decimal_comma=decimal_comma, dataset=dataset, settings=settings
+        )
+        _say(f"Wrote {arguments.output}")
+    elif sys.stdout.isatty():
+        _show(rows if arguments.explode else _readable(rows, arguments, dataset), rows.height)
+    else:
+        text = io.BytesIO()  # Polars would hide a closed pipe in a plain OSError
+        write_csv(rows, text, decimal_comma=decimal_comma, bom=False)
+        sys.stdout.buffer.write(text.getbuffer())
+        sys.stdout.flush()
+
+
+def _readable(result: pl.DataFrame, arguments: Namespace, dataset: Dataset) -> pl.DataFrame:
+    nodes = dataset.nodes()
+    label = pl.element().replace_strict(nodes["node"], nodes["label"], return_dtype=pl.String)
+    return result.head(TERMINAL_ROWS).select(
+        pl.nth(range(result.columns.index("itemset"))),
+        pl.col("itemset").list.eval(label).list.join(" + ").str.replace_all(r"\p{Cc}", " "),
+        pl.col("levels").cast(pl.List(pl.String)).list.join(" "),
+        *(name for name in TERMINAL_COLUMNS if name in result.columns),
+    )
+
+
+def _show(frame: pl.DataFrame, rows: int) -> None:
+    with pl.Config(
+        tbl_formatting="NOTHING",
+        tbl_hide_column_data_types=True,
+        tbl_hide_dataframe_shape=True,
+        tbl_cell_numeric_alignment="RIGHT",
+        tbl_rows=-1,
+        tbl_cols=-1,
+        tbl_width_chars=shutil.get_terminal_size().columns,
+        fmt_str_lengths=400,
+        float_precision=2,
+        thousands_separator=",",
+    ):
+        print(frame.head(TERMINAL_ROWS))
+    if rows > TERMINAL_ROWS:
+        _say(f"These are the top {TERMINAL_ROWS}. Write all {rows:,} with -o result.csv")
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Exact mining on Dask: split the baskets, mine each partition, recount the candidates."""

@@ -1,0 +1,139 @@
+"""Cells of text become ids and amounts."""
+
+from collections.abc import Callable
+from typing import NoReturn, TypeAlias
+
+import polars as pl
+
+from ..errors import SHOWN, InputError, counted, some
+
+Locate: TypeAlias = Callable[[pl.Series], str]
+"""Says where the rows of a mask are: `sales.csv lines 4, 9`."""
+
+EXCEL_ROWS = 1_048_576
+
+_CURRENCY = (
+    r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|BRL|MXN|ZAR|SEK|NOK|DKK|PLN|CZK|HUF"
+    r"|kr\.?|Fr\.|zł|Kč|Ft"
+)
+_MINUS = "[-\N{MINUS SIGN}\N{EN DASH}]"
+_SPACER = "[\\s'\N{RIGHT SINGLE QUOTATION MARK}]"
+
+
+def stripped(column: pl.Expr) -> pl.Expr:
+    """Text without its outer spaces, and null where nothing is left."""
+    text = column.str.strip_chars()
+    return pl.when(text != "").then(text)
+
+
+def parse_ids(text: pl.Series, locate: Locate) -> pl.Series:
+    """Ids stay as typed, but for the `.0` that pandas gives integers in a column with a gap."""
+    if len(text) <= EXCEL_ROWS:
+        rounded = text.str.contains(r"^\d([.,]\d+)?E\+\d\d$")
+        if rounded.any():
+            _refuse(
+                rounded,
+                text,
+                locate,
+                "an id that a spreadsheet has rounded",
+                "Different ids may have merged. Export the column again, as text.",
+            )
+    first = text.first(ignore_nulls=True)
+    if str(first).endswith(".0") and text.str.contains(r"^-?\d+\.0$").all():
+        return text.str.strip_suffix(".0")
+    return text
+
+
+def integers_if_unchanged(text: pl.Series) -> pl.Series:
+    """`7` is an integer, but a column with `007` stays text."""
+    integers = _integers(text)
+    return integers if integers is not None and integers.cast(pl.String).equals(text) else text
+
+
+def parse_amounts(
+    text: pl.Series, decimal: str | None, usual: str | None, locate: Locate
+) -> pl.Series:
+    """Read a column by one convention: Int64 if no cell has decimals, else Float64.
+
+    `decimal` is the mark that the caller gave. `usual` is one that the file's format implies, and
+    settles a column that is plain numbers under it.
+    """
+    if (plain := _plain_numbers(text, decimal, usual)) is not None:
+        return plain
+
+    distinct = text.drop_nulls().unique(maintain_order=True)
+    currencies = distinct.str.extract(f"({_CURRENCY})").drop_nulls().unique(maintain_order=True)
+    readings = {mark: _read(distinct, mark) for mark in decimal or ".,"}
+    mark = min(readings, key=lambda mark: readings[mark].null_count())
+    if readings[mark].has_nulls():
+        unread = text.is_in(distinct.filter(readings[mark].is_null()).implode())
+        remedy = f"Correct or remove those rows. Amounts were read with the decimal mark {mark!r}."
+        _refuse(unread, text, locate, "something other than an amount", remedy)
+    if len(currencies) > 1:
+        foreign = text.str.extract(f"({_CURRENCY})") != currencies[0]
+        remedy = f"Convert them: other rows are in {currencies[0]}."
+        _refuse(foreign, text, locate, "another currency", remedy)
+    if len(readings) == 2 and not any(reading.has_nulls() for reading in readings.values()):
+        differs = readings["."].cast(pl.Float64) != readings[","].cast(pl.Float64)
+        if differs.any():
+            _refuse(
+                text.is_in(distinct.filter(differs).implode()),
+                text,
+                locate,
+                "a mark that could set off thousands or decimals",
+                "Say which is the decimal mark, with decimal='.' or decimal=','.",
+            )
+    numbers = _integers(readings[mark])
+    numbers = readings[mark].cast(pl.Float64) if numbers is None else numbers
+    return text.replace_strict(distinct, numbers, default=None)
+
+
+def _plain_numbers(text: pl.Series, decimal: str | None, usual: str | None) -> pl.Series | None:
+    """The quick way, for a column of numbers as programs write them."""
+    if (integers := _integers(text)) is not None:
+        return integers
+    # Without a known mark, 1.234 may be a thousand and more.
+    if (decimal or usual) == "." or (decimal is None and _has_decimal_point(text)):
+        floats = text.cast(pl.Float64, strict=False)
+        if floats.null_count() == text.null_count() and floats.is_finite().all():
+            return floats
+    return None
+
+
+def _has_decimal_point(text: pl.Series) -> bool:
+    return text.head(1000).str.contains(r"\.(\d{1,2}|\d{4,})$").any()
+
+
+def _integers(text: pl.Series) -> pl.Series | None:
+    for part in (text.head(1000), text):
+        integers = part.cast(pl.Int64, strict=False)
+        if integers.null_count() > part.null_count():
+            return None
+    return integers
+
+
+def _read(text: pl.Series, decimal: str) -> pl.Series:
+    """Each cell as a plain number under this decimal mark, or null where it is none."""
+    mark, thousands = (r"\.", ",") if decimal == "." else (",", r"\.")
+    group = f"(?:{thousands}|{_SPACER})"
+    whole = rf"[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}}|\d+"
+    number = rf"(?:(?:{whole})(?:{mark}\d*)?|{mark}\d+)(?:[eE][-+]?\d{{1,2}})?"
+    cell = pl.col(text.name).str.replace(rf"^({_CURRENCY})\s*-$|^-\s*({_CURRENCY})$", "0")
+    bare = cell.str.replace(rf"\s*(?:{_CURRENCY})\s*", "")
+    is_negative = bare.str.contains(
+        rf"^(?:{_MINUS}\s*{number}|{number}\s*{_MINUS}|\(\s*{number}\s*\))$"
+    )
+    digits = bare.str.extract(rf"({number})\D*$").str.replace_all(group, "").str.replace(mark, ".")
+    signed = pl.when(is_negative).then("-" + digits).when(bare.str.contains(rf"^\+?{number}$"))
+    # A currency stands before or after the digits, never among them.
+    is_split = cell.str.contains(rf"\d\s*(?:{_CURRENCY})\s*\d")
+    return text.to_frame().select(pl.when(~is_split).then(signed.then(digits))).to_series()
+
+
+def _refuse(bad: pl.Series, text: pl.Series, locate: Locate, what: str, remedy: str) -> NoReturn:
+    bad = bad.fill_null(False)
+    examples = text.filter(bad).unique(maintain_order=True).head(SHOWN + 1)
+    raise InputError(
+        f"{locate(bad)}: column {text.name!r} has {what} in {counted(int(bad.sum()), 'row')}: "
+        f"{some(examples)}. {remedy}"
+    )

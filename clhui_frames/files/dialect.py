@@ -1,0 +1,26 @@
+"""The keywords that say how files were saved."""
+
+from dataclasses import dataclass
+
+from ..errors import InputError
+from ..options import option
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str | None = option(None, "files", "CHAR", "Between cells; \\t is a tab.")
+    encoding: str | None = option(None, "files", "NAME", "Of text files, such as cp1250.")
+    decimal: str | None = option(None, "files", "MARK", "The decimal mark of amounts: . or ,")
+    sheet: str | None = option(None, "files", "NAME", "The sheet of a workbook that has several.")
+    skip_incomplete: bool = option(
+        False, "files", "", "Drop rows with an empty basket id, item or amount, such as a total."
+    )
+
+    def __post_init__(self) -> None:
+        if self.separator in ("\\t", "tab"):
+            object.__setattr__(self, "separator", "\t")
+        separator = self.separator
+        if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
+            raise InputError(f"separator must be one character such as ';', not {separator!r}.")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"decimal must be '.' or ',', not {self.decimal!r}.")

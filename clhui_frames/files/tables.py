@@ -1,0 +1,195 @@
+"""Files as people save them, read as one table."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from ..errors import SHOWN, InputError, counted
+from ..inputs.ids import clean_ids, in_one_type
+from ..inputs.tables import Table, folded, warn_of_skipped
+from ..options import Names, listed
+from .cells import integers_if_unchanged, parse_amounts, parse_ids, stripped
+from .dialect import Dialect
+from .paths import Source, format_of, list_files
+from .sheets import ExcelSheet, ParquetSheet, Sheet, TextSheet, read_text
+
+SAMPLE_ROWS = 1000
+
+
+def read_table(
+    source: Source,
+    *,
+    ids: Names = (),
+    amounts: Names = (),
+    separator: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    required: Names = (),
+    skip_incomplete: bool = False,
+) -> pl.DataFrame:
+    """Read the named columns of CSV, xlsx or Parquet files: ids as typed, amounts as numbers.
+
+    The header is the row that has those names, whatever their case. The columns come back under
+    the names given. Empty cells are null, and empty rows are dropped.
+
+    Args:
+        source: A file, folder or glob, or a list of them.
+        ids: Columns to keep as they are typed: baskets, items, categories, names.
+        amounts: Columns to read as numbers, such as `1.234,50 €` or `(3.50)`.
+        separator: Between cells, where it is not one of `,` `;` tab `|`.
+        encoding: Where it is not UTF-8, UTF-16 or Windows-1252.
+        decimal: The decimal mark, where a column such as `1,234` fits both.
+        sheet: The sheet, where several of a workbook have the columns.
+        required: Columns that no row may leave empty. The error gives the line numbers.
+        skip_incomplete: Drop such rows instead, with a warning. By default all columns count.
+    """
+    ids, amounts, required = listed(ids), listed(amounts), listed(required)
+    names = list(dict.fromkeys([*ids, *amounts]))
+    if not names:
+        raise InputError("Name the columns to read, with ids= and amounts=.")
+    dialect = Dialect(separator, encoding, decimal, sheet, skip_incomplete)
+    table = FileTable(open_sheets(source, [[name] for name in names], dialect), dialect)
+    column = {name: table.require(name, "ids= or amounts") for name in names}
+    table.required = [table.require(name, "required") for name in required] or (
+        list(column.values()) if skip_incomplete else []
+    )
+    frame = table.read([column[name] for name in ids], [column[name] for name in amounts])
+    warn_of_skipped(table.skipped_rows, table.name)
+    return pl.DataFrame({name: frame[column[name]] for name in names})
+
+
+class FileTable(Table):
+    def __init__(
+        self, sheets: Sequence[Sheet], dialect: Dialect, *, has_integer_ids: bool = False
+    ) -> None:
+        """With `has_integer_ids`, an id column becomes integers where that changes no id."""
+        self.sheets, self.dialect, self.has_integer_ids = sheets, dialect, has_integer_ids
+        self.name = self.name_of([sheet.name for sheet in sheets])
+        self.columns = list(sheets[0].columns)
+        for sheet in sheets[1:]:
+            known = set(map(folded, self.columns))
+            self.columns += [column for column in sheet.columns if folded(column) not in known]
+        self.required: Sequence[str] = ()
+        """The columns that a row must fill."""
+
+    @staticmethod
+    def name_of(files: Sequence[str]) -> str:
+        return files[0] + (f" (and {counted(len(files) - 1, 'more file')})" if files[1:] else "")
+
+    def is_numeric(self, column: str) -> bool:
+        sheet = next(sheet for sheet in self.sheets if _places(sheet, column))
+        cells = sheet.cells(_places(sheet, column)[:1], SAMPLE_ROWS).to_series()
+        if cells.dtype != pl.String:
+            return cells.dtype.is_numeric()
+        # Mostly digits is enough: a stray word must not hide a column of prices.
+        amounts = cells.str.contains(r"^\P{L}*\d\P{L}*$|^\D{1,4}[\d.,]*[.,]\d+$|^[\d., ]+\D{1,4}$")
+        return amounts.sum() * 2 > (cells.str.strip_chars() != "").sum()
+
+    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
+        names = list(dict.fromkeys([*ids, *amounts]))
+        parts = [_cells(sheet, names) for sheet in self.sheets]
+        kept = self._complete_rows(parts)
+        parts = [part.filter(rows) for part, rows in zip(parts, kept, strict=True)]
+
+        def locate(first: int, bad: pl.Series) -> str:
+            """Find rows among those kept, from the sheet `first` on, in their files."""
+            for sheet, rows in zip(self.sheets[first:], kept[first:], strict=True):
+                own, bad = bad[: int(rows.sum())], bad[int(rows.sum()) :]
+                if own.any():
+                    return _place(sheet, rows.arg_true().filter(own))
+            raise AssertionError("some row is bad")
+
+        columns = []
+        for name in names:
+            pieces = [part[name] for part in parts]
+            if name not in amounts:
+                pieces = [
+                    parse_ids(piece, partial(locate, first)) if piece.dtype == pl.String else piece
+                    for first, piece in enumerate(pieces)
+                ]
+            column = _joined(pieces, as_ids=name not in amounts)
+            if name in amounts and column.dtype == pl.String:
+                usual = "." if all(sheet.usual_decimal for sheet in self.sheets) else None
+                column = parse_amounts(column, self.dialect.decimal, usual, partial(locate, 0))
+            elif self.has_integer_ids and column.dtype == pl.String:
+                column = integers_if_unchanged(column)
+            columns.append(column)
+        return pl.DataFrame(columns)
+
+    def _complete_rows(self, parts: Sequence[pl.DataFrame]) -> list[pl.Series]:
+        """For each sheet, a mask of the rows to keep."""
+        kept, skipped, first_place = [], 0, ""
+        for sheet, part in zip(self.sheets, parts, strict=True):
+            required = [name for name in self.required if name in part.columns]
+            is_empty = part.select(pl.all_horizontal(pl.all().is_null())).to_series()
+            gaps = [part[name].is_null() for name in required]
+            is_incomplete = pl.select(pl.any_horizontal(is_empty, *gaps)).to_series() & ~is_empty
+            if is_incomplete.any():
+                skipped += int(is_incomplete.sum())
+                empty = [n for n in required if part[n].filter(is_incomplete).has_nulls()]
+                first_place = first_place or (
+                    f"{_place(sheet, is_incomplete.arg_true())}: "
+                    f"{' or '.join(map(repr, empty))} is empty"
+                )
+            kept.append(~(is_empty | is_incomplete))
+        if skipped and not self.dialect.skip_incomplete:
+            raise InputError(
+                f"{first_place}. Complete the {counted(skipped, 'such row')}, or drop "
+                "incomplete rows, such as totals, with skip_incomplete=True."
+            )
+        self.skipped_rows = skipped
+        return kept
+
+
+def open_sheets(source: Source, expected: Sequence[Sequence[str]], dialect: Dialect) -> list[Sheet]:
+    """`expected` holds the possible names of each column by which a header is known."""
+    return [open_sheet(path, expected, dialect) for path in list_files(source)]
+
+
+def open_sheet(path: Path, expected: Sequence[Sequence[str]], dialect: Dialect) -> Sheet:
+    match format_of(path):
+        case "parquet":
+            return ParquetSheet(path)
+        case "excel":
+            return ExcelSheet(path, expected, dialect)
+        case "text":
+            return TextSheet(read_text(path, dialect.encoding), str(path), expected, dialect)
+
+
+def _places(sheet: Sheet, name: str) -> list[int]:
+    exact = [place for place, column in enumerate(sheet.columns) if column == name]
+    return exact or [p for p, column in enumerate(sheet.columns) if folded(column) == folded(name)]
+
+
+def _cells(sheet: Sheet, names: Sequence[str]) -> pl.DataFrame:
+    """A sheet's columns under these names, with blank cells and repeated headers as null."""
+    places = [_places(sheet, name) for name in names]
+    for name, found in zip(names, places, strict=True):
+        if len(found) != 1:
+            raise InputError(f"{sheet.name} has {len(found) or 'no'} columns named {name!r}.")
+    frame = sheet.cells([place for (place,) in places])
+    frame.columns = [str(number) for number in range(len(names))]
+    frame = frame.with_columns(stripped(pl.col(pl.String)))
+    if len(names) > 1 and set(frame.dtypes) == {pl.String}:
+        is_header = frame[:, 0] == sheet.columns[places[0][0]]
+        if is_header.any():
+            is_header &= frame[:, 1] == sheet.columns[places[1][0]]
+            frame = frame.select(pl.when(~is_header.fill_null(False)).then(pl.all()).name.keep())
+    frame.columns = list(names)
+    return frame
+
+
+def _joined(pieces: Sequence[pl.Series], *, as_ids: bool) -> pl.Series:
+    """One column from several files, which may have given it different types."""
+    if as_ids and len({piece.dtype for piece in pieces}) > 1:
+        pieces = in_one_type(*(clean_ids(piece, "A file") for piece in pieces))
+    return pl.concat([piece.to_frame() for piece in pieces], how="vertical_relaxed").to_series()
+
+
+def _place(sheet: Sheet, rows: pl.Series) -> str:
+    numbers = ", ".join(map(str, sheet.numbers(rows.head(SHOWN).to_list())))
+    noun = sheet.row_noun + "s" * (len(rows) > 1)
+    return f"{sheet.name} {noun} {numbers}{', ...' if len(rows) > SHOWN else ''}"

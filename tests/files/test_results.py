@@ -1,0 +1,176 @@
+import csv
+import datetime
+import random
+from html.parser import HTMLParser
+from pathlib import Path
+
+import openpyxl
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from clhui_frames import (
+    InputError,
+    association_rules,
+    explode_members,
+    mine_clhui,
+    prepare,
+    read_results,
+    write_results,
+)
+from tests.cases import records, sample
+
+FORMATS = ["csv", "parquet", "xlsx"]
+PIECES = [
+    *["=1+1", "+", "-", "@", "'", '"', "|", " | ", "\\", "\\|", ",", ";", "\n", "\r\n", "\t", " "],
+    *["Crème", "<b>", "<r>", "</r>", "&amp;", "$x^$", "007", "7", "1.50", "NA", "true", "_x0041_"],
+]
+
+
+def awkward_shop(seed):
+    rng = random.Random(seed)
+
+    def text():
+        return "".join(rng.choices(PIECES, k=rng.randint(1, 3))).strip() or "x"
+
+    ids = rng.choice([[text() for _ in range(4)], ["7", "8", "-9"], [-5, 3, 10**17 + 1]])
+    groups = rng.choice(
+        [[text(), text()], [1, None], [datetime.date(2026, 1, 31)], ["2026-01-31"], [True]]
+    )
+    lines = [
+        (rng.choice(groups), tid, item, text(), rng.randint(-2, 900) / rng.choice([1, 100]))
+        for tid in range(6)
+        for item in rng.sample(ids, 3)
+    ]
+    return pl.DataFrame(lines, ["=group", "tid", "item", "label", "utility"], orient="row")
+
+
+@pytest.mark.filterwarnings("ignore:No basket has two")
+@pytest.mark.parametrize(
+    ("extension", "decimal_comma"), [*((f, False) for f in FORMATS), ("csv", True)]
+)
+def test_awkward_results_come_back_unchanged_and_hold_no_formula(
+    tmp_path, extension, decimal_comma
+):
+    path = tmp_path / f"result.{extension}"
+    for seed in range(40):
+        sales = awkward_shop(seed)
+        result = mine_clhui(sales, minutil=0.01, by="=group", metrics=True)
+        for frame in (result, explode_members(result), association_rules(result, sales)):
+            if frame.is_empty():
+                continue
+            write_results(frame, path, decimal_comma=decimal_comma)
+            assert_frame_equal(read_results(path), frame, check_exact=True)
+            if extension == "xlsx":
+                sheets = openpyxl.load_workbook(path)
+                assert all(c.data_type != "f" for sheet in sheets for row in sheet for c in row)
+            if extension == "csv":
+                with path.open(encoding="utf-8-sig", newline="") as file:
+                    rows = csv.reader(file, delimiter=";" if decimal_comma else ",")
+                    for cell in (cell for row in rows for cell in row):
+                        if cell.lstrip().startswith(("=", "+", "-", "@")):
+                            assert float(cell.replace(",", ".")) <= 0, seed
+
+
+@pytest.mark.parametrize("extension", FORMATS)
+@pytest.mark.parametrize("minutil", ["15%", 10**9])
+def test_any_kind_of_result_and_an_empty_one(tmp_path, kind, extension, minutil):
+    sales, taxonomy = sample()
+    write_results(
+        mine_clhui(kind(sales), taxonomy, minutil, metrics=True), tmp_path / f"r.{extension}"
+    )
+    expected = mine_clhui(sales, taxonomy, minutil, metrics=True)
+    assert_frame_equal(read_results(tmp_path / f"r.{extension}"), expected, check_exact=True)
+
+
+RESULT = pl.DataFrame(
+    {"itemset": [["=1+1", "a | b"], ["Crème"]], "utility": [84.5, 7.0], "levels": [[1, 2], [3]]}
+)
+
+
+def test_the_csv_format(tmp_path):
+    write_results(RESULT, tmp_path / "r.csv")
+    assert (tmp_path / "r.csv").read_text("utf-8") == (
+        "\ufeffitemset,utility,levels\n'=1+1 | a \\| b,84.5,1 | 2\nCrème,7.0,3\n"
+    )
+    write_results(RESULT, tmp_path / "r.csv", decimal_comma=True)
+    assert (tmp_path / "r.csv").read_text("utf-8").splitlines()[1] == "'=1+1 | a \\| b;84,5;1 | 2"
+
+
+@pytest.mark.parametrize("extension", FORMATS)
+def test_files_of_the_first_format_still_open(extension):
+    assert_frame_equal(read_results(Path(__file__).parent / "stored" / f"v1.{extension}"), RESULT)
+
+
+def test_a_workbook_has_numbers_a_frozen_header_and_fitted_columns(tmp_path):
+    write_results(RESULT, tmp_path / "r.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "r.xlsx").active
+    assert (sheet["B2"].value, sheet.freeze_panes) == (84.5, "A2")
+    assert sheet.column_dimensions["A"].width >= len(sheet["A2"].value)
+
+
+@pytest.mark.parametrize(
+    ("result", "message"),
+    [
+        (pl.DataFrame({"utility": range(1_048_576)}), "A sheet holds"),
+        (pl.DataFrame({"itemset": [["x" * 40_000]]}), "A cell holds"),
+    ],
+)
+def test_what_a_workbook_cannot_hold_is_refused(tmp_path, result, message):
+    with pytest.raises(InputError, match=message):
+        write_results(result, tmp_path / "r.xlsx")
+
+
+@pytest.mark.parametrize("failure", [OSError("No space left on device"), KeyboardInterrupt()])
+def test_a_failed_write_leaves_the_earlier_file(tmp_path, monkeypatch, failure):
+    def fail(*_, **__):
+        raise failure
+
+    path = tmp_path / "r.csv"
+    path.write_text("last night's")
+    monkeypatch.setattr(pl.DataFrame, "write_csv", fail)
+    with pytest.raises(type(failure)):
+        write_results(RESULT, path)
+    assert path.read_text() == "last night's"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_link_and_a_files_permissions_are_kept(tmp_path):
+    target, link = tmp_path / "private.csv", tmp_path / "latest.csv"
+    target.touch(0o600)
+    link.symlink_to(target)
+    write_results(RESULT, link)
+    assert link.is_symlink()
+    assert target.stat().st_mode & 0o777 == 0o600
+    assert records(read_results(target)) == records(RESULT)
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+def test_the_report_is_self_contained_and_keeps_text_as_text(tmp_path):
+    labels = ["<b>", "<script>alert(1)</script>", "$x^$ 茶", "{{ 1 }}"]
+    dataset = prepare(pl.DataFrame({"tid": 1, "item": range(4), "qty": 1, "label": labels}))
+    write_results(dataset.mine(3), tmp_path / "r.html", dataset=dataset, settings={"<i>": "<u>"})
+    page = Page(tmp_path / "r.html")
+    assert {*labels, "<i>", "<u>", "4, from qty"} <= set(page.texts)
+    assert not {"b", "i", "u", "script", "link"} & {tag for tag, _ in page.tags}
+    sources = [attrs["src"][:14] for _, attrs in page.tags if "src" in attrs]
+    assert sources == ["data:image/png"] * 3
+
+
+def test_a_report_of_a_bare_or_empty_result(tmp_path):
+    write_results(RESULT, tmp_path / "r.html")
+    assert "a | b" in Page(tmp_path / "r.html").texts
+    write_results(RESULT.clear(), tmp_path / "r.html")
+    assert "No combination passes these settings" in Page(tmp_path / "r.html").texts

@@ -1,0 +1,181 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from mlxtend import frequent_patterns
+from polars.testing import assert_frame_equal
+
+from clhui_frames import (
+    InputError,
+    association_rules,
+    explode_members,
+    measure_itemsets,
+    mine_clhui,
+    prepare,
+)
+from tests.cases import Shop, edge_frame, records, sales_frame, sample, tolerates_odd_shops
+
+
+def near(value):
+    return None if value is None else pytest.approx(float(value), rel=1e-9)
+
+
+@tolerates_odd_shops
+@pytest.mark.parametrize("graph", [False, True])
+def test_each_measure_is_its_definition(graph):
+    for seed in range(70):
+        shop = Shop(seed, graph=graph)
+        naive = shop.naive
+        is_tree = len({child for child, _ in shop.edges}) == len(shop.edges)
+        result = mine_clhui(
+            shop.sales, shop.taxonomy, shop.threshold(), metrics=True, **shop.keywords
+        )
+        for row in records(result):
+            itemset = row["itemset"]
+            parts, utility = naive.member_utility(itemset), naive.utility(itemset)
+            assert row == {
+                "itemset": itemset,
+                "utility": float(utility),
+                "levels": tuple(map(naive.level, itemset)),
+                "length": len(itemset),
+                "baskets": naive.count(itemset),
+                "support": naive.count(itemset) / len(naive.baskets),
+                "share": near(utility / naive.total if naive.total > 0 else None),
+                "member_utility": tuple(map(float, parts)) if sum(parts) == utility else None,
+                "labels": tuple(map(str, itemset)),
+                "lift": near(naive.lift(itemset)),
+                "adjusted_lift": row["adjusted_lift"]
+                if graph
+                else near(naive.adjusted_lift(itemset)),
+                "interest": near(naive.interest(itemset) if is_tree else None),
+            }, seed
+
+
+@tolerates_odd_shops
+def test_measuring_a_result_gives_it_back_in_the_order_given(kind):
+    for seed in range(15):
+        shop = Shop(seed)
+        dataset = prepare(shop.sales, shop.taxonomy, **shop.keywords)
+        result = dataset.mine(shop.threshold(), metrics=True).sample(
+            fraction=1, shuffle=True, seed=seed
+        )
+        assert_frame_equal(measure_itemsets(kind(result), dataset), result)
+
+
+def test_itemsets_may_be_typed_by_label_and_in_any_order(kind):
+    sales = sales_frame((1, 7, 5), (1, 8, 2), (2, 7, 1)).with_columns(
+        label=pl.Series(["Tea", "Jam", "Tea"])
+    )
+    (row,) = records(measure_itemsets([{"Jam", 7}], kind(sales)))
+    assert (row["itemset"], row["labels"], row["member_utility"]) == (
+        (7, 8),
+        ("Tea", "Jam"),
+        (5, 2),
+    )
+
+
+def test_a_product_that_is_no_longer_sold_is_in_no_basket():
+    with pytest.warns(UserWarning, match="1 node that neither.*'Briee'.*nearest names are 'Brie'"):
+        result = measure_itemsets([["Briee", "Wine"], ["Wine"]], *sample())
+    assert result["itemset"].to_list() == [["Briee", "Wine"], ["Wine"]]
+    assert result.select("utility", "baskets", "lift").row(0) == (0, 0, None)
+    assert result["utility"][1] > 0
+
+
+@pytest.mark.parametrize(
+    ("itemsets", "message"),
+    [
+        ([["Brie", "Dairy"]], "above another"),
+        ([["Brie", "Brie"]], "twice"),
+        ([[]], "empty"),
+        ("Brie", "list of lists"),
+    ],
+)
+def test_what_is_no_itemset_is_refused(itemsets, message):
+    with pytest.raises(InputError, match=message):
+        measure_itemsets(itemsets, *sample())
+
+
+def test_rules_agree_with_mlxtend():
+    sales = sample()[0].to_pandas()
+    one_hot = pd.crosstab(sales["tid"], sales["item"]) > 0
+    frequent = frequent_patterns.apriori(one_hot, min_support=0.005, use_colnames=True)
+    floor = 0.2001  # at 0.2, mlxtend's rounding drops rules that hold in exactly a fifth
+    theirs = frequent_patterns.association_rules(frequent, min_threshold=floor)
+    theirs = theirs[theirs["consequents"].map(len) == 1]
+    ours = association_rules(frequent, sales, min_confidence=floor)
+
+    def by_rule(rules):
+        return {
+            (frozenset(r.antecedents), frozenset(r.consequents)): (r.support, r.confidence, r.lift)
+            for r in rules.itertuples()
+        }
+
+    assert len(ours) > 100
+    assert by_rule(ours) == {
+        rule: pytest.approx(values) for rule, values in by_rule(theirs).items()
+    }
+
+
+def test_rules_across_levels_carry_the_itemsets_utility():
+    sales = sales_frame((1, "a", 3), (1, "b", 4), (2, "a", 1), (3, "c", 1))
+    rules = association_rules(
+        [["X", "b"], ["a"]], sales, edge_frame(("a", "X"), ("b", None), ("c", "X"))
+    )
+    assert rules.rows() == [
+        (["b"], ["X"], 1 / 3, 1.0, 1.0, 7),
+        (["X"], ["b"], 1 / 3, 1 / 3, 1.0, 7),
+    ]
+
+
+def test_explode_members(kind):
+    result = mine_clhui(kind(sample("feacp")[0]), sample("feacp")[1], top_k=2, metrics=True)
+    columns = ["itemset_id", "member", "level", "label", "member_utility", "utility"]
+    assert [[row[name] for name in columns] for row in records(explode_members(result))] == [
+        [1, "X", 1, "X", 58, 94],
+        [1, "Z", 1, "Z", 36, 94],
+        [2, "X", 1, "X", 75, 75],
+    ]
+
+
+def test_explode_members_that_overlap():
+    sales, graph = (
+        sales_frame((1, "a", 1), (1, "b", 1)),
+        edge_frame(("a", "X"), ("a", "Y"), ("b", "Y")),
+    )
+    result = measure_itemsets([["X", "Y"]], sales, graph, allow_multiple_parents=True)
+    assert explode_members(result).select("member", "member_utility", "utility").rows() == [
+        ("X", None, 2),
+        ("Y", None, 2),
+    ]
+
+
+def test_every_function_accepts_an_empty_result(kind):
+    sales, taxonomy = sample()
+    empty = mine_clhui(kind(sales), taxonomy, 10**30, metrics=True)
+    assert len(empty) == 0
+    assert len(explode_members(empty)) == 0
+    assert len(measure_itemsets(empty, sales, taxonomy)) == 0
+    assert len(association_rules(empty, sales, taxonomy)) == 0
+
+
+def test_summary():
+    sales = sales_frame(
+        (1, "a", 2.5), (1, "a", -1.0), (1, "z", 3.0), (2, "b", 4.0), (2, "bag", 9.0)
+    )
+    with pytest.warns(UserWarning, match="lacks 1 sold item"):
+        dataset = prepare(sales, edge_frame(("a", "X"), ("b", "X"), ("unsold", "Y")), exclude="bag")
+    assert (
+        repr(dataset)
+        == "<Dataset: 2 baskets, 4 lines, 3 items, 2 levels; utility 8.5 from utility>"
+    )
+    assert str(dataset.summary()).splitlines() == [
+        "baskets               2",
+        "lines                 4",
+        "items                 3",
+        "nodes                 2 at level 1, 2 at level 2",
+        "total utility         8.5, from utility",
+        "returns               1 line worth -1.0",
+        "outside the taxonomy  1 item worth 3.0",
+    ]
+    assert np.array_equal(dataset.nodes()["utility"], [5.5, 3.0, 1.5, 4.0])

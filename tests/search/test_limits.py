@@ -1,0 +1,122 @@
+"""Odd shapes, too many results, and stopping."""
+
+import _thread
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import polars as pl
+import pytest
+
+from clhui_frames import TooManyResultsError, mine_clhui, prepare, sales
+from clhui_frames.options import ALGORITHMS
+from clhui_frames.search import progress
+from tests.cases import ROOT, edge_frame, needs_benchmark_data, sales_frame, sample
+
+
+def one_basket(size):
+    return pl.DataFrame({"tid": 1, "item": range(size), "qty": 1})
+
+
+@pytest.mark.parametrize("algorithm", ["refine", "feacp", "clh-miner"])
+def test_a_basket_of_5000_lines(algorithm):
+    result = mine_clhui(one_basket(5000), minutil=5000, algorithm=algorithm)
+    assert result["itemset"].to_list() == [list(range(5000))]
+
+
+def test_a_category_of_200_000_items():
+    items = np.arange(200_000)
+    sales = pl.DataFrame({"tid": items // 2, "item": items, "qty": 1 + (items == 7) * 9})
+    result = mine_clhui(sales, pl.DataFrame({"child": items, "parent": -1}), 10, metrics=True)
+    assert result["itemset"].to_list() == [[-1], [6, 7], [7]]
+
+
+def test_max_results_is_exact_and_counts_before_the_filters_that_cannot_prune():
+    dataset = prepare(one_basket(10))
+    assert len(dataset.mine(1, max_results=1023)) == 1023
+    assert len(dataset.mine(1, max_results=10, max_len=1)) == 10
+    assert len(dataset.mine(1, max_results=512, must_contain=0)) == 512
+    assert len(dataset.mine(max_results=20, top_k=5)) == 5
+    with pytest.raises(TooManyResultsError, match="More than 1,022 itemsets"):
+        dataset.mine(1, max_results=1022, min_len=10)
+
+
+def test_the_groups_share_max_results():
+    sales = pl.concat([one_basket(3).with_columns(store=store) for store in (1, 2)])
+    with pytest.raises(TooManyResultsError, match="more than 10 rows together"):
+        mine_clhui(sales, minutil=1, by="store", max_results=10)
+
+
+def test_a_share_written_as_a_fraction_gets_advice():
+    with pytest.raises(TooManyResultsError, match=r'"2%".*top_k.*max_len'):
+        mine_clhui(*sample(), 0.02, max_results=1000)
+
+
+def test_chains_of_only_children_do_not_explode_unseen():
+    chains = [
+        (f"{item}.{depth}", f"{item}.{depth + 1}") for item in range(40) for depth in range(50)
+    ]
+    sales = sales_frame(*((1, f"{item}.0", 1) for item in range(40)))
+    with pytest.raises(TooManyResultsError):
+        mine_clhui(sales, edge_frame(*chains), 40, max_results=10_000)
+
+
+def test_a_large_order_and_its_cancellation_end_in_an_error(monkeypatch):
+    monkeypatch.setattr(sales, "MIN_CANDIDATE_LIMIT", 1000)
+    cancelled = pl.concat([one_basket(60), one_basket(60).with_columns(tid=2, qty=-1)])
+    with pytest.raises(TooManyResultsError, match="negative"):
+        mine_clhui(cancelled, minutil=20, max_results=10)
+
+
+def test_top_k_beside_a_basket_whose_subsets_are_countless():
+    rising = one_basket(60).with_columns(qty=pl.col("item") + 1)
+    assert mine_clhui(rising, top_k=4)["utility"].to_list() == [1830, 1829, 1828, 1827]
+
+
+@needs_benchmark_data
+@pytest.mark.skipif(sys.platform != "linux", reason="the cap is a Linux limit")
+def test_110_million_results_are_refused_within_4_gb():
+    script = """if True:
+        import resource
+        resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
+        from benchmarks.datasets import load
+        from clhui_frames import mine_clhui
+        mine_clhui(load("foodmart", False).sales, minutil=2000, n_jobs=2)
+    """
+    run = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
+    assert "TooManyResultsError: More than 10,000,000" in run.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("by", [None, "tid"])
+def test_ctrl_c_stops_an_endless_search_and_its_threads(algorithm, by):
+    mine_clhui(one_basket(3), minutil=1, algorithm=algorithm)
+    threading.Timer(0.2, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        mine_clhui(one_basket(60), minutil=30, algorithm=algorithm, max_results=None, by=by)
+    for thread in threading.enumerate():
+        if thread.name.startswith("clhui"):
+            thread.join(timeout=60)
+            assert not thread.is_alive()
+    assert len(mine_clhui(one_basket(3), minutil=1, algorithm=algorithm)) == 7
+
+
+def test_progress_shows_when_asked_and_suggests_max_len_on_very_long_work(capsys, monkeypatch):
+    mine_clhui(one_basket(3), minutil=1)
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr(progress, "VERY_LONG_SECONDS", 0)
+    mine_clhui(one_basket(3), minutil=1, progress=True)
+    shown = capsys.readouterr().err
+    assert "7 itemsets" in shown
+    assert "max_len" in shown
+
+
+@pytest.mark.parametrize(("long_seconds", "shows"), [(0, True), (1000, False)])
+def test_progress_shows_by_itself_on_long_work_in_a_terminal(
+    capsys, monkeypatch, long_seconds, shows
+):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr(progress, "LONG_SECONDS", long_seconds)
+    mine_clhui(one_basket(3), minutil=1)
+    assert ("Mining" in capsys.readouterr().err) == shows

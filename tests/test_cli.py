@@ -1,0 +1,192 @@
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from benchmarks.datasets import FOLDER
+from clhui_frames import find_bundles, mine_clhui, read_results
+from clhui_frames.cli import main
+from tests.cases import DATA, GROCERY, needs_benchmark_data, sample
+
+SAMPLE = [GROCERY / "sales.csv", "--taxonomy", GROCERY / "taxonomy.csv"]
+
+
+@pytest.fixture
+def clhui(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def clhui(*arguments, status=0):
+        try:
+            returned = main(list(map(str, arguments)))
+        except SystemExit as stop:
+            returned = stop.code
+        printed = capsys.readouterr()
+        assert returned == status, printed.err
+        return printed
+
+    return clhui
+
+
+def test_a_pipe_gets_csv_and_the_run_is_explained(clhui):
+    paper = DATA / "feacp"
+    printed = clhui(
+        "mine", paper / "sales.csv", "--taxonomy", paper / "taxonomy.csv", "--minutil", "55%"
+    )
+    assert printed.out == "itemset,utility,levels\nX | Z,94,1 | 1\nX,75,1\n"
+    assert [
+        line.partition(" in ")[0].rpartition(".csv")[2] for line in printed.err.splitlines()
+    ] == [
+        ": 25 lines, 8 baskets, 6 items, 3 levels",
+        "Utility: 129, from qty x unit_profit",
+        "Threshold: 71 (55% of the total)",
+        "Found 2 itemsets",
+    ]
+
+
+def test_a_terminal_gets_the_top_rows(clhui, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    printed = clhui("mine", *SAMPLE, "--minutil", "5%")
+    assert len(printed.out.splitlines()) == 21
+    assert "Dairy + Drinks" in printed.out
+    assert "These are the top 20" in printed.err
+
+
+def test_flags_are_the_keywords(clhui):
+    flags = "--top-k 5 --by store,month --min-len 2 --must-contain Dairy --exclude Wine --metrics"
+    clhui(
+        "mine",
+        *SAMPLE,
+        *flags.split(),
+        "--algorithm",
+        "feacp",
+        "--max-results",
+        "none",
+        "-o",
+        "r.parquet",
+    )
+    keywords = {
+        "top_k": 5,
+        "min_len": 2,
+        "must_contain": "Dairy",
+        "exclude": "Wine",
+        "metrics": True,
+    }
+    assert_frame_equal(
+        read_results("r.parquet"), mine_clhui(*sample(), by=["store", "month"], **keywords)
+    )
+
+
+def test_bundles_summary_explode_and_report(clhui, tmp_path):
+    clhui("bundles", *SAMPLE, "-o", "r.xlsx")
+    assert_frame_equal(read_results("r.xlsx"), find_bundles(*sample()))
+    assert "baskets               4,000" in clhui("summary", *SAMPLE).out
+    assert clhui("bundles", *SAMPLE, "--explode", "--decimal-comma").out.startswith(
+        "itemset_id;member;"
+    )
+    clhui("mine", *SAMPLE, "--top-k", 3, "--by", "store", "-o", "r.html")
+    assert "Old Town" in (tmp_path / "r.html").read_text("utf-8")
+
+
+def save(frame, path, separator=",", comma=False, encoding="utf-8", end="\n", title="", header=str):
+    frame = frame.rename(header)
+    if path.suffix == ".xlsx":
+        frame.write_excel(path, position="B3")
+    elif path.suffix == ".parquet":
+        frame.write_parquet(path)
+    else:
+        text = frame.write_csv(separator=separator, decimal_comma=comma, line_terminator=end)
+        path.write_bytes((title + text).encode(encoding))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("extension", "way"),
+    [
+        ("csv", {"separator": ";", "comma": True, "encoding": "cp1252", "end": "\r\n"}),
+        ("csv", {"comma": True, "encoding": "utf-8-sig", "header": str.upper}),
+        ("txt", {"separator": "\t", "encoding": "utf-16", "title": "Export\t\t\n\n"}),
+        ("csv", {"separator": "|", "end": "\r", "header": str.title}),
+        ("xlsx", {"header": str.title}),
+        ("parquet", {}),
+    ],
+)
+@pytest.mark.parametrize(
+    ("tree", "flags"), [("taxonomy", []), ("products", ["--levels", "department,category"])]
+)
+def test_the_sample_saved_in_other_ways(clhui, tmp_path, extension, way, tree, flags):
+    clean = [GROCERY / "sales.csv", GROCERY / f"{tree}.csv"]
+    saved = [save(pl.read_csv(p), tmp_path / f"{p.stem}.{extension}", **way) for p in clean]
+    ours, expected = (
+        clhui("mine", sales, "--taxonomy", taxonomy, "--minutil", "1%", "--max-len", 1, *flags).out
+        for sales, taxonomy in (saved, clean)
+    )
+    assert "Crème" in expected
+    assert ours == expected
+
+
+def test_a_price_column_is_not_passed_over(clhui, tmp_path):
+    (tmp_path / "s.csv").write_text("tid;item;qty;Price\n1;10;2;1,50 €\n1;9;1;2,00 €\nTotal;;3;\n")
+    assert "with --utility, or" in clhui("mine", "s.csv", "--minutil", 1, status=2).err
+    flags = ["mine", "s.csv", "--minutil", 5, "--unit-profit", "price"]
+    assert "s.csv line 4" in clhui(*flags, status=2).err
+    printed = clhui(*flags, "--skip-incomplete")
+    assert "Skipped 1 incomplete row" in printed.err
+    assert printed.out.splitlines()[1:] == ["9 | 10,5.0,1 | 1"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["none.csv", "--minutil", 1], "There is no file 'none.csv'"),
+        ([*SAMPLE, "--minutil", 1, "--item", "sku"], "no column 'sku'.*--item"),
+        ([*SAMPLE, "--minutil", 1, "--utility", "net"], "no column 'net'.*--utility"),
+        ([*SAMPLE, "--minutil", "lots"], "--minutil must be an amount"),
+        ([*SAMPLE, "--minutil", 1, "--max-len", "x"], "--max-len"),
+        ([*SAMPLE, "--minutil", 1, "--max-len", 0], "--max-len must be a whole number"),
+        ([*SAMPLE, "--minutil", 1, "--decimal", ";"], "--decimal must be"),
+        ([*SAMPLE, "--minutil", 1, "--encoding", "klingon"], "klingon"),
+        (SAMPLE, "--minutil 500 or .* --top-k 100"),
+        ([*SAMPLE, "--minutil", 1, "-o", "no/folder/r.csv"], "Cannot write no/folder/r.csv"),
+        ([*SAMPLE, "--minutil", 1, "-o", "r.json"], "end its name in"),
+        (["s.csv", "--minutil", 1, "-o", "s.csv"], "one of the input files"),
+    ],
+)
+def test_a_mistake_gets_one_message_before_any_work(clhui, tmp_path, arguments, message):
+    (tmp_path / "s.csv").touch()
+    printed = clhui("mine", *arguments, status=2)
+    (line,) = printed.err.splitlines()
+    assert pl.Series([line]).str.contains(f"^clhui: error: .*{message}").all(), line
+
+
+@needs_benchmark_data
+def test_postage_is_pointed_out(clhui):
+    columns = "--tid InvoiceNo --item StockCode --qty Quantity --unit-profit UnitPrice"
+    printed = clhui("mine", FOLDER / "online_retail.parquet", *columns.split(), "--minutil", "1%")
+    assert "--exclude DOT" in printed.err
+
+
+def test_spmf_in_and_out(clhui, tmp_path):
+    (tmp_path / "s.txt").write_text("1 2:8:5 3\n2:1:1\n")
+    (tmp_path / "t.txt").write_text("1,7\n2,7\n")
+    clhui("mine", "s.txt", "--taxonomy", "t.txt", "--format", "spmf", "--minutil", 8, "-o", "r.txt")
+    assert (tmp_path / "r.txt").read_text() == "7 #UTIL: 9\n1 2 #UTIL: 8\n"
+
+
+def test_help_loads_no_frame_library():
+    command = [sys.executable, "-X", "importtime", "-m", "clhui_frames", "mine", "--help"]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "example:" in run.stdout
+    loaded = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert "argparse" in loaded
+    assert not loaded & {"numba", "numpy", "pandas", "polars", "pyarrow"}
+
+
+def test_a_reader_that_stops_early_is_no_error():
+    command = [sys.executable, "-m", "clhui_frames", "mine", *SAMPLE, "--minutil", "0.5%"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert b"rror" not in process.stderr.read()
+        assert process.wait() == 0
