@@ -65,12 +65,19 @@ class Totals:
     @staticmethod
     def of(baskets: Baskets, taxonomy: Taxonomy) -> "Totals":
         tallies = np.zeros(taxonomy.size, TALLY)
+        tallies["next"] = taxonomy.sole_parent
         gain, loss, richest = _tally(baskets, taxonomy.lineage, tallies)
-        by_node = {
-            n: tallies[n].astype(np.int64) for n in ("baskets", "weight", "utility", "lines")
-        }
-        by_size = np.bincount(np.diff(baskets.offsets))
-        return Totals(**by_node, by_size=by_size, gain=gain, loss=loss, richest_basket=richest)
+        utility, lines = _roll_up(tallies, taxonomy.lineage)
+        return Totals(
+            tallies["baskets"].astype(np.int64),
+            tallies["weight"].copy(),
+            utility,
+            lines,
+            by_size=np.bincount(np.diff(baskets.offsets)),
+            gain=gain,
+            loss=loss,
+            richest_basket=richest,
+        )
 
     @property
     def net(self) -> int:
@@ -101,23 +108,58 @@ class Postings(NamedTuple):
 
     @staticmethod
     def of(
-        nodes: Array, baskets: Baskets, taxonomy: Taxonomy, totals: Totals, *, gains_only: bool
+        nodes: Array,
+        baskets: Baskets,
+        taxonomy: Taxonomy,
+        totals: Totals,
+        *,
+        gains_only: bool = False,
+        order: Array | None = None,
     ) -> "Postings":
+        """With `order`, a basket is known by its place in that."""
         offsets = offsets_of(totals.baskets[nodes])
         postings = Postings(offsets, np.empty(offsets[-1], np.uint32), np.zeros(offsets[-1], "i8"))
         floor = 0 if gains_only else np.iinfo(np.int64).min
-        _post(baskets, lineage_among(nodes, taxonomy), floor, postings)
+        order = np.arange(baskets.size) if order is None else order
+        _post(baskets, order, *lineage_among(nodes, taxonomy), floor, postings)
         return postings
 
 
-def lineage_among(nodes: Array, taxonomy: Taxonomy) -> Lists:
-    """For every node, the places in `nodes` of those at or above it."""
-    places = renumbering(nodes, taxonomy.size)[taxonomy.lineage.values]
-    return taxonomy.lineage.holding(places).where(places >= 0)
+def by_likeness(baskets: Baskets, taxonomy: Taxonomy, totals: Totals) -> Array:
+    """An order of the baskets by which of the 63 commonest nodes they hold.
+
+    An itemset's baskets then lie in a few runs, which a search reads up to twice as fast.
+    """
+    common = np.argpartition(-totals.baskets, min(63, taxonomy.size - 1))[:63]
+    bits = np.zeros(taxonomy.size, np.int64)
+    bits[common[np.argsort(totals.baskets[common])]] = 1 << np.arange(len(common))
+    item_bits = taxonomy.lineage.reduce(np.bitwise_or, bits[taxonomy.lineage.values])
+    return np.argsort(_combine_bits(baskets, item_bits))
 
 
+def lineage_among(nodes: Array, taxonomy: Taxonomy) -> tuple[Lists, Array]:
+    """For every node, the places in `nodes` of those at or above it: (lists, each node's list).
+
+    Most items share their parent's list, so the few lists that are read stay in the cache.
+    """
+    place = renumbering(nodes, taxonomy.size)
+    stand_in = np.where(place[:-1] < 0, taxonomy.sole_parent, np.arange(taxonomy.size))
+    owners = np.flatnonzero(np.bincount(stand_in))
+    lineages = taxonomy.lineage.take(owners)
+    places = place[lineages.values]
+    return lineages.holding(places).where(places >= 0), renumbering(owners, taxonomy.size)[stand_in]
+
+
+# `next` is where the node's lineage goes on: see `Taxonomy.sole_parent`.
 TALLY = np.dtype(
-    [("weight", "i8"), ("utility", "i8"), ("lines", "i8"), ("baskets", "u4"), ("last_basket", "u4")]
+    [
+        ("weight", "i8"),
+        ("own_utility", "i8"),
+        ("own_lines", "u4"),
+        ("baskets", "u4"),
+        ("last_basket", "u4"),
+        ("next", "u4"),
+    ]
 )
 
 
@@ -162,28 +204,56 @@ def _tally(baskets: Baskets, lineage: Lists, tallies: Array) -> tuple[int, int, 
             loss += max(-baskets.units[line], 0)
         gain, richest = gain + basket_gain, max(richest, basket_gain)
         for line in lines:
-            item = np.uint32(baskets.item[line])
-            for at in range(np.uint64(lineage.offsets[item]), np.uint64(lineage.offsets[item + 1])):
-                tally = tallies[np.uint32(lineage.values[at])]
-                is_new = tally.last_basket != basket
-                tally.last_basket = basket
-                tally.baskets += is_new
-                tally.weight += is_new * basket_gain
-                tally.utility += baskets.units[line]
-                tally.lines += 1
+            own = tallies[np.uint32(baskets.item[line])]
+            own.own_utility += baskets.units[line]
+            own.own_lines += 1
+            _meet(own, basket, basket_gain)
+            offsets = lineage.offsets
+            for at in range(np.uint64(offsets[own.next]), np.uint64(offsets[own.next + 1])):
+                _meet(tallies[np.uint32(lineage.values[at])], basket, basket_gain)
     return gain, loss, richest
 
 
 @kernel
-def _post(baskets: Baskets, lineage: Lists, floor: int, postings: Postings) -> None:
+def _meet(tally: np.record, basket: int, gain: int) -> None:
+    """Count a basket for a node, once."""
+    is_new = tally.last_basket != basket
+    tally.last_basket = basket
+    tally.baskets += is_new
+    tally.weight += is_new * gain
+
+
+@kernel
+def _roll_up(tallies: Array, lineage: Lists) -> tuple[Array, Array]:
+    utility, lines = np.zeros(len(tallies), np.int64), np.zeros(len(tallies), np.int64)
+    for item in range(len(tallies)):
+        for node in lineage.values[lineage.offsets[item] : lineage.offsets[item + 1]]:
+            utility[node] += tallies[item].own_utility
+            lines[node] += tallies[item].own_lines
+    return utility, lines
+
+
+@kernel
+def _combine_bits(baskets: Baskets, item_bits: Array) -> Array:
+    bits = np.zeros(len(baskets.offsets) - 1, np.int64)
+    for basket in range(len(bits)):
+        for item in baskets.item[baskets.offsets[basket] : baskets.offsets[basket + 1]]:
+            bits[basket] |= item_bits[np.uint32(item)]
+    return bits
+
+
+@kernel
+def _post(
+    baskets: Baskets, order: Array, lineage: Lists, list_of: Array, floor: int, postings: Postings
+) -> None:
     end = postings.offsets.copy()
     last_basket = np.zeros(len(end), np.int64)
-    for basket in range(len(baskets.offsets) - 1):
-        for line in range(
-            np.uint64(baskets.offsets[basket]), np.uint64(baskets.offsets[basket + 1])
-        ):
-            item, units = np.uint32(baskets.item[line]), max(baskets.units[line], floor)
-            for at in range(np.uint64(lineage.offsets[item]), np.uint64(lineage.offsets[item + 1])):
+    for basket, source in enumerate(order):
+        first, last = np.uint64(baskets.offsets[source]), np.uint64(baskets.offsets[source + 1])
+        for line in range(first, last):
+            own = np.uint32(list_of[np.uint32(baskets.item[line])])
+            units = max(baskets.units[line], floor)
+            for at in range(np.uint64(lineage.offsets[own]), np.uint64(lineage.offsets[own + 1])):
                 node = np.uint32(lineage.values[at])
                 end[node] += last_basket[node] != basket + 1
                 last_basket[node] = basket + 1

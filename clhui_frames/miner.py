@@ -47,7 +47,7 @@ class Miner:
         if options.keep != "all":
             closed, threads = options.keep == "closed", self.query.threads
             found = most_specific(found, taxonomy, closed=closed, threads=threads, watch=self.watch)
-        found = in_result_order(found, taxonomy)
+        found = in_result_order(found, taxonomy, self.query.threads, self.watch)
         if options.top_k and found.size > options.top_k:
             return found.take(np.arange(options.top_k))
         return found

@@ -75,7 +75,7 @@ class LocalSales:
         return baskets_by_size(nodes, sizes, self.baskets, self._postings(nodes))
 
     def _postings(self, nodes: Array) -> Postings:
-        return Postings.of(nodes, self.baskets, self.taxonomy, self.totals, gains_only=False)
+        return Postings.of(nodes, self.baskets, self.taxonomy, self.totals)
 
     def _containing(self, wanted: list[int]) -> "LocalSales":
         """An itemset with a member at or under each wanted node occurs in no other baskets."""

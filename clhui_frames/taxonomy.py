@@ -45,6 +45,13 @@ class Taxonomy:
         return len(self.ids)
 
     @cached_property
+    def sole_parent(self) -> Array:
+        """For each node, the parent whose lineage is the rest of its own; else the node itself."""
+        lengths = self.lineage.lengths
+        is_sole = (self.parent >= 0) & (lengths == lengths[self.parent] + 1)
+        return np.where(is_sole, self.parent, np.arange(self.size))
+
+    @cached_property
     def labels(self) -> pl.Series:
         """Each node's most frequent display name, or its id as text."""
         labels = self.ids.cast(pl.String).clone()

@@ -54,7 +54,9 @@ def as_utf8(raw: bytes, encoding: str | None, name: str) -> bytes:
             return raw.decode(encoding).encode()
     except (UnicodeError, LookupError) as error:
         raise InputError(f"{name} cannot be read as {encoding}: {error}.") from None
-    text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"])
+    text = UnicodeDammit(raw or b"\n", user_encodings=["utf-8", "windows-1252"])
+    if text.contains_replacement_characters and text.unicode_markup:
+        raise InputError(f"{name} is not UTF-8, UTF-16 or Windows-1252 text. Set encoding=.")
     return raw if text.original_encoding == "utf-8" else (text.unicode_markup or "").encode()
 
 

@@ -66,7 +66,11 @@ def rule_frame(measures: Measures, scale: Scale, min_confidence: float) -> pl.Da
 
 
 def _of_members(members: Lists, by_node: pl.Series) -> pl.Series:
-    return members.to_series(by_node.gather(members.values.view(np.uint32)))
+    """A list column with each member's value."""
+    if by_node.dtype == pl.String:
+        return members.to_series(by_node.gather(members.values.view(np.uint32)))
+    # NumPy asks for huge pages, which makes its gather several times as fast for a large result.
+    return members.to_series(by_node.to_numpy()[members.values])
 
 
 def _nullable(values: Array) -> pl.Series:

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ..errors import InputError, some
+from ..inputs.ids import factorize
 from ..inputs.tables import Frame, Kind, as_table
 
 
@@ -58,4 +60,29 @@ LIST_COLUMNS: dict[str, type[pl.DataType]] = {
 
 
 def _tuples(lists: pl.Series) -> NDArray[Any]:
-    return np.fromiter((row and tuple(row) for row in lists.to_list()), object, len(lists))
+    """Tuples are made in bulk, all of one length at a time, and share their distinct values."""
+    lengths = lists.list.len().fill_null(0).cast(pl.Int64).to_numpy()
+    starts = np.cumsum(lengths) - lengths
+    codes, values = _coded(lists.explode(keep_nulls=False))
+    tuples = np.full(len(lists), None)
+    for length in (np.flatnonzero(np.bincount(lengths)[1:]) + 1).tolist():
+        rows = np.flatnonzero(lengths == length)
+        matrix = sliding_window_view(codes, length)[starts[rows]]
+        copies: Any = slice(None)
+        if (
+            len(values) ** length < 100 * len(rows) < 2**63
+        ):  # as for levels: few patterns, many rows
+            patterns = matrix @ len(values) ** np.arange(length)
+            copies, distinct = factorize(pl.Series(patterns))
+            example = np.empty(len(distinct), np.int64)
+            example[copies] = np.arange(len(rows))
+            matrix = matrix[example]
+        cells = iter(values[matrix.ravel()].tolist())
+        tuples[rows] = np.fromiter(zip(*[cells] * length, strict=True), object, len(matrix))[copies]
+    return tuples
+
+
+def _coded(column: pl.Series) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Codes, and the Python object that each stands for."""
+    codes, distinct = factorize(column)
+    return codes, np.fromiter(distinct, object, len(distinct))

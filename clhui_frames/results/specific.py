@@ -33,7 +33,7 @@ def most_specific(
     # A row is more specific than an itemset exactly when, read as a basket, it contains it.
     rows = Baskets(*found.members, np.zeros(len(found.members.values), np.int64))
     nodes = np.arange(taxonomy.size)
-    rows_under = Postings.of(nodes, rows, taxonomy, Totals.of(rows, taxonomy), gains_only=False)
+    rows_under = Postings.of(nodes, rows, taxonomy, Totals.of(rows, taxonomy))
     index = RowIndex(found.members, rows_under, np.zeros(found.size, np.int64))
     _sign(index)
 

@@ -34,9 +34,12 @@ class Counter:
         # rarest member, whose postings are then all that is read.
         nodes = nodes[np.argsort(-totals.baskets[nodes], kind="stable")]
         self.place = renumbering(nodes, taxonomy.size)
-        self.postings = Postings.of(nodes, baskets, taxonomy, totals, gains_only=False)
+        self.postings = Postings.of(nodes, baskets, taxonomy, totals)
         self.baskets = baskets
-        self.overlapping = None if taxonomy.is_tree else lineage_among(nodes, taxonomy)
+        self.overlapping = None
+        if not taxonomy.is_tree:
+            lineages, list_of = lineage_among(nodes, taxonomy)
+            self.overlapping = lineages.take(list_of)
 
     def count(self, itemsets: Lists) -> Counts:
         places = self.place[itemsets.values]

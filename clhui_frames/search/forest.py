@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..baskets import Baskets, Postings, Totals
+from ..baskets import Baskets, Postings, Totals, by_likeness
 from ..compiling import Array
 from ..errors import InputError
 from ..lists import Lists
@@ -32,11 +32,12 @@ class Forest(NamedTuple):
                 "These sales have more than 2 billion pairs of basket and node, the limit for one "
                 "process. Raise minutil, or pass a Dask DataFrame."
             )
+        order = by_likeness(baskets, taxonomy, totals)
         return Forest(
             parent,
             taxonomy.level[nodes],
             totals.weight[nodes],
-            Postings.of(nodes, baskets, taxonomy, totals, gains_only=True),
+            Postings.of(nodes, baskets, taxonomy, totals, gains_only=True, order=order),
             baskets.size,
         )
 

@@ -32,17 +32,12 @@ ROW = np.dtype(
     [("utility", "i8"), ("start", "u4"), ("stop", "u4"), ("source", "u4"), ("baskets", "u4")]
 )
 
-# One node's sums in a step. Between steps all bins are zero.
+# One node's sums in a step. Between steps all bins are zero. `counts` has the rows in its low half
+# and their baskets in its high half, since one addition less is a tenth of the search's time.
 BIN = np.dtype(
-    [
-        ("utility", "i8"),
-        ("bound", "i8"),
-        ("rows", "u4"),
-        ("baskets", "u4"),
-        ("cursor", "u4"),
-        ("is_delivered", "u4"),
-    ]
+    [("utility", "i8"), ("bound", "i8"), ("counts", "i8"), ("cursor", "u4"), ("is_delivered", "u4")]
 )
+LOW_HALF = 2**32 - 1
 
 # `utility` decides whether the members are refined, and `bound` whether siblings are added.
 BRANCH = np.dtype(
@@ -138,7 +133,7 @@ def _lay_out(
         for basket in range(len(rows) * is_root):
             row = rows[basket]
             row.utility, row.start, row.stop, row.baskets = 0, free, free + cursor[basket], 1
-            cursor[basket], free = free, np.int64(row.stop)
+            cursor[basket], free = free, free + cursor[basket]
 
         for child in family:
             offsets = postings.offsets
@@ -208,7 +203,7 @@ def _project(database: Database, step: Step, node: int, rows: Array) -> tuple[Ar
     """A branch's members, and the open ones' blocks in its rows."""
     members = np.empty(len(step.members) + (node != NO_NODE), MEMBER)
     is_category = node != NO_NODE and database.nodes[node].has_children
-    columns = np.int64(is_category)
+    columns = int(is_category)
     for place, member in enumerate(step.members):
         members[place].node = member.node
         members[place].column = FROZEN if member.column == FROZEN else columns
@@ -236,11 +231,12 @@ def _child_spans(rows: Array, blocks: Array, entries: Array, spans: Array) -> Ar
     """
     count = np.uint64(0)
     for source in range(len(rows)):
-        span, header = spans[count], entries[blocks[source]]
-        span.utility = rows[source].utility - header.utility
-        span.start, span.stop = blocks[source] + 1, header.link
-        span.source, span.baskets = source, rows[source].baskets
-        count += np.uint64(blocks[source] != 0)
+        block, baskets = blocks[source], rows[source].baskets
+        utility, stop = rows[source].utility - entries[block].utility, entries[block].link
+        span = spans[count]
+        span.utility, span.start, span.stop = utility, block + 1, stop
+        span.source, span.baskets = source, baskets
+        count += np.uint64(block != 0)
     return spans[:count]
 
 
@@ -261,21 +257,27 @@ def _weigh(spans: Array, entries: Array, scratch: Scratch) -> tuple[Array, int]:
     count = np.uint64(0)
     scanned = 0
     for span in spans:
-        with_later = span.utility
-        for at in range(np.uint64(span.start), np.uint64(span.stop)):
-            entry = entries[at]
-            tally = scratch.bins[entry.node]
-            if tally.rows == 0:
-                scratch.touched[count] = entry.node
+        start, stop = np.uint64(span.start), np.uint64(span.stop)
+        base = with_later = span.utility
+        counts = span.baskets * 2**32 + 1
+        for at in range(start, stop):
+            node, utility = entries[at].node, entries[at].utility
+            tally = scratch.bins[node]
+            if tally.counts == 0:
+                scratch.touched[count] = node
                 count += np.uint64(1)
-            with_later += entry.utility
-            tally.utility += span.utility + entry.utility
+            with_later += utility
+            tally.utility += base + utility
             # A row with no later sibling is lost as soon as one is added.
-            tally.bound += with_later * (at != span.start)
-            tally.rows += 1
-            tally.baskets += span.baskets
-        scanned += np.int64(span.stop) - np.int64(span.start)
+            tally.bound += with_later * (at != start)
+            tally.counts += counts
+        scanned += _length(span)
     return scratch.touched[:count], scanned
+
+
+@kernel
+def _length(span: np.record) -> int:
+    return int(np.int64(span.stop) - np.int64(span.start))
 
 
 @kernel
@@ -319,7 +321,8 @@ def _choose(
     count = cursor = 0
     for node in touched:
         tally, facts = bins[node], database.nodes[node]
-        if tally.baskets < limits.min_baskets:
+        rows, baskets = tally.counts & LOW_HALF, tally.counts >> 32
+        if baskets < limits.min_baskets:
             continue
         covers_all = covered | facts.covers == database.required
         is_result = covers_all and tally.utility >= limits.minutil
@@ -327,16 +330,16 @@ def _choose(
             for member in members:
                 found_members.append(member.node)
             found_members.append(np.int32(node))
-            found.extend((len(members) + 1, tally.utility, np.int64(tally.baskets)))
+            found.extend((len(members) + 1, tally.utility, baskets))
         refines = is_result and (any_open or facts.has_children)
         extends = has_room and facts.takes_siblings and tally.bound >= limits.minutil
         extends &= covers_all or facts.covers != 0
         if refines or extends:
             branch = branches[count]
             branch.utility, branch.bound = tally.utility * refines, tally.bound * extends
-            branch.node, branch.start, branch.stop = node, cursor, cursor + tally.rows
+            branch.node, branch.start, branch.stop = node, cursor, cursor + rows
             tally.cursor, tally.is_delivered = cursor + 1, 1
-            count, cursor = count + 1, cursor + tally.rows
+            count, cursor = count + 1, cursor + rows
     return branches[:count]
 
 
@@ -345,12 +348,13 @@ def _deliver(spans: Array, entries: Array, bins: Array, size: int) -> Array:
     """Give each branch its rows. Other nodes' rows go to a spare first place: that beats a jump."""
     rows = np.empty(size + 1, ROW)
     for span in spans:
-        for at in range(np.uint64(span.start), np.uint64(span.stop)):
-            tally = bins[entries[at].node]
+        base, start, source, baskets = span.utility, span.start, span.source, span.baskets
+        for at in range(np.uint64(start), np.uint64(span.stop)):
+            tally, utility = bins[entries[at].node], entries[at].utility
             row = rows[tally.cursor]
-            row.utility, row.start, row.stop = span.utility + entries[at].utility, span.start, at
-            row.source, row.baskets = span.source, span.baskets
             tally.cursor += tally.is_delivered
+            row.utility, row.start, row.stop = base + utility, start, at
+            row.source, row.baskets = source, baskets
     return rows[1:]
 
 
@@ -358,8 +362,8 @@ def _deliver(spans: Array, entries: Array, bins: Array, size: int) -> Array:
 def _clear(touched: Array, bins: Array) -> None:
     for node in touched:
         tally = bins[node]
-        tally.utility = tally.bound = 0
-        tally.rows = tally.baskets = tally.cursor = tally.is_delivered = 0
+        tally.utility = tally.bound = tally.counts = 0
+        tally.cursor = tally.is_delivered = 0
 
 
 @kernel
@@ -375,14 +379,14 @@ def _narrow(
     while True:
         size = 0
         for span in spans:
-            size += np.int64(span.stop) - np.int64(span.start)
-        if size < 2 * len(spans) or not size:
+            size += _length(span)
+        if size < (2 if merge else 8) * len(spans) or not size:  # short spans do not repay it
             return spans, entries
 
         touched = _weigh_rows(spans, entries, scratch)
         dropped = 0
         for node in touched:
-            dropped += scratch.bins[node].rows * (scratch.bins[node].bound < minutil)
+            dropped += scratch.bins[node].counts * (scratch.bins[node].bound < minutil)
         if dropped == size:
             spans = spans[:0]
         elif dropped * 8 > size or (merge and not is_copy and len(spans) > 1):
@@ -404,11 +408,11 @@ def _weigh_rows(spans: Array, entries: Array, scratch: Scratch) -> Array:
             whole += entries[at].utility
         for at in range(np.uint64(span.start), np.uint64(span.stop)):
             tally = scratch.bins[entries[at].node]
-            if tally.rows == 0:
+            if tally.counts == 0:
                 scratch.touched[count] = entries[at].node
                 count += np.uint64(1)
             tally.bound += whole
-            tally.rows += 1
+            tally.counts += 1
     return scratch.touched[:count]
 
 
@@ -444,9 +448,11 @@ def _compact(
 
 
 @kernel
-def _absorb(kept: np.record, span: np.record, entries: Array, start: int, stop: int) -> bool:
+def _absorb(
+    kept: np.record, span: np.record, entries: Array, start: np.uint64, stop: np.uint64
+) -> bool:
     """Add a row to an earlier one, if its entries are of the same nodes."""
-    size = np.uint64(stop - start)
+    size = stop - start
     if kept.stop - kept.start != size:
         return False
     for offset in range(size):

@@ -14,7 +14,7 @@ from .progress import Watch
 
 # In rows and entries scanned: a few hundredths of a second, and a few ten-thousandths.
 FULL_SLICE = 20_000_000
-SHORT_SLICE = 50_000
+SHORT_SLICE = 100_000
 
 In = TypeVar("In")
 Out = TypeVar("Out")

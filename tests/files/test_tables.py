@@ -221,7 +221,7 @@ def test_a_workbook_with_a_cover_and_a_title(tmp_path):
     path = workbook(tmp_path / "sales.xlsx", march=rows, april=[*rows, ["Total", None, 9]])
     with pytest.raises(InputError, match="on the sheets 'march', 'april'. Set sheet="):
         read_table(path, ids="item")
-    with pytest.raises(InputError, match="row 8: 'item' is empty"):
+    with pytest.raises(InputError, match="row 8: 'Item' is empty"):
         read_table(path, ids=["tid", "item"], sheet="april", required="item")
 
 

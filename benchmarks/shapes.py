@@ -1,0 +1,73 @@
+"""Made-up sales: journey at any size, and the shapes that are hardest on a miner."""
+
+import numpy as np
+import polars as pl
+
+from benchmarks.datasets import load
+
+
+def resampled_journey(lines, seed=0):
+    """About this many lines of journey's baskets, drawn with replacement and numbered anew."""
+    sales = load("journey").sales
+    baskets = sales.group_by("basket_id", maintain_order=True).agg("product_id", "sales_value")
+    drawn = baskets.sample(
+        round(lines * len(baskets) / len(sales)), with_replacement=True, seed=seed
+    )
+    numbered = drawn.with_columns(basket_id=pl.int_range(len(drawn)) + seed * 10**9)
+    return numbered.explode("product_id", "sales_value")
+
+
+def _sales(lines, basket_size, items):
+    """Each item's popularity is one over its rank."""
+    rng = np.random.default_rng(0)
+    popularity = 1 / np.arange(1, items + 1)
+    return pl.DataFrame(
+        {
+            "tid": np.arange(lines) // basket_size,
+            "item": rng.choice(items, lines, p=popularity / popularity.sum()),
+            "qty": rng.integers(1, 10, lines),
+        }
+    )
+
+
+def wide_category(size):
+    items = 10_000 * size
+    taxonomy = pl.DataFrame({"child": range(items), "parent": -1})
+    return {"df": _sales(200_000 * size, 10, items), "taxonomy_df": taxonomy, "minutil": "1%"}
+
+
+def deep_taxonomy(size):
+    """A binary tree in heap order, whose 512 leaves are at level 10."""
+    sales = _sales(200_000 * size, 3, 512).with_columns(pl.col("item") + 512)
+    taxonomy = pl.DataFrame({"child": range(2, 1024)}).with_columns(parent=pl.col("child") // 2)
+    return {"df": sales, "taxonomy_df": taxonomy, "minutil": "10%"}
+
+
+def long_baskets(size):
+    """As many baskets, but longer, with each item equally likely."""
+    rng = np.random.default_rng(0)
+    lines = 200_000 * size
+    sales = _sales(lines, 500 * size, 1).with_columns(item=rng.integers(20_000 * size, size=lines))
+    return {"df": sales, "minutil": "0.5%"}
+
+
+def text_ids(size):
+    case = wide_category(size)
+
+    def as_text(prefix, column):
+        return pl.format(prefix + "{}", pl.col(column).cast(pl.String).str.zfill(12)).alias(column)
+
+    return case | {
+        "df": case["df"].with_columns(as_text("RECEIPT-2026-", "tid"), as_text("SKU-", "item")),
+        "taxonomy_df": case["taxonomy_df"].with_columns(
+            as_text("SKU-", "child"), parent=pl.lit("ALL")
+        ),
+    }
+
+
+SHAPES = {
+    "one category of 100,000 items": wide_category,
+    "the same with text ids": text_ids,
+    "10 levels": deep_taxonomy,
+    "baskets of 5,000 lines": long_baskets,
+}

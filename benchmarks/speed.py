@@ -1,0 +1,277 @@
+"""Times the whole call beside its peers, checks the answers, and prints the docs' tables.
+
+python -m benchmarks.speed --spmf spmf.jar [--peers PYTHON] [SECTION ...]
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from functools import partial
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import polars as pl
+
+from benchmarks import shapes
+from benchmarks.datasets import FOLDER, JOURNEY_LEVELS, load
+from benchmarks.harness import (
+    Spmf,
+    duration,
+    in_fresh_process,
+    in_turns,
+    itemsets_of,
+    machine,
+    mining,
+    print_table,
+    timed,
+    with_peak,
+)
+from benchmarks.scipy_pairs import valuable_pairs
+from clhui_frames import find_bundles, mine_clhui, read_results, read_table
+from clhui_frames.sales import LocalSales
+
+PEER_SECONDS = 60
+
+
+def added_megabytes(name, minutil):
+    """What the call adds to the peak, once the libraries and the compiled code are loaded."""
+    sales, taxonomy, keywords = load(name)
+    mine_clhui(sales.head(100), taxonomy, top_k=1, **keywords)
+    run, before = with_peak(mining(name, minutil))
+    return run.megabytes - before
+
+
+def beside_spmf(spmf, _):
+    yield "data", "algorithm", "itemsets", "ours", "SPMF", "ratio", "memory added", "SPMF's memory"
+    for name, minutil, theirs, algorithms in [
+        ("chess", 1_700_000, "FEACP", ["refine", "feacp"]),
+        ("foodmart", 90_000, "FEACP", ["refine", "feacp"]),
+        ("journey", 500_000, "FEACP", ["refine"]),
+        ("liquor", 10_000, "FEACP", ["refine"]),
+        ("liquor", 10_000, "CLHMiner", ["clh-miner"]),
+    ]:
+        peer = spmf.run(theirs, name, minutil)
+        for algorithm in algorithms:
+            ours = timed(mining(name, minutil, algorithm=algorithm))
+            found = itemsets_of(ours.result)
+            assert found >= peer.result if theirs == "CLHMiner" else found == peer.result
+            lost = f", finds {len(peer.result):,}" if found != peer.result else ""
+            memory = ["", ""]
+            if algorithm == "refine":
+                added = in_fresh_process(added_megabytes, name, minutil)
+                memory = [f"{added:,.0f} MB", f"{peer.megabytes:,.0f} MB"]
+            yield (
+                f"{name} at {minutil:,}",
+                algorithm,
+                f"{len(found):,}",
+                duration(ours.seconds),
+                f"{duration(peer.seconds)} ({theirs}{lost})",
+                f"{peer.seconds / ours.seconds:,.0f}x",
+                *memory,
+            )
+
+
+def without_taxonomy(spmf, peers):
+    yield "data", "itemsets", "ours", "SPMF's EFIM", "rusket", "PAMI's EFIM", "ratio to the fastest"
+    for name, minutil in [("chess", 500_000), ("foodmart", 10_000), ("journey", 4596.04)]:
+        efim = spmf.run("EFIM", name, minutil, with_taxonomy=False)
+        ours = timed(mining(name, minutil, with_taxonomy=False))
+        assert itemsets_of(ours.result) == efim.result
+        path, _, units = spmf.write(name, with_taxonomy=False)
+        times, cells = [efim.seconds], [duration(efim.seconds)]
+        for peer in ("rusket", "pami"):
+            if not peers:
+                cells.append("not run")
+                continue
+            try:
+                seconds, found = in_fresh_process(
+                    peer,
+                    str(path),
+                    round(minutil * units),
+                    module="benchmarks.plain_peers",
+                    python=peers,
+                    timeout=PEER_SECONDS,
+                )
+            except subprocess.TimeoutExpired:
+                cells.append(f"over {PEER_SECONDS} s")
+                continue
+            times.append(seconds)
+            cells.append(duration(seconds) + f" (finds {found:,})" * (found != len(ours.result)))
+        label = f"{name} at {minutil:,}" if name != "journey" else "journey at 0.1%"
+        ratio = f"{min(times) / ours.seconds:,.1f}x"
+        yield label, f"{len(ours.result):,}", duration(ours.seconds), *cells, ratio
+
+
+def compared(label, call, baseline_label, baseline, rounds=5):
+    first, second = in_turns(call, baseline, rounds=rounds)
+    ratio = f"{first.seconds / second.seconds:.2f}"
+    return label, duration(first.seconds), baseline_label, duration(second.seconds), ratio
+
+
+def against_ourselves(*_):
+    yield "work", "time", "against", "time", "ratio"
+    yield compared(
+        "journey at 100,000", mining("journey", 100_000), "at 500,000", mining("journey", 500_000)
+    )
+    for name, minutil in [("journey", 50_000), ("chess", 1_300_000)]:
+        one, two = (mining(name, minutil, n_jobs=threads) for threads in (1, 2))
+        yield compared(f"{name} at {minutil:,}, one thread", one, "two threads", two, rounds=7)
+    retail = partial(mining, "online_retail")
+    yield compared("Online Retail at 1%", retail("1%"), "at 1.2%", retail("1.2%"))
+
+    top = mining("foodmart", top_k=1000)
+    last = top()["utility"].min()
+    yield compared(
+        "foodmart, top_k=1000", top, f"at {last:,}, where it ends", mining("foodmart", last)
+    )
+    for keep in ("closed", "maximal"):
+        kept, everything = (mining("foodmart", 50_000, keep=which) for which in (keep, "all"))
+        yield compared(f"foodmart at 50,000, {keep}", kept, "all rows", everything)
+
+    sales, taxonomy, _ = load("foodmart")
+    for kind, frame in [("Polars", sales), ("pandas", sales.to_pandas())]:
+        calls = [
+            split_at_search_end(partial(mine_clhui, frame, taxonomy, 10_000)) for _ in range(7)
+        ]
+        whole, building = min(calls)
+        label = f"foodmart at 10,000: building 2.06M rows for {kind}"
+        yield (
+            label,
+            duration(building),
+            "the whole call",
+            duration(whole),
+            f"{building / whole:.2f}",
+        )
+
+
+def split_at_search_end(call):
+    """Seconds: (the whole call, all that follows the search)."""
+    search, ends = LocalSales.search, []
+
+    def noting_the_end(*arguments):
+        effort = search(*arguments)
+        ends.append(time.perf_counter())
+        return effort
+
+    with mock.patch.object(LocalSales, "search", noting_the_end):
+        start = time.perf_counter()
+        result = call()
+        end = time.perf_counter()
+    assert len(result) == 2_062_182
+    return end - start, end - ends[0]
+
+
+def against_libraries(spmf, _):
+    yield "work", "time", "against", "time", "ratio"
+    sales, products, keywords = load("journey")
+    baseline = partial(
+        valuable_pairs, sales.to_pandas(), products.to_pandas(), JOURNEY_LEVELS, 0.001
+    )
+    pairs = mining("journey", "0.1%", min_len=2, max_len=2, metrics=True)
+    theirs, ours = baseline(), pairs()
+    for column in theirs:
+        np.testing.assert_allclose(np.sort(ours[column].to_numpy()), np.sort(theirs[column]), 1e-9)
+    label = "SciPy's sparse products"
+    yield compared(
+        f"journey's {len(ours):,} pairs at 0.1%, with measures", pairs, label, baseline, 3
+    )
+    bundles = partial(find_bundles, sales, products, **keywords)
+    yield compared("journey's bundles", bundles, label, baseline, 3)
+
+    path = spmf.folder / "clean.csv"
+    shapes.resampled_journey(10_000_000).write_csv(path)
+    ours = partial(read_table, path, ids=["basket_id", "product_id"], amounts="sales_value")
+    yield compared(
+        "read_table, 10M lines of CSV", ours, "polars.read_csv", partial(pl.read_csv, path)
+    )
+
+
+def worst_shapes(*_):
+    yield "shape", "lines", "itemsets", "time", "per million lines", "ten times the size takes"
+    for label, make in shapes.SHAPES.items():
+        small, large = make(1), make(10)
+        less, more = in_turns(*(partial(mine_clhui, **case) for case in (small, large)), rounds=3)
+        lines = len(large["df"])
+        yield (
+            label,
+            f"{lines:,}",
+            f"{len(more.result):,}",
+            duration(more.seconds),
+            duration(more.seconds / lines * 1e6),
+            f"{more.seconds / less.seconds:.1f}x",
+        )
+
+
+def start_up(spmf, _):
+    yield "command", "time"
+    sample = [
+        "data/grocery/sales.csv",
+        "--taxonomy",
+        "data/grocery/taxonomy.csv",
+        "--minutil",
+        "10%",
+    ]
+    for label, arguments in [
+        ("`python -c pass`", ["-c", "pass"]),
+        ("`import clhui_frames`", ["-c", "import clhui_frames"]),
+        ("`clhui --help`", ["-m", "clhui_frames", "--help"]),
+        ("`clhui mine` on the sample", ["-m", "clhui_frames", "mine", *sample]),
+    ]:
+        run = partial(subprocess.run, [sys.executable, *arguments], capture_output=True, check=True)
+        yield label, duration(timed(run, budget=1).seconds)
+    with mock.patch.dict("os.environ", NUMBA_CACHE_DIR=str(spmf.folder / "cache")):
+        yield "the same, compiling first", duration(with_peak(run)[0].seconds)
+
+
+def same_lines_as_spmf(spmf, _):
+    """Both commands on the published files, as they are."""
+    yield "data", "itemsets in both outputs"
+    for name, minutil in [("chess", "1900000"), ("foodmart", "90000")]:
+        files = [f"./{name}.txt", f"{name}_taxonomy.txt"]
+        theirs, ours = spmf.folder / "theirs.txt", spmf.folder / "ours.txt"
+        flags = ["--taxonomy", files[1], "--format", "spmf", "--minutil", minutil, "-o", ours]
+        for command in (
+            ["java", "-jar", spmf.jar, "run", "FEACP", files[0], theirs, minutil, files[1]],
+            [sys.executable, "-m", "clhui_frames", "mine", files[0], *flags],
+        ):
+            subprocess.run(command, cwd=FOLDER, capture_output=True, check=True)
+        assert itemsets_of(read_results(ours)) == itemsets_of(read_results(theirs))
+        yield f"{name} at {int(minutil):,}", f"{len(read_results(ours)):,}"
+
+
+SECTIONS = {
+    "spmf": beside_spmf,
+    "plain": without_taxonomy,
+    "lines": same_lines_as_spmf,
+    "ourselves": against_ourselves,
+    "libraries": against_libraries,
+    "shapes": worst_shapes,
+    "start": start_up,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"Of {', '.join(SECTIONS)}; by default all.")
+    parser.add_argument("--spmf", type=Path, help="SPMF's jar, for spmf, plain and lines.")
+    parser.add_argument("--peers", help="A Python that has rusket and PAMI, for plain.")
+    arguments = parser.parse_args()
+    sections = arguments.sections or list(SECTIONS)
+    if unknown := set(sections) - set(SECTIONS):
+        parser.error(f"no section {unknown}")
+    if not arguments.spmf and {"spmf", "plain", "lines"} & set(sections):
+        parser.error("those sections need --spmf")
+    warnings.filterwarnings("ignore", ".* lacks .* sold item")
+    print(machine())
+    with tempfile.TemporaryDirectory() as folder:
+        for section in sections:
+            rows = SECTIONS[section](Spmf(arguments.spmf or "", folder), arguments.peers)
+            print_table(next(rows), rows)
+
+
+if __name__ == "__main__":
+    main()
