@@ -43,12 +43,16 @@ def deep_taxonomy(size):
     return {"df": sales, "taxonomy_df": taxonomy, "minutil": "10%"}
 
 
-def long_baskets(size):
-    """As many baskets, but longer, with each item equally likely."""
-    rng = np.random.default_rng(0)
-    lines = 200_000 * size
-    sales = _sales(lines, 500 * size, 1).with_columns(item=rng.integers(20_000 * size, size=lines))
-    return {"df": sales, "minutil": "0.5%"}
+def long_baskets(size, length=2000, baskets=100):
+    """Each item is equally likely, so no bound on single items rules much out."""
+    lines = length * baskets * size
+    items = np.random.default_rng(0).integers(40 * length, size=lines)
+    sales = _sales(lines, length, 1).with_columns(item=items)
+    return {"df": sales, "minutil": "2%"}
+
+
+def longer_baskets(size):
+    return long_baskets(1, length=500 * size, baskets=100)
 
 
 def text_ids(size):
@@ -69,5 +73,6 @@ SHAPES = {
     "one category of 100,000 items": wide_category,
     "the same with text ids": text_ids,
     "10 levels": deep_taxonomy,
-    "baskets of 5,000 lines": long_baskets,
+    "1,000 baskets of 2,000 lines": long_baskets,
+    "100 baskets of 5,000 lines, against 500": longer_baskets,
 }

@@ -3,6 +3,7 @@
 import os
 import signal
 import warnings
+from itertools import pairwise
 
 import dask
 import dask.dataframe as dd
@@ -59,7 +60,7 @@ def partition_lines(lines):
 def stored(frame, cuts):
     """A Dask frame cut at these rows, which may split baskets and leave partitions empty."""
     bounds = [0, *sorted(cuts), len(frame)]
-    parts = [frame.iloc[start:stop] for start, stop in zip(bounds, bounds[1:], strict=False)]
+    parts = [frame.iloc[start:stop] for start, stop in pairwise(bounds)]
     return dd.from_map(lambda place: parts[place], range(len(parts)), meta=frame.iloc[:0])
 
 

@@ -7,10 +7,12 @@ from pathlib import Path
 
 import polars as pl
 
+from ..files.delimited import HEADER_BYTES, TextSheet
 from ..files.dialect import Dialect
 from ..files.paths import Source, format_of, list_files
-from ..files.sheets import HEADER_BYTES, ParquetSheet, Sheet, TextSheet, as_utf8
+from ..files.sheets import ParquetSheet, Sheet
 from ..files.tables import FileTable, open_sheet
+from ..files.text import as_utf8
 from ..inputs.tables import PartitionedTable
 from .tasks import Lazy, task
 

@@ -60,7 +60,6 @@ class ClusterSales:
         local = query if is_whole else replace(query, min_baskets=1, threads=1)
         stake = collector.minutil, self.totals.gain
         found = [task(_candidates, team, local, stake, limit) for team in teams]
-        effort: Effort
         try:
             candidates, effort = run(merged(_united, found), collector.watch)
         except TooManyResultsError:
@@ -75,7 +74,7 @@ class ClusterSales:
         counts = self.count(candidates, 1, collector.watch)
         exact = Itemsets(candidates, counts.utility, counts.baskets)
         collector.add(exact.where(counts.baskets >= query.min_baskets))
-        return effort
+        return Effort(*effort)
 
     def count(self, itemsets: Lists, threads: int, watch: Watch) -> Counts:
         if not itemsets.size:

@@ -5,6 +5,7 @@ from functools import reduce
 from typing import Any, TypeAlias
 
 import dask
+from dask.base import persist
 from dask.delayed import delayed
 from distributed import default_client
 
@@ -44,13 +45,13 @@ def merged(merge: Callable[[Any, Any], Any], values: Sequence[Lazy]) -> Lazy:
 def run(value: Any, watch: Watch | None = None) -> Any:
     """Compute on the caller's client, or else on Dask's default scheduler."""
     if watch is None:
-        return dask.compute(value)[0]  # type: ignore[attr-defined]
+        return value.compute()
     return next(in_threads(run, [value], 1, watch))
 
 
 def kept(values: Sequence[Lazy]) -> list[Lazy]:
     """Compute now, and leave the values with the workers."""
-    return list(dask.persist(*values))  # type: ignore[attr-defined]
+    return list(persist(*values))
 
 
 def capacity() -> tuple[int, int]:

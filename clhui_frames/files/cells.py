@@ -22,8 +22,7 @@ _SPACER = "[\\s'\N{RIGHT SINGLE QUOTATION MARK}]"
 
 def stripped(column: pl.Expr) -> pl.Expr:
     """Text without its outer spaces, and null where nothing is left."""
-    text = column.str.strip_chars()
-    return pl.when(text != "").then(text)
+    return column.str.strip_chars().replace("", None)
 
 
 def parse_ids(text: pl.Series, locate: Locate) -> pl.Series:
@@ -58,7 +57,7 @@ def parse_amounts(
     `decimal` is the mark that the caller gave. `usual` is one that the file's format implies, and
     settles a column that is plain numbers under it.
     """
-    if (plain := _plain_numbers(text, decimal, usual)) is not None:
+    if (plain := plain_numbers(text, decimal, usual)) is not None:
         return plain
 
     distinct = text.drop_nulls().unique(maintain_order=True)
@@ -88,7 +87,7 @@ def parse_amounts(
     return text.replace_strict(distinct, numbers, default=None)
 
 
-def _plain_numbers(text: pl.Series, decimal: str | None, usual: str | None) -> pl.Series | None:
+def plain_numbers(text: pl.Series, decimal: str | None, usual: str | None) -> pl.Series | None:
     """The quick way, for a column of numbers as programs write them."""
     if (integers := _integers(text)) is not None:
         return integers

@@ -8,7 +8,7 @@ import polars as pl
 
 from ..results.kinds import LIST_COLUMNS
 from . import flat
-from .sheets import read_text
+from .text import read_text
 
 _FORMULA = r"^('*(?:\s*[=+\-@]|[\t\r]))"
 _GUARDED = r"^'('*(?:\s*[=+\-@]|[\t\r]))"
@@ -47,7 +47,7 @@ def write_csv(frame: pl.DataFrame, file: IO[bytes], *, decimal_comma: bool, bom:
 
 
 def read_csv(path: Path) -> pl.DataFrame:
-    data = read_text(path, None)
+    data = read_text(path)
     head = data[: 1 << 16].decode("utf-8-sig", "ignore")
     is_quoted, separator = [], ","
     for cell in _HEADER_CELL.finditer(head):

@@ -10,7 +10,7 @@ import xlsxwriter
 from ..errors import InputError
 from . import flat
 from .cells import EXCEL_ROWS
-from .sheets import unreadable
+from .paths import unreadable
 
 MAX_CELL = 32_767
 MAX_WIDTH = 80

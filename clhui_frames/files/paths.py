@@ -65,3 +65,8 @@ def _inside(folder: Path) -> list[Path]:
 def _is_data(name: str) -> bool:
     """Hidden files, Spark's markers and Excel's lock files are not."""
     return not name.startswith((".", "_", "~$"))
+
+
+def unreadable(path: Path, error: Exception) -> InputError:
+    reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+    return InputError(f"Cannot read {path}: {reason}.")

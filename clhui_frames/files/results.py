@@ -11,8 +11,7 @@ from ..inputs.tables import Frame
 from ..results.kinds import read_frame
 from .atomic import check_writable, replacing
 from .csv_results import read_csv, write_csv
-from .paths import PathLike
-from .sheets import unreadable
+from .paths import PathLike, unreadable
 from .spmf import read_spmf_results, write_spmf_results
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import polars as pl
 
 from ..errors import SHOWN, InputError, some
 from .paths import Source, list_files
-from .sheets import read_text
+from .text import read_text
 
 
 def read_spmf(
@@ -93,7 +93,7 @@ def _one_file(source: Source) -> Path:
 
 def _read_lines(path: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The `line` number and `text` of each line that holds data; and each `id` with its `label`."""
-    text = pl.Series("text", read_text(path, None).decode("utf-8-sig").splitlines(), pl.String)
+    text = pl.Series("text", read_text(path).decode("utf-8-sig").splitlines(), pl.String)
     lines = text.str.strip_chars().to_frame().with_row_index("line", 1)
     names = lines["text"].str.extract_groups(r"^@ITEM=(?<id>\d+)=(?<label>.+)$").struct.unnest()
     labels = names.drop_nulls().with_columns(pl.col("id").cast(pl.Int64, strict=False))

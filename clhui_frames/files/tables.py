@@ -1,7 +1,6 @@
 """Files as people save them, read as one table."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -10,10 +9,12 @@ from ..errors import SHOWN, InputError, counted
 from ..inputs.ids import clean_ids, in_one_type
 from ..inputs.tables import Table, folded, warn_of_skipped
 from ..options import Names, listed
-from .cells import integers_if_unchanged, parse_amounts, parse_ids, stripped
+from .cells import integers_if_unchanged, parse_amounts, parse_ids, plain_numbers
+from .delimited import TextSheet
 from .dialect import Dialect
 from .paths import Source, format_of, list_files
-from .sheets import ExcelSheet, ParquetSheet, Sheet, TextSheet, read_text
+from .sheets import ExcelSheet, ParquetSheet, Sheet
+from .text import open_text
 
 SAMPLE_ROWS = 1000
 
@@ -86,38 +87,49 @@ class FileTable(Table):
             return cells.dtype.is_numeric()
         # Mostly digits is enough: a stray word must not hide a column of prices.
         amounts = cells.str.contains(r"^\P{L}*\d\P{L}*$|^\D{1,4}[\d.,]*[.,]\d+$|^[\d., ]+\D{1,4}$")
-        return amounts.sum() * 2 > (cells.str.strip_chars() != "").sum()
+        return amounts.sum() * 2 > cells.count()
 
     def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
         names = list(dict.fromkeys([*ids, *amounts]))
-        parts = [_cells(sheet, names) for sheet in self.sheets]
+        parts = [self._cells(sheet, names, amounts) for sheet in self.sheets]
         kept = self._complete_rows(parts)
-        parts = [part.filter(rows) for part, rows in zip(parts, kept, strict=True)]
-
-        def locate(first: int, bad: pl.Series) -> str:
-            """Find rows among those kept, from the sheet `first` on, in their files."""
-            for sheet, rows in zip(self.sheets[first:], kept[first:], strict=True):
-                own, bad = bad[: int(rows.sum())], bad[int(rows.sum()) :]
-                if own.any():
-                    return _place(sheet, rows.arg_true().filter(own))
-            raise AssertionError("some row is bad")
-
+        parts = [
+            self._parsed(*each, amounts) for each in zip(self.sheets, parts, kept, strict=True)
+        ]
         columns = []
         for name in names:
-            pieces = [part[name] for part in parts]
-            if name not in amounts:
-                pieces = [
-                    parse_ids(piece, partial(locate, first)) if piece.dtype == pl.String else piece
-                    for first, piece in enumerate(pieces)
-                ]
-            column = _joined(pieces, as_ids=name not in amounts)
-            if name in amounts and column.dtype == pl.String:
-                usual = "." if all(sheet.usual_decimal for sheet in self.sheets) else None
-                column = parse_amounts(column, self.dialect.decimal, usual, partial(locate, 0))
-            elif self.has_integer_ids and column.dtype == pl.String:
-                column = integers_if_unchanged(column)
-            columns.append(column)
+            column = _joined([part[name] for part in parts], as_ids=name not in amounts)
+            is_text = self.has_integer_ids and column.dtype == pl.String
+            columns.append(integers_if_unchanged(column) if is_text else column)
         return pl.DataFrame(columns)
+
+    def _cells(self, sheet: Sheet, names: Sequence[str], amounts: Sequence[str]) -> pl.DataFrame:
+        """A sheet's columns under these names."""
+        place = {name: _only_place(sheet, name) for name in names}
+        types: dict[int, pl.DataType] = {}
+        for name in amounts:
+            first = sheet.cells([place[name]], SAMPLE_ROWS).to_series()
+            if first.dtype == pl.String:
+                numbers = plain_numbers(first, self.dialect.decimal, sheet.usual_decimal)
+                types |= {} if numbers is None else {place[name]: numbers.dtype}
+        frame = sheet.typed_cells(list(place.values()), types)
+        frame = _without_headers(frame, [sheet.columns[at] for at in place.values()])
+        frame.columns = list(names)
+        return frame
+
+    def _parsed(
+        self, sheet: Sheet, cells: pl.DataFrame, kept: pl.Series, amounts: Sequence[str]
+    ) -> pl.DataFrame:
+        def locate(bad: pl.Series) -> str:
+            return _place(sheet, kept.arg_true().filter(bad))
+
+        def parsed(text: pl.Series) -> pl.Series:
+            if text.name in amounts:
+                return parse_amounts(text, self.dialect.decimal, sheet.usual_decimal, locate)
+            return parse_ids(text, locate)
+
+        rows = cells if kept.all() else cells.filter(kept)
+        return pl.DataFrame([parsed(c) if c.dtype == pl.String else c for c in rows])
 
     def _complete_rows(self, parts: Sequence[pl.DataFrame]) -> list[pl.Series]:
         """For each sheet, a mask of the rows to keep."""
@@ -156,7 +168,7 @@ def open_sheet(path: Path, expected: Sequence[Sequence[str]], dialect: Dialect) 
         case "excel":
             return ExcelSheet(path, expected, dialect)
         case "text":
-            return TextSheet(read_text(path, dialect.encoding), str(path), expected, dialect)
+            return TextSheet(open_text(path, dialect.encoding), str(path), expected, dialect)
 
 
 def _places(sheet: Sheet, name: str) -> list[int]:
@@ -164,22 +176,21 @@ def _places(sheet: Sheet, name: str) -> list[int]:
     return exact or [p for p, column in enumerate(sheet.columns) if folded(column) == folded(name)]
 
 
-def _cells(sheet: Sheet, names: Sequence[str]) -> pl.DataFrame:
-    """A sheet's columns under these names, with blank cells and repeated headers as null."""
-    places = [_places(sheet, name) for name in names]
-    for name, found in zip(names, places, strict=True):
-        if len(found) != 1:
-            raise InputError(f"{sheet.name} has {len(found) or 'no'} columns named {name!r}.")
-    frame = sheet.cells([place for (place,) in places])
-    frame.columns = [str(number) for number in range(len(names))]
-    frame = frame.with_columns(stripped(pl.col(pl.String)))
-    if len(names) > 1 and set(frame.dtypes) == {pl.String}:
-        is_header = frame[:, 0] == sheet.columns[places[0][0]]
-        if is_header.any():
-            is_header &= frame[:, 1] == sheet.columns[places[1][0]]
-            frame = frame.select(pl.when(~is_header.fill_null(False)).then(pl.all()).name.keep())
-    frame.columns = list(names)
-    return frame
+def _only_place(sheet: Sheet, name: str) -> int:
+    places = _places(sheet, name)
+    if len(places) != 1:
+        raise InputError(f"{sheet.name} has {len(places) or 'no'} columns named {name!r}.")
+    return places[0]
+
+
+def _without_headers(cells: pl.DataFrame, header: Sequence[str]) -> pl.DataFrame:
+    """Empty the rows that repeat the header, as in exports that were joined end to end."""
+    if cells.width < 2 or set(cells.dtypes) != {pl.String}:
+        return cells
+    is_header = cells[:, 0].eq_missing(header[0]) & cells[:, 1].eq_missing(header[1])
+    if not is_header.any():
+        return cells
+    return cells.select(pl.when(~is_header).then(pl.all()).name.keep())
 
 
 def _joined(pieces: Sequence[pl.Series], *, as_ids: bool) -> pl.Series:

@@ -1,12 +1,14 @@
 """The one order of members and rows, whatever found them."""
 
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ..compiling import Array, kernel
 from ..itemsets import Itemsets
-from ..lists import Lists, offsets_of, renumbering
+from ..lists import Lists, renumbering
 from ..search.progress import Watch
 from ..search.scheduler import in_threads
 from ..taxonomy import Taxonomy
@@ -30,7 +32,8 @@ class Ranking(NamedTuple):
 def sort_members(members: Lists, taxonomy: Taxonomy) -> Lists:
     """Order each itemset's members by level, then id."""
     ranking = Ranking.of(members, taxonomy)
-    ranks = _ranks_of(members, np.arange(members.size), ranking)
+    ranks = members.holding(ranking.rank[members.values])
+    _sort_each(ranks)
     return ranks.holding(ranking.nodes[ranks.values])
 
 
@@ -39,36 +42,36 @@ def in_result_order(found: Itemsets, taxonomy: Taxonomy, threads: int, watch: Wa
     if not found.size:
         return found
     ranking = Ranking.of(found.members, taxonomy)
-    if found.size <= BAND_ROWS:
-        return _sorted(found, np.arange(found.size), ranking)
-    edges = np.unique(np.sort(found.utility[::100])[:: BAND_ROWS // 100])
-    offsets, rows = _bands(found.utility, edges)
-    bands = [band for band in np.split(rows, offsets[1:-1])[::-1] if len(band)]
-    parts = in_threads(lambda band: _sorted(found, band, ranking), bands, threads, watch)
-    return Itemsets.concat(list(parts))
+    tops = np.unique(np.sort(found.utility[::100])[:: -BAND_ROWS // 100])[::-1].copy()
+    members = Lists(np.empty_like(found.members.offsets), np.empty_like(found.members.values))
+    out = Itemsets(members, np.empty_like(found.utility), np.empty_like(found.baskets))
+    bounds = _deal_into_bands(found, tops, ranking.rank, out)
+    bands = [slice(*bound) for bound in pairwise(bounds)]
+    if len(bands) == 1:
+        _sort_band(out, ranking.nodes, bands[0])
+    else:
+        list(in_threads(partial(_sort_band, out, ranking.nodes), bands, threads, watch))
+    return out
 
 
-def _sorted(found: Itemsets, rows: Array, ranking: Ranking) -> Itemsets:
-    ranks, utility = _ranks_of(found.members, rows, ranking), found.utility[rows]
+def _sort_band(rows: Itemsets, nodes: Array, band: slice) -> None:
+    """Sort some rows in place, and turn their ranks into nodes."""
+    offsets = rows.members.offsets[band.start : band.stop + 1]
+    values = rows.members.values[offsets[0] : offsets[-1]]
+    ranks, utility = Lists(offsets - offsets[0], values.copy()), rows.utility[band]
+    _sort_each(ranks)
     lengths = ranks.lengths
     # NumPy sorts plain integers very fast, and the first 63 bits of a row settle nearly all ties.
     keys = utility.max() - utility
-    sizes = keys.max(), lengths.max(), len(ranking.nodes)
+    sizes = keys.max(), lengths.max(), len(nodes)
     _append_digits(keys, ranks, *(int(size).bit_length() for size in sizes))
     order = np.argsort(keys)
     _break_ties(order, keys[order], ranks)
-    members = Lists(offsets_of(lengths[order]), np.empty_like(ranks.values))
-    _gather(ranks, order, ranking.nodes, members)
-    return Itemsets(members, utility[order], found.baskets[rows][order])
 
-
-def _ranks_of(members: Lists, rows: Array, ranking: Ranking) -> Lists:
-    """These itemsets as their members' rising ranks."""
-    starts = members.offsets[rows]
-    offsets = offsets_of(members.offsets[rows + 1] - starts)
-    ranks = Lists(offsets, np.empty(offsets[-1], np.int32))
-    _insert_ranks(starts, members.values, ranking.rank, ranks)
-    return ranks
+    ordered = Lists.of_lengths(lengths[order], values)
+    _gather(ranks, order, nodes, ordered)
+    offsets[1:-1] = offsets[0] + ordered.offsets[1:-1]  # the ends are the next bands' too
+    rows.utility[band], rows.baskets[band] = utility[order], rows.baskets[band][order]
 
 
 @kernel
@@ -80,36 +83,52 @@ def _is_used(members: Lists, nodes: int) -> Array:
 
 
 @kernel
-def _bands(utility: Array, edges: Array) -> tuple[Array, Array]:
-    """A counting sort of the rows by how many edges they reach: (offsets, rows)."""
-    band = np.zeros(len(utility), np.uint32)
-    offsets = np.zeros(len(edges) + 3, np.int64)
-    for row in range(len(utility)):
-        low, size = np.uint64(0), np.uint64(len(edges))
+def _deal_into_bands(found: Itemsets, tops: Array, rank_of: Array, out: Itemsets) -> Array:
+    """A counting sort by the last of the falling `tops` that a row does not exceed.
+
+    Members become ranks on the way. It returns where the bands start, and where the last ends.
+    """
+    offsets, members = found.members
+    bands = np.empty(len(found.utility), np.uint32)
+    next_row, next_member = np.zeros(len(tops) + 1, np.int64), np.zeros(len(tops) + 1, np.int64)
+    for row in range(len(bands)):
+        band, size = np.uint64(0), np.uint64(len(tops))
         while size > 1:  # a binary search with no jump to mispredict
             half = size >> np.uint64(1)
-            low, size = low + half * np.uint64(edges[low + half] <= utility[row]), size - half
-        band[row] = low
-        offsets[band[row] + 2] += 1
-    for place in range(1, len(offsets)):
-        offsets[place] += offsets[place - 1]
-    rows = np.empty(len(utility), np.int64)
-    for row in range(len(utility)):
-        rows[offsets[band[row] + 1]] = row
-        offsets[band[row] + 1] += 1
-    return offsets[:-1], rows
+            band += half * np.uint64(found.utility[row] <= tops[band + half])
+            size -= half
+        bands[row] = band
+        next_row[bands[row] + 1] += 1
+        next_member[bands[row] + 1] += offsets[row + 1] - offsets[row]
+    for place in range(len(tops)):
+        next_row[place + 1] += next_row[place]
+        next_member[place + 1] += next_member[place]
+
+    bounds = next_row.copy()
+    for row in range(len(bands)):
+        band = bands[row]
+        to_row, to = np.uint64(next_row[band]), np.uint64(next_member[band])
+        out.utility[to_row], out.baskets[to_row] = found.utility[row], found.baskets[row]
+        out.members.offsets[to_row] = to
+        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            out.members.values[to] = rank_of[np.uint32(members[at])]
+            to += np.uint64(1)
+        next_row[band], next_member[band] = to_row + np.uint64(1), to
+    out.members.offsets[-1] = len(members)
+    return bounds
 
 
 @kernel
-def _insert_ranks(starts: Array, members: Array, rank_of: Array, ranks: Lists) -> None:
-    for row in range(len(starts)):
-        first, last = np.uint64(ranks.offsets[row]), np.uint64(ranks.offsets[row + 1])
-        # An insertion sort with no jump to mispredict: each rank is carried past all the others.
-        for end in range(first, last):
-            rank = rank_of[np.uint32(members[np.uint64(starts[row]) + end - first])]
+def _sort_each(lists: Lists) -> None:
+    """An insertion sort with no jump to mispredict: each value is carried past all the others."""
+    offsets, values = lists
+    for row in range(len(offsets) - 1):
+        first = np.uint64(offsets[row])
+        for end in range(first, np.uint64(offsets[row + 1])):
+            value = values[end]
             for at in range(first, end):
-                ranks.values[at], rank = min(ranks.values[at], rank), max(ranks.values[at], rank)
-            ranks.values[end] = rank
+                values[at], value = min(values[at], value), max(values[at], value)
+            values[end] = value
 
 
 @kernel

@@ -12,7 +12,8 @@ def saved(tmp_path, sales, taxonomy=None):
 
 
 def test_comments_labels_and_line_ends(tmp_path):
-    text = "\ufeff@CONVERTED\r\n@ITEM=1=Tea = green\r\n@ITEM=7=Drinks\r\n# note\r\n\r\n1  2:8:5 3 \r\n% x\r\n2:1:1"
+    text = "\ufeff@CONVERTED\r\n@ITEM=1=Tea = green\r\n@ITEM=7=Drinks\r\n"
+    text += "# note\r\n\r\n1  2:8:5 3 \r\n% x\r\n2:1:1"
     sales, taxonomy = read_spmf(*saved(tmp_path, text, "1,7\r\n\r\n2, 7\r\n"))
     assert sales.drop("label").rows() == [(1, 1, 5), (1, 2, 3), (2, 2, 1)]
     assert mine_clhui(sales, taxonomy, 5, metrics=True)["labels"].to_list() == [
