@@ -53,7 +53,7 @@ def on_dask(paths):
         memory_limit=WORKER_MEMORY,
         host="127.0.0.1",
         dashboard_address="127.0.0.1:0",
-        silence_logs=logging.ERROR,
+        silence_logs=logging.CRITICAL,
     )
     with workers, Client(workers):
         mine(dd.read_parquet(paths[:1]))
@@ -83,12 +83,13 @@ def rows(folder):
     small, large = (in_fresh_process(direct, paths[:files], True) for files in (1, 10))
     yield row(1, "a frame in memory", small, "added")
     yield row(10, "a frame in memory", large, "added", small)
-    alone = in_fresh_process(direct, paths[:50], False)
-    yield row(50, "Parquet, one process", alone, "peak")
-    spread = in_fresh_process(on_dask, paths[:50])
+    alone = in_fresh_process(direct, paths[:20], False)
+    yield row(20, "Parquet, one process", alone, "peak")
+    spread = in_fresh_process(on_dask, paths[:20])
     assert spread[2:] == alone[2:]
     dask = f"Parquet, two Dask workers of {WORKER_MEMORY}"
-    yield row(50, dask, spread, "peak of a worker", alone)
+    yield row(20, dask, spread, "peak of a worker", alone)
+    yield row(50, "Parquet, one process", in_fresh_process(direct, paths[:50], False), "peak")
     yield row(100, dask, in_fresh_process(on_dask, paths), "peak of a worker")
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import Array, kernel, read_only
+from .compiling import Array, kernel, prefetch, read_only
 from .lists import Lists, offsets_of, renumbering
 from .taxonomy import Taxonomy
 
@@ -249,6 +249,11 @@ def _post(
     end = postings.offsets.copy()
     last_basket = np.zeros(len(end), np.int64)
     for basket, source in enumerate(order):
+        prefetch(baskets.offsets, order[min(basket + 16, len(order) - 1)])
+        soon = baskets.offsets[order[min(basket + 8, len(order) - 1)]]
+        prefetch(baskets.item, soon)
+        prefetch(baskets.units, soon)
+        prefetch(baskets.units, soon + 8)
         first, last = np.uint64(baskets.offsets[source]), np.uint64(baskets.offsets[source + 1])
         for line in range(first, last):
             own = np.uint32(list_of[np.uint32(baskets.item[line])])

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
-from numba.core import event
+from llvmlite import ir
+from numba.core import cgutils, event
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -24,6 +26,23 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no cache folder is writable, so every process compiles
         return cast(Function, numba.njit(**options)(function))
+
+
+def _emit_prefetch(_: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.gep(data, [context.cast(builder, arguments[1], index, numba.intp)])
+        word, pointer = ir.IntType(32), ir.IntType(8).as_pointer()
+        declared = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, declared, "llvm.prefetch.p0")
+        for_reading, keep_near, is_data = word(0), word(3), word(1)
+        builder.call(function, [builder.bitcast(address, pointer), for_reading, keep_near, is_data])
+
+    return numba.void(array, index), emit
+
+
+prefetch: Callable[[Array, Any], None] = intrinsic(_emit_prefetch)
+"""In a kernel, start fetching `array[index]` from memory. An index out of range does no harm."""
 
 
 def read_only(array: Array) -> Array:

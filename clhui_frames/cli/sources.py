@@ -46,7 +46,7 @@ def scheduler(address: str | None) -> Iterator[None]:
                     host="127.0.0.1",
                     dashboard_address="127.0.0.1:0",
                     scheduler_kwargs={"dashboard": False},
-                    silence_logs=logging.ERROR,
+                    silence_logs=logging.CRITICAL,
                 )
                 target = stack.enter_context(workers)
             try:
