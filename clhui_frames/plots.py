@@ -27,13 +27,11 @@ def plot_itemsets(result: Frame, *, top: int = 15, ax: "Axes | None" = None) -> 
     The parts of a bar come in the order of the members in its name.
     """
     frame = read_itemsets(result).head(top)
-    ax = ax or _new_axes(10, 1.2 + 0.38 * max(frame.height, 3))
+    ax = ax or _new_axes(10, 1.2 + 0.42 * max(frame.height, 3))
     groups = frame.columns[: frame.columns.index("itemset")]
     names = []
     for place, row in enumerate(frame.iter_rows(named=True)):
-        members = [str(name) for name in row.get("labels") or row["itemset"]]
-        name = " + ".join(_fitted(member, max(12, 64 // len(members))) for member in members[:5])
-        name += f" + {len(members) - 5} more" if len(members) > 5 else ""
+        name = _caption([str(name) for name in row.get("labels") or row["itemset"]])
         names.append("".join(f"{_fitted(str(row[key]), 16)}: " for key in groups) + name)
         ends = [0, 0]  # gains go right of zero and losses left
         for member, part in enumerate(row.get("member_utility") or [row["utility"]]):
@@ -185,6 +183,16 @@ def _finish(ax: "Axes", label: str, *, is_empty: bool) -> None:
 
 def _amount(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def _caption(members: list[str]) -> str:
+    """An itemset's name. Two paths get a line each; more are cut to their last parts."""
+    if len(members) <= 2:
+        between = "\n+ " if any(SEPARATOR in member for member in members) else " + "
+        return between.join(_fitted(member, 48) for member in members)
+    shown = [_fitted(member.rpartition(SEPARATOR)[2], 22) for member in members[:6]]
+    shown += [f"{len(members) - 6} more"] * (len(members) > 6)
+    return "\n+ ".join(" + ".join(line) for line in (shown[:3], shown[3:]) if line)
 
 
 def _fitted(name: str, characters: int) -> str:

@@ -24,8 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         _tell("error", error)
         return 2
     except KeyboardInterrupt:
-        print("clhui: interrupted", file=sys.stderr)
-        return 130
+        print("clhui: interrupted", file=sys.stderr, flush=True)
+        os._exit(130)  # a normal exit would wait for a thread that is still compiling
     return 0
 
 

@@ -72,7 +72,7 @@ def _figures(frame: pl.DataFrame, top: pl.DataFrame, dataset: Dataset | None) ->
         return {}
     figures = {}
     if frame.height:
-        height = 1.2 + 0.36 * min(top.height, 15)
+        height = 1.2 + 0.42 * min(top.height, 15)
         figures["The most valuable rows"] = _png(partial(plots.plot_itemsets, top), height)
     if dataset and dataset.summary().total_utility > 0:
         figures["Where the money sits"] = _png(partial(plots.plot_taxonomy, dataset, None, top), 7)

@@ -54,7 +54,7 @@ class Watch:
 
             # How much of a search is left cannot be known, so there is no percentage.
             layout = "Mining: {n:,} itemsets so far [{elapsed}{postfix}]"
-            self._bar = tqdm(bar_format=layout, leave=self._stays)
+            self._bar = tqdm(bar_format=layout, initial=self.found, leave=self._stays)
             self._bar.start_t -= elapsed
         if elapsed > VERY_LONG_SECONDS:
             self._bar.set_postfix_str("max_len=3 or a higher minutil is faster", refresh=False)
