@@ -19,6 +19,7 @@ from .options import (
     Minutil,
     SearchOptions,
     Threshold,
+    bundle_options,
     required_threshold,
     split_keywords,
     takes_keywords,
@@ -73,7 +74,7 @@ class Dataset:
     ) -> Frame:
         """The most valuable combinations that are really bought together: see `find_bundles`."""
         given = split_keywords({**keywords, "top_k": top_k}, SearchOptions)[0]
-        options = SearchOptions(**BUNDLE_DEFAULTS | given)
+        options = bundle_options(given)
         if not self._sales.taxonomy.is_tree:
             raise InputError(
                 "find_bundles needs a tree: where nodes have several parents, categories that "

@@ -33,7 +33,9 @@ class Miner:
     @property
     def has_threshold(self) -> bool:
         """False for a share of a total that is not positive."""
-        return not (self.threshold and self.threshold.is_share and self.sales.totals.net <= 0)
+        totals = self.sales.totals
+        is_share = self.threshold is not None and self.threshold.is_share
+        return not (is_share and totals.basket_count and totals.net <= 0)
 
     def itemsets(self) -> Itemsets:
         """The rows of `mine_clhui`."""

@@ -15,6 +15,7 @@ from .options import (
     Minutil,
     Names,
     SearchOptions,
+    bundle_options,
     listed,
     required_threshold,
     split_keywords,
@@ -51,9 +52,10 @@ def mine_clhui(
         TooManyResultsError: More than `max_results` itemsets reach the threshold.
     """
     data, search = split_keywords(keywords, DataOptions, SearchOptions)
-    _refuse_misplaced_threshold(taxonomy_df)
-    required_threshold(minutil, SearchOptions(**search))  # fail before the sales are read
-    return load_dataset(df, taxonomy_df, data, by).mine(minutil, **search)
+    _refuse_misplaced_number(taxonomy_df, "minutil")
+    options = SearchOptions(**search)
+    required_threshold(minutil, options)  # fail before the sales are read
+    return load_dataset(df, taxonomy_df, data, by).mine(minutil, **vars(options))
 
 
 @takes_keywords(DataOptions)
@@ -79,8 +81,10 @@ def find_bundles(
     none when there are none. A bundle is an association, not a cause.
     """
     data, search = split_keywords({**keywords, "top_k": top_k}, DataOptions, SearchOptions)
-    required_threshold(minutil, SearchOptions(**BUNDLE_DEFAULTS | search))
-    return load_dataset(df, taxonomy_df, data, by).find_bundles(minutil=minutil, **search)
+    _refuse_misplaced_number(taxonomy_df, "top_k")
+    options = bundle_options(search)
+    required_threshold(minutil, options)
+    return load_dataset(df, taxonomy_df, data, by).find_bundles(minutil=minutil, **vars(options))
 
 
 @takes_keywords(DataOptions)
@@ -126,10 +130,11 @@ def load_dataset(
         if given:
             raise InputError(f"df is prepared already, so {some(given)} cannot apply to it.")
         return df
-    _refuse_misplaced_threshold(taxonomy_df)
     options = DataOptions(**data)
+    taxonomy_table = None
+    if taxonomy_df is not None:
+        taxonomy_table = as_table(taxonomy_df, "taxonomy_df", is_small=True)
     table = as_table(df, "df")
-    taxonomy_table = None if taxonomy_df is None else as_table(taxonomy_df, "taxonomy_df")
     layout = find_layout(table, taxonomy_table, options, by)
     if isinstance(table, PartitionedTable):
         from .cluster.loading import load_partitions
@@ -138,9 +143,8 @@ def load_dataset(
     return Dataset(load(table, taxonomy_table, layout, options), table.kind)
 
 
-def _refuse_misplaced_threshold(taxonomy_df: object) -> None:
+def _refuse_misplaced_number(taxonomy_df: object, keyword: str) -> None:
     is_share = isinstance(taxonomy_df, str) and taxonomy_df.strip().endswith("%")
     if isinstance(taxonomy_df, Number) or is_share:
-        raise InputError(
-            f"The second argument is the taxonomy. For a threshold, write minutil={taxonomy_df!r}."
-        )
+        meant = f"{'minutil' if is_share else keyword}={taxonomy_df!r}"
+        raise InputError(f"The second argument is the taxonomy. Did you mean {meant}?")

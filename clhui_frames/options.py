@@ -3,13 +3,14 @@
 import inspect
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+import reprlib
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from decimal import Decimal
 from difflib import get_close_matches
 from fractions import Fraction
 from math import isfinite
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, TypeAlias, TypeVar
 
 from .errors import InputError, some
@@ -111,7 +112,7 @@ class SearchOptions:
     @property
     def threads(self) -> int:
         """`n_jobs` as scikit-learn reads it: None is 1, -1 is all cores, -2 all but one."""
-        jobs = int(self.n_jobs or 1)
+        jobs = self.n_jobs or 1
         affinity = getattr(os, "sched_getaffinity", None)
         cores = len(affinity(0)) if affinity else os.cpu_count() or 1
         return jobs if jobs > 0 else max(1, cores + 1 + jobs)
@@ -152,6 +153,14 @@ def required_threshold(minutil: Minutil | None, options: SearchOptions) -> Thres
     return None
 
 
+def bundle_options(keywords: Mapping[str, Any]) -> SearchOptions:
+    """The defaults of `find_bundles`, under the keywords given."""
+    longest = (
+        {"max_len": max(2, keywords["min_len"])} if _is_number(keywords.get("min_len")) else {}
+    )
+    return SearchOptions(**{**BUNDLE_DEFAULTS, **longest, **keywords})
+
+
 def listed(value: Any) -> list[Any]:
     """None, one value or several, as a list."""
     if value is None:
@@ -167,6 +176,8 @@ def split_keywords(keywords: Mapping[str, Any], *records: type) -> list[dict[str
         if name == "by":
             raise InputError("by= works only on mine_clhui and find_bundles.")
         if name not in known:
+            if name in {declared.name for declared in fields(DataOptions)}:
+                raise TypeError(f"{name}= describes the data, so it goes to prepare.")
             nearest = get_close_matches(name, known, 1)
             hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
             raise TypeError(f"unexpected keyword argument {name!r}.{hint}")
@@ -194,17 +205,27 @@ def takes_keywords(*records: type, **defaults: Any) -> Callable[[Function], Func
 
 
 def _check_values(record: Any) -> None:
+    """Refuse bad values, and store the others as plain integers and lists."""
     for declared in fields(record):
-        value = getattr(record, declared.name)
+        value, takes = getattr(record, declared.name), declared.metadata["takes"]
         if value is None and "None" in str(declared.type):
             continue
+        if takes in ("COLUMNS", "NODES"):
+            value = listed(value)
+        elif takes in ("N", "COUNT", "THREADS") and _is_number(value) and value == int(value):
+            value = int(value)
         if expected := _violated(declared, value):
-            raise InputError(f"{declared.name} must be {expected}, not {value!r}.")
+            raise InputError(f"{declared.name} must be {expected}, not {reprlib.repr(value)}.")
+        object.__setattr__(record, declared.name, value)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real | Decimal) and not isinstance(value, bool) and isfinite(value)
 
 
 def _violated(declared: Field[Any], value: Any) -> str | None:
     """What the value should have been, if it is not."""
-    is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+    is_whole = type(value) is int
     match declared.metadata["takes"]:
         case tuple(choices) if value not in choices:
             return f"one of {some(choices)}"
@@ -216,8 +237,10 @@ def _violated(declared: Field[Any], value: Any) -> str | None:
             return "a whole number from 0"
         case "THREADS" if not (is_whole and value != 0):
             return "a number of threads, or -1 for one a core"
-        case "X" if not (isinstance(value, Real | Decimal) and isfinite(value)):
+        case "X" if not _is_number(value):
             return "a number"
-        case "COLUMNS" if not listed(value):
+        case "COLUMN" if not isinstance(value, Hashable) and declared.name != "unit_profit":
+            return "a column's name"
+        case "COLUMNS" if not value:
             return "a column or a list of columns"
     return None

@@ -130,7 +130,10 @@ def plot_thresholds(
         thresholds = np.unique(utility[ranks - 1])
         rows = np.searchsorted(-utility, -thresholds, side="right")
         ax.step(thresholds, rows, where="pre", color=INK, marker="o" if len(rows) < 20 else "")
-        ax.set(xscale="log" if utility[0] > 20 * utility[-1] else "linear", yscale="log")
+        ax.set_xscale("log" if utility[0] > 20 * utility[-1] else "linear")
+        ax.set_yscale("log" if len(utility) > 100 else "linear")
+        if len(utility) <= 100:
+            ax.locator_params(axis="y", integer=True)
         ax.yaxis.set_major_formatter("{x:,.0f}")
         ax.yaxis.set_minor_formatter("")
         ax.grid(alpha=0.3)

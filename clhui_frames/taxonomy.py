@@ -1,17 +1,18 @@
 """The nodes, how they are related, and how people name them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import polars as pl
 
 from .compiling import Array
 from .errors import InputError, some
+from .inputs.columns import from_objects
 from .inputs.ids import clean_ids, in_one_type
-from .inputs.tables import from_objects
 from .lists import Lists
 
 MAX_LEVELS = 100
@@ -105,11 +106,11 @@ class Taxonomy:
             raise InputError(f"{keyword} names {name!r}, which is no node.{self.suggest(name)}")
         return list(nodes.tolist())
 
-    def look_up(self, ids: pl.Series, keyword: str) -> Array:
+    def look_up(self, ids: pl.Series, keyword: str, *, ids_only: bool = False) -> Array:
         """Like `find` for clean ids, with -1 where there is no such node."""
         names = ids.cast(pl.String)
         nodes = np.full(len(names), -1, np.int32)
-        for spelling in self._spellings():
+        for spelling in islice(self._spellings(), 2 if ids_only else None):
             missing = pl.DataFrame({"name": names}).with_row_index().filter(pl.Series(nodes < 0))
             known = pl.DataFrame({"name": spelling}).with_row_index("node")
             matches = missing.join(known, on="name").sort("index", "node")
@@ -120,11 +121,13 @@ class Taxonomy:
                     "Give one of those ids."
                 )
             nodes[matches["index"].to_numpy()] = matches["node"].to_numpy()
+            if nodes.min(initial=0) >= 0:
+                break
         return nodes
 
     def suggest(self, name: object) -> str:
         """A sentence with the nearest names, if any is near."""
-        spellings = pl.concat(self._spellings()[::-1])
+        spellings = pl.concat(list(self._spellings())[::-1])
         nodes = {text: place % self.size for place, text in enumerate(spellings.str.to_lowercase())}
         nearest = [nodes[text] for text in get_close_matches(str(name).lower(), nodes)]
         names = [
@@ -145,7 +148,14 @@ class Taxonomy:
             lineage=Lists.concat([self.lineage, Lists.of_rows(added[:, None])]),
         )
 
-    def _spellings(self) -> list[pl.Series]:
+    def _spellings(self) -> Iterator[pl.Series]:
         """Each node's names, the most binding first."""
         ids = self.ids.cast(pl.String)
-        return [ids, self.labels, ids.str.split(SEPARATOR).list.last()]
+        yield ids
+        # With item=None, an item is named by this path only where its own name repeats.
+        parents = ids.extend_constant(None, 1).gather(self.parent)
+        yield pl.select(
+            pl.concat_str(parents, ids, separator=SEPARATOR, ignore_nulls=True)
+        ).to_series()
+        yield self.labels
+        yield ids.str.split(SEPARATOR).list.last()

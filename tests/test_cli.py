@@ -190,3 +190,10 @@ def test_a_reader_that_stops_early_is_no_error():
         process.stdout.close()
         assert b"rror" not in process.stderr.read()
         assert process.wait() == 0
+
+
+def test_flags_for_the_sales_leave_a_plain_taxonomy_alone(clhui, tmp_path):
+    (tmp_path / "s.csv").write_text("tid~item~qty\n1~a~1,250\n1~b~1\n")
+    (tmp_path / "p.csv").write_text("item,dept,unit_profit\na,A,1.125\nb,B,2.375\n")
+    flags = "s.csv --taxonomy p.csv --levels dept --decimal , --separator ~"
+    assert "3.78125," in clhui("summary", *flags.split()).out

@@ -153,6 +153,7 @@ def _add_keyword(group: Any, declared: Field[Any], default: object) -> None:
         meaning += f" One of {', '.join(takes)}."
     else:
         settings = {"metavar": takes, "type": _PARSERS.get(takes, str)}
+        settings |= {"type": lambda text: text or None} if declared.name == "item" else {}
         settings |= {"action": "extend"} if settings["type"] is _names else {}
     if default is not None and takes != "":
         meaning += f" Default: {default}."
@@ -175,5 +176,4 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(["COLUMNS", "NODES"], _names),
     **dict.fromkeys(["N", "COUNT", "THREADS"], _number_or_none(int)),
     "X": _number_or_none(float),
-    "COLUMN": lambda text: text or None,
 }

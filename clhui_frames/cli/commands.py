@@ -15,7 +15,14 @@ from ..errors import InputError, counted
 from ..files.csv_results import write_csv
 from ..files.paths import list_files
 from ..files.results import check_destination, write_results
-from ..options import BUNDLE_DEFAULTS, DataOptions, SearchOptions, listed, required_threshold
+from ..options import (
+    BUNDLE_DEFAULTS,
+    DataOptions,
+    SearchOptions,
+    bundle_options,
+    listed,
+    required_threshold,
+)
 from ..results.members import explode_members
 from .arguments import given
 from .sources import read_dataset, scheduler
@@ -33,7 +40,8 @@ def run(arguments: Namespace) -> None:
 
     keywords = given(arguments, SearchOptions)
     if arguments.command == "bundles":
-        keywords = BUNDLE_DEFAULTS | keywords
+        options = bundle_options(keywords)
+        keywords = {name: getattr(options, name) for name in BUNDLE_DEFAULTS | keywords}
     required_threshold(arguments.minutil, SearchOptions(**keywords))
     if output := arguments.output:
         extension = check_destination(output)

@@ -4,13 +4,12 @@ import logging
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
 from ..dataset import Dataset
 from ..errors import InputError
-from ..files.dialect import Dialect
+from ..files.dialect import Dialect, Hints
 from ..files.sheets import MissingColumnsError
 from ..files.spmf import read_spmf
 from ..files.tables import FileTable, open_sheets
@@ -72,12 +71,13 @@ def _open_tables(arguments: Namespace) -> tuple[Table, Table | None]:
     levels = listed(options.levels)
     item = options.item or (levels[-1] if levels else "item")
     taxonomy = None
-    if arguments.taxonomy:
+    if arguments.taxonomy is not None:
+        hints = Hints(dialect.separator, dialect.encoding, dialect.decimal)
         keys = [[item, options.child]] if levels else [[options.child], [options.parent]]
         expected = keys + [[level] for level in levels]
         with _naming("--levels and --item" if levels else "--child and --parent, or --levels"):
-            sheets = open_sheets(arguments.taxonomy, expected, replace(dialect, sheet=None))
-        taxonomy = FileTable(sheets, dialect, has_integer_ids=True)
+            sheets = open_sheets(arguments.taxonomy, expected, hints)
+        taxonomy = FileTable(sheets, hints, has_integer_ids=True)
 
     expected = [[name] for name in [*listed(options.tid), item]]
     with _naming("--tid and --item (SPMF's files need --format spmf)"):

@@ -26,9 +26,10 @@ def stripped(column: pl.Expr) -> pl.Expr:
 
 
 def parse_ids(text: pl.Series, locate: Locate) -> pl.Series:
-    """Ids stay as typed, but for the `.0` that pandas gives integers in a column with a gap."""
+    """Ids stay as typed, but for what programs put around a whole column: pandas' `7.0` for
+    integers with a gap, and the `="007"` that keeps Excel from dropping zeros."""
     if len(text) <= EXCEL_ROWS:
-        rounded = text.str.contains(r"^\d([.,]\d+)?E\+\d\d$")
+        rounded = text.str.contains(r"^\d([.,]\d+)?[eE]\+\d\d$")
         if rounded.any():
             _refuse(
                 rounded,
@@ -40,6 +41,8 @@ def parse_ids(text: pl.Series, locate: Locate) -> pl.Series:
     first = text.first(ignore_nulls=True)
     if str(first).endswith(".0") and text.str.contains(r"^-?\d+\.0$").all():
         return text.str.strip_suffix(".0")
+    if str(first).startswith('="') and text.str.contains('^=".*"$').all():
+        return text.str.strip_prefix('="').str.strip_suffix('"').replace("", None)
     return text
 
 
@@ -50,12 +53,13 @@ def integers_if_unchanged(text: pl.Series) -> pl.Series:
 
 
 def parse_amounts(
-    text: pl.Series, decimal: str | None, usual: str | None, locate: Locate
+    text: pl.Series, decimal: str | None, usual: str | None, seen: list[str], locate: Locate
 ) -> pl.Series:
     """Read a column by one convention: Int64 if no cell has decimals, else Float64.
 
     `decimal` is the mark that the caller gave. `usual` is one that the file's format implies, and
-    settles a column that is plain numbers under it.
+    settles a column that is plain numbers under it. `seen` gathers the column's currencies over
+    all its files.
     """
     if (plain := plain_numbers(text, decimal, usual)) is not None:
         return plain
@@ -68,10 +72,12 @@ def parse_amounts(
         unread = text.is_in(distinct.filter(readings[mark].is_null()).implode())
         remedy = f"Correct or remove those rows. Amounts were read with the decimal mark {mark!r}."
         _refuse(unread, text, locate, "something other than an amount", remedy)
-    if len(currencies) > 1:
-        foreign = text.str.extract(f"({_CURRENCY})") != currencies[0]
-        remedy = f"Convert them: other rows are in {currencies[0]}."
-        _refuse(foreign, text, locate, "another currency", remedy)
+    seen += [currency for currency in currencies if currency not in seen]
+    if len(seen) > 1:
+        foreign = text.str.extract(f"({_CURRENCY})") != seen[0]
+        _refuse(
+            foreign, text, locate, "another currency", f"Convert them: others are in {seen[0]}."
+        )
     if len(readings) == 2 and not any(reading.has_nulls() for reading in readings.values()):
         differs = readings["."].cast(pl.Float64) != readings[","].cast(pl.Float64)
         if differs.any():
@@ -119,6 +125,7 @@ def _read(text: pl.Series, decimal: str) -> pl.Series:
     number = rf"(?:(?:{whole})(?:{mark}\d*)?|{mark}\d+)(?:[eE][-+]?\d{{1,2}})?"
     cell = pl.col(text.name).str.replace(rf"^({_CURRENCY})\s*-$|^-\s*({_CURRENCY})$", "0")
     bare = cell.str.replace(rf"\s*(?:{_CURRENCY})\s*", "")
+    bare = bare.str.replace(rf"(\d){mark}{_MINUS}+$", "${1}")  # 12,- is twelve, and no return
     is_negative = bare.str.contains(
         rf"^(?:{_MINUS}\s*{number}|{number}\s*{_MINUS}|\(\s*{number}\s*\))$"
     )

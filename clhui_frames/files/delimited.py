@@ -2,7 +2,9 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -11,10 +13,9 @@ import polars as pl
 from ..errors import InputError, some
 from .cells import stripped
 from .dialect import Dialect
-from .sheets import Header, Sheet
+from .sheets import Amounts, Header, Sheet
 from .text import as_stream
 
-SEPARATORS = ",;\t|"
 HEADER_BYTES = 1 << 18
 
 
@@ -27,11 +28,8 @@ class TextSheet(Sheet):
         self.name, self.text = name, text
         with as_stream(text) as stream:
             self.head = stream.read(HEADER_BYTES)
-            if b"\n" not in self.head:
-                self.text = (self.head + stream.read()).replace(b"\r", b"\n")
-                self.head = self.text[:HEADER_BYTES]
         headers = {}
-        for self.separator in dialect.separator or SEPARATORS:
+        for self.separator in dialect.separators:
             rows = (row for _, row in self._records(self.head, strict=False))
             headers[self.separator] = Header.find(rows, expected)
         self.separator, header = min(headers.items(), key=lambda found: found[1].rank())
@@ -49,20 +47,25 @@ class TextSheet(Sheet):
     def cells(self, places: Sequence[int], rows: int | None = None) -> pl.DataFrame:
         if (frame := self._strict_cells(places, {}, rows)) is not None:
             return frame
-        # Polars knows only strict CSV. People also type 12" PIZZA, and a space before a quote.
+        # People also type 12" PIZZA or a space before a quote, and end lines in other ways.
         picked = islice(self._picked(places), rows)
         frame = pl.DataFrame(picked, {str(place): pl.String for place in places}, orient="row")
         return frame.select(stripped(pl.all()))
 
-    def typed_cells(self, places: Sequence[int], types: Mapping[int, pl.DataType]) -> pl.DataFrame:
+    def typed_cells(self, places: Sequence[int], amounts: Amounts) -> pl.DataFrame:
+        types = {place: dtype for place, dtype in amounts.items() if dtype is not None}
         frame = self._strict_cells(places, types, None) if types else None
         return self.cells(places) if frame is None else frame
 
     def _strict_cells(
         self, places: Sequence[int], types: Mapping[int, pl.DataType], rows: int | None
     ) -> pl.DataFrame | None:
+        """The cells by way of Polars, or None for a file that it might misread."""
+        if re.search(rb"\r[^\n]", self.head):
+            return None
         width = len(self.columns)
-        scan = pl.scan_csv(
+        scan = partial(
+            pl.scan_csv,
             self.text,
             glob=False,
             has_header=False,
@@ -82,18 +85,23 @@ class TextSheet(Sheet):
             *(~pl.col(str(place)).is_finite() for place in types),
         )
         try:
-            cleaned = scan.with_columns(*map(stripped, texts), is_odd=is_odd)
+            cleaned = scan().with_columns(*map(stripped, texts), is_odd=is_odd)
             frame = cleaned.select(*map(str, places), "is_odd").collect()
+            # Two stray quotes would make one cell of all the lines between them.
+            lines = scan(quote_char=None).select(pl.len()).collect().item()
         except pl.exceptions.PolarsError:
             return None
-        return None if frame["is_odd"].any() else frame.drop("is_odd")
+        return None if frame["is_odd"].any() or lines != frame.height else frame.drop("is_odd")
 
     def numbers(self, rows: Sequence[int]) -> list[int]:
         records = self._records(self.text, strict=False)
         ends = [
             end for end, _ in islice(records, self.header_rows - 1, self.header_rows + rows[-1])
         ]
-        return [ends[row] + 1 for row in rows]
+        # After a cell too long for the csv module, a row is taken to be one line.
+        return [
+            ends[row] + 1 if row < len(ends) else ends[-1] + row - len(ends) + 2 for row in rows
+        ]
 
     def _picked(self, places: Sequence[int]) -> Iterator[list[str]]:
         width = len(self.columns)

@@ -1,9 +1,12 @@
 """The keywords that say how files were saved."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from ..errors import InputError
 from ..options import option
+
+SEPARATORS = ",;\t|"
 
 
 @dataclass(frozen=True)
@@ -24,3 +27,22 @@ class Dialect:
             raise InputError(f"separator must be one character such as ';', not {separator!r}.")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"decimal must be '.' or ',', not {self.decimal!r}.")
+
+    @property
+    def separators(self) -> str:
+        return self.separator or SEPARATORS
+
+    def decimal_for(self, cells: Any, usual: str | None) -> str | None:
+        """The mark that was given for a column of text, in a file whose format has a usual one."""
+        return self.decimal
+
+
+class Hints(Dialect):
+    """The flags as a taxonomy takes them: it often comes from another system than the sales."""
+
+    @property
+    def separators(self) -> str:
+        return (self.separator or "") + SEPARATORS
+
+    def decimal_for(self, cells: Any, usual: str | None) -> str | None:
+        return self.decimal if usual is None or cells.str.contains(",").any() else None

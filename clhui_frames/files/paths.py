@@ -26,9 +26,14 @@ def format_of(path: Path) -> Format:
 def list_files(source: Source) -> list[Path]:
     """Each file once, however often it is named."""
     names = [source] if isinstance(source, str | os.PathLike) else list(source)
+    if "" in names:
+        raise InputError("A file's name is empty.")
     files = {file.resolve(): file for name in names for file in _matching(Path(name).expanduser())}
     if not files:
         raise InputError("No file was given.")
+    for path, file in files.items():
+        if path.suffix == ".gz" and path.with_suffix("") in files:
+            raise InputError(f"{file} is there unzipped as well, so its sales would count twice.")
     return list(files.values())
 
 
@@ -64,7 +69,8 @@ def _inside(folder: Path) -> list[Path]:
 
 def _is_data(name: str) -> bool:
     """Hidden files, Spark's markers and Excel's lock files are not."""
-    return not name.startswith((".", "_", "~$"))
+    is_marker = name.startswith("_") and Path(name).suffix.lower() not in FORMATS
+    return not (is_marker or name.startswith((".", "~$")))
 
 
 def unreadable(path: Path, error: Exception) -> InputError:

@@ -1,13 +1,15 @@
 """One file as named columns, before ids and amounts are made of its cells."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, TypeAlias
 
 import polars as pl
+import polars.selectors as cs
 
 from ..errors import InputError, some
 from ..inputs.tables import folded
@@ -17,6 +19,10 @@ from .paths import unreadable
 
 HEADER_ROWS = 100
 """How far down a header is looked for."""
+
+
+Amounts: TypeAlias = Mapping[int, pl.DataType | None]
+"""The places of amounts, each with its type if its first cells are plain numbers."""
 
 
 class Sheet(ABC):
@@ -29,8 +35,8 @@ class Sheet(ABC):
     def cells(self, places: Sequence[int], rows: int | None = None) -> pl.DataFrame:
         """The columns at these places, under the header. Text is `stripped`."""
 
-    def typed_cells(self, places: Sequence[int], types: Mapping[int, pl.DataType]) -> pl.DataFrame:
-        """Like `cells`, but quicker if these places hold plain numbers of these types."""
+    def typed_cells(self, places: Sequence[int], amounts: Amounts) -> pl.DataFrame:
+        """Like `cells`, for a format that can gain from knowing which columns are amounts."""
         return self.cells(places)
 
     @abstractmethod
@@ -99,9 +105,27 @@ class ExcelSheet(Sheet):
         self.name = str(path)
         self.columns, self.header_rows = headers[title].cells, headers[title].row + 1
         self.grid = grids[title].slice(self.header_rows)
+        # Only a cell that holds a number can be read as a truth value.
+        truths = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="boolean").to_polars()
+        self.is_number = truths.slice(self.header_rows).select(pl.all().is_not_null())
 
     def cells(self, places: Sequence[int], rows: int | None = None) -> pl.DataFrame:
         return self.grid.select(stripped(pl.nth(places))).slice(0, rows)
+
+    def typed_cells(self, places: Sequence[int], amounts: Amounts) -> pl.DataFrame:
+        """Numbers get an exponent. An amount then has no mark that a convention could misread,
+        and an id past a sheet's 15 digits shows as rounded."""
+        columns = []
+        for place, text in zip(places, self.cells(places), strict=True):
+            if place in amounts:
+                decimals = text.str.extract(r"\.(\d+)$").str.len_bytes().cast(pl.String)
+                written = text.str.replace(".", "", literal=True) + "E-" + decimals
+            else:
+                digits = text.str.extract(r"^(\d{16,})$")
+                power = (digits.str.len_bytes() - 1).cast(pl.String)
+                written = digits.str.head(1) + "." + digits.str.slice(1, 5) + "E+" + power
+            columns.append(written.zip_with(self.is_number[:, place] & written.is_not_null(), text))
+        return pl.DataFrame(columns)
 
     def numbers(self, rows: Sequence[int]) -> list[int]:
         return [self.header_rows + row + 1 for row in rows]
@@ -113,25 +137,28 @@ class ParquetSheet(Sheet):
     def __init__(self, path: Path, start: int = 0, length: int | None = None) -> None:
         self.path, self.name, self.start = path, str(path), start
         folders = dict(part.split("=", 1) for part in path.parent.parts if "=" in part)
-        padded = [key for key, value in folders.items() if _has_leading_zero(value)]
         scan = pl.scan_parquet(path, glob=False, hive_partitioning=True)
         try:
-            self.columns = scan.collect_schema().names()
+            schema = scan.collect_schema()
         except (pl.exceptions.PolarsError, OSError) as error:
             raise unreadable(path, error) from None
-        as_typed = (pl.lit(folders[key]).alias(key) for key in padded if key in self.columns)
+        # As numbers, the folders store=007 and store=7 would be one, and so would 1.10 and 1.1.
+        as_typed = [
+            pl.lit(value).alias(key)
+            for key, value in folders.items()
+            if key in schema
+            and schema[key].is_numeric()
+            and not re.fullmatch(r"0|-?[1-9]\d*", value)
+        ]
+        self.columns = schema.names()
         self.scan = scan.with_columns(as_typed).slice(start, length)
 
     def cells(self, places: Sequence[int], rows: int | None = None) -> pl.DataFrame:
         try:
             chosen = self.scan.select(pl.nth(places)).slice(0, rows)
-            return chosen.with_columns(stripped(pl.col(pl.String))).collect()
+            return chosen.with_columns(stripped(cs.string()), cs.float().fill_nan(None)).collect()
         except (pl.exceptions.PolarsError, OSError) as error:
             raise unreadable(self.path, error) from None
 
     def numbers(self, rows: Sequence[int]) -> list[int]:
         return [self.start + row + 1 for row in rows]
-
-
-def _has_leading_zero(value: str) -> bool:
-    return value.isdecimal() and value != str(int(value))

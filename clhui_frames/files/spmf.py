@@ -75,7 +75,7 @@ def write_spmf_results(frame: pl.DataFrame, path: Path) -> None:
 
 def read_spmf_results(path: Path) -> pl.DataFrame:
     lines, _ = _read_lines(path)
-    pattern = r"^(?<itemset>.+?)\s+#UTIL:\s*(?<utility>-?\d[\d.]*(?:[eE][-+]?\d+)?)"
+    pattern = r"^(?<itemset>.+?)(?:\s+#\w+:\s*\S+)*?\s+#UTIL:\s*(?<utility>-?\d[\d.E+e-]*)(?:\s|$)"
     rows = lines.with_columns(pl.col("text").str.extract_groups(pattern).struct.unnest())
     _refuse(rows, pl.col("itemset").is_null(), path, "members #UTIL: utility")
     itemsets = rows["itemset"].str.extract_all(r"\S+")

@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from ..errors import SHOWN, InputError, counted
+from ..inputs.amounts import check_numeric
 from ..inputs.ids import clean_ids, in_one_type
 from ..inputs.tables import Table, folded, warn_of_skipped
 from ..options import Names, listed
@@ -52,12 +53,12 @@ def read_table(
     if not names:
         raise InputError("Name the columns to read, with ids= and amounts=.")
     dialect = Dialect(separator, encoding, decimal, sheet, skip_incomplete)
-    table = FileTable(open_sheets(source, [[name] for name in names], dialect), dialect)
-    column = {name: table.require(name, "ids= or amounts") for name in names}
-    table.required = [table.require(name, "required") for name in required] or (
-        list(column.values()) if skip_incomplete else []
+    table = FileTable(open_sheets(source, [[name] for name in names + required], dialect), dialect)
+    column = {name: table.require(name, "ids= or amounts") for name in names + required}
+    table.required = [column[name] for name in required or (names if skip_incomplete else [])]
+    frame = table.read(
+        [column[name] for name in ids + required], [column[name] for name in amounts]
     )
-    frame = table.read([column[name] for name in ids], [column[name] for name in amounts])
     warn_of_skipped(table.skipped_rows, table.name)
     return pl.DataFrame({name: frame[column[name]] for name in names})
 
@@ -93,8 +94,9 @@ class FileTable(Table):
         names = list(dict.fromkeys([*ids, *amounts]))
         parts = [self._cells(sheet, names, amounts) for sheet in self.sheets]
         kept = self._complete_rows(parts)
+        currencies: dict[str, list[str]] = {name: [] for name in amounts}
         parts = [
-            self._parsed(*each, amounts) for each in zip(self.sheets, parts, kept, strict=True)
+            self._parsed(*each, currencies) for each in zip(self.sheets, parts, kept, strict=True)
         ]
         columns = []
         for name in names:
@@ -106,27 +108,29 @@ class FileTable(Table):
     def _cells(self, sheet: Sheet, names: Sequence[str], amounts: Sequence[str]) -> pl.DataFrame:
         """A sheet's columns under these names."""
         place = {name: _only_place(sheet, name) for name in names}
-        types: dict[int, pl.DataType] = {}
+        types: dict[int, pl.DataType | None] = {}
         for name in amounts:
-            first = sheet.cells([place[name]], SAMPLE_ROWS).to_series()
+            first, numbers = sheet.cells([place[name]], SAMPLE_ROWS).to_series(), None
             if first.dtype == pl.String:
-                numbers = plain_numbers(first, self.dialect.decimal, sheet.usual_decimal)
-                types |= {} if numbers is None else {place[name]: numbers.dtype}
+                decimal = self.dialect.decimal_for(first, sheet.usual_decimal)
+                numbers = plain_numbers(first, decimal, sheet.usual_decimal)
+            types[place[name]] = None if numbers is None else numbers.dtype
         frame = sheet.typed_cells(list(place.values()), types)
         frame = _without_headers(frame, [sheet.columns[at] for at in place.values()])
         frame.columns = list(names)
         return frame
 
     def _parsed(
-        self, sheet: Sheet, cells: pl.DataFrame, kept: pl.Series, amounts: Sequence[str]
+        self, sheet: Sheet, cells: pl.DataFrame, kept: pl.Series, currencies: dict[str, list[str]]
     ) -> pl.DataFrame:
         def locate(bad: pl.Series) -> str:
             return _place(sheet, kept.arg_true().filter(bad))
 
         def parsed(text: pl.Series) -> pl.Series:
-            if text.name in amounts:
-                return parse_amounts(text, self.dialect.decimal, sheet.usual_decimal, locate)
-            return parse_ids(text, locate)
+            if text.name not in currencies:
+                return parse_ids(text, locate)
+            decimal = self.dialect.decimal_for(text, sheet.usual_decimal)
+            return parse_amounts(text, decimal, sheet.usual_decimal, currencies[text.name], locate)
 
         rows = cells if kept.all() else cells.filter(kept)
         return pl.DataFrame([parsed(c) if c.dtype == pl.String else c for c in rows])
@@ -187,7 +191,9 @@ def _without_headers(cells: pl.DataFrame, header: Sequence[str]) -> pl.DataFrame
     """Empty the rows that repeat the header, as in exports that were joined end to end."""
     if cells.width < 2 or set(cells.dtypes) != {pl.String}:
         return cells
-    is_header = cells[:, 0].eq_missing(header[0]) & cells[:, 1].eq_missing(header[1])
+    names = ([name, f"\N{ZERO WIDTH NO-BREAK SPACE}{name}"] for name in header)
+    matches = (pl.nth(place).is_in(spellings) for place, spellings in enumerate(names))
+    is_header = cells.select(pl.all_horizontal(matches).fill_null(False)).to_series()
     if not is_header.any():
         return cells
     return cells.select(pl.when(~is_header).then(pl.all()).name.keep())
@@ -195,8 +201,10 @@ def _without_headers(cells: pl.DataFrame, header: Sequence[str]) -> pl.DataFrame
 
 def _joined(pieces: Sequence[pl.Series], *, as_ids: bool) -> pl.Series:
     """One column from several files, which may have given it different types."""
-    if as_ids and len({piece.dtype for piece in pieces}) > 1:
-        pieces = in_one_type(*(clean_ids(piece, "A file") for piece in pieces))
+    if len({piece.dtype for piece in pieces}) > 1:
+        clean = clean_ids if as_ids else check_numeric
+        pieces = [clean(piece, "A file") for piece in pieces]
+        pieces = in_one_type(*pieces) if as_ids else pieces
     return pl.concat([piece.to_frame() for piece in pieces], how="vertical_relaxed").to_series()
 
 

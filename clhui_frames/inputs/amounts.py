@@ -176,6 +176,12 @@ def _float_decimals(values: Array) -> int:
 @kernel
 def _round_floats(values: Array, power: int, units: Array) -> None:
     for line in range(len(values)):
-        # The whole part is scaled as an integer, where no digit is lost.
-        whole = np.trunc(values[line])
-        units[line] = np.int64(whole) * power + np.int64(np.rint((values[line] - whole) * power))
+        # The whole part is scaled as an integer, where no digit is lost. The fraction is rounded
+        # to the digits that a float of this size has, so that 19999999.99 gains no tail.
+        value, step = values[line], 1
+        while step * 100 < power and step < abs(value) * power * 2.0**-52:
+            step *= 10
+        whole = np.trunc(value)
+        fraction = (value - whole) * power
+        rounded = np.rint(fraction) if step == 1 else np.rint(fraction / step) * step
+        units[line] = np.int64(whole) * power + np.int64(rounded)

@@ -74,8 +74,8 @@ def build_catalog(
     if len(node) and node.min() >= listed_nodes:
         raise InputError(
             f"No sold item is in {table}. {sales.table} column {sales.item!r} has {some(sold)}; "
-            f"{table} column {key!r} has {some(child)}. Most likely one is the wrong column, or "
-            "has lost its leading zeros."
+            f"{table} column {key!r} has {some(child) or 'nothing'}. Most likely one is the "
+            "wrong column, or has lost its leading zeros."
         )
 
     votes = []

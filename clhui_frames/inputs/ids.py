@@ -13,7 +13,7 @@ from .faults import refuse_rows
 def clean_ids(column: pl.Series, table: str) -> pl.Series:
     """Integers where the type holds integers, else text without outer spaces. Blanks are null."""
     dtype = column.dtype
-    if dtype.is_nested() or dtype == pl.Binary:
+    if dtype.is_nested():
         raise InputError(
             f"{table} column {column.name!r} holds {dtype} values, and an id is a number or text. "
             "Give each item a row of its own, for lists with explode()."
@@ -22,6 +22,13 @@ def clean_ids(column: pl.Series, table: str) -> pl.Series:
         return _from_fractional(column, table)
     if dtype.is_integer() or dtype == pl.Null:
         return _as_integers(column)
+    if dtype.is_temporal():
+        return column.dt.to_string()
+    if dtype == pl.Binary:
+        try:
+            column = column.cast(pl.String)
+        except pl.exceptions.PolarsError:  # a UUID or a hash
+            column = column.bin.encode("hex")
     text = column.cast(pl.String).str.strip_chars()
     blank = text == ""
     return text.set(blank.fill_null(False), None) if blank.any() else text

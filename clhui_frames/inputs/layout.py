@@ -85,7 +85,9 @@ def find_layout(
         node = taxonomy.require(options.child, "child")
         parent = taxonomy.require(options.parent, "parent")
     elif taxonomy:
-        node = taxonomy.find(item_name) or taxonomy.require(options.child, "child")
+        is_named = options.child != DataOptions.child
+        by_item = None if is_named else taxonomy.find(item_name)
+        node = by_item or taxonomy.require(options.child, "child")
 
     ids = [*tid, item, *groups, *level_columns, *listed(label or taxonomy_label), node, parent]
     factors, listed_profit = _find_factors(sales, taxonomy, options, ids)
@@ -151,10 +153,10 @@ def _refuse_unnamed_money(
     for table in filter(None, (sales, taxonomy)):
         named = [c for c in table.columns if c not in used and MONEY_WORDS.search(folded(c))]
         if money := [column for column in named if table.is_numeric(column)]:
+            units = f" To count units, write utility={qty!r}." if sales.find(qty) else ""
             raise InputError(
                 f"What is a line worth? {table.name} has {some(money)}. Name a line's value with "
-                f"utility=, or what the quantity is multiplied by with unit_profit=. "
-                f"To count units, write utility={qty!r}."
+                f"utility=, or what the quantity is multiplied by with unit_profit=.{units}"
             )
 
 

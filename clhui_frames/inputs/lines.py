@@ -75,8 +75,10 @@ def value_lines(rows: pl.DataFrame, product: Array, catalog: Catalog, layout: Sa
 
 
 def _clean_group(column: pl.Series, layout: SalesLayout) -> pl.Series:
-    """A group's key goes back to the caller, so dates and numbers keep their type."""
-    if column.dtype.is_temporal() or column.dtype.is_integer() or column.dtype == pl.Boolean:
+    """A group's key goes back to the caller, so dates and fractions keep their type."""
+    if column.dtype.is_float():
+        return column.fill_nan(None)
+    if column.dtype in (pl.Date, pl.Datetime, pl.Boolean) or column.dtype.is_decimal():
         return column
     return clean_ids(column, layout.table)
 

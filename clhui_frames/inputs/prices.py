@@ -8,8 +8,9 @@ import polars as pl
 
 from ..errors import InputError
 from .amounts import check_numeric
+from .columns import from_objects
 from .ids import clean_ids
-from .tables import as_table, from_objects, is_instance
+from .tables import as_table, is_instance
 
 
 def read_price_list(unit_profit: Any, item: str) -> tuple[pl.Series, pl.Series]:
@@ -19,7 +20,7 @@ def read_price_list(unit_profit: Any, item: str) -> tuple[pl.Series, pl.Series]:
         values = unit_profit.values
         prices = from_objects(list(values()) if callable(values) else unit_profit, is_amount=True)
         return clean_ids(items, "unit_profit"), prices.alias("unit_profit")
-    if isinstance(unit_profit, Number | Sequence):
+    if isinstance(unit_profit, Number | Sequence | pl.Series):
         raise InputError(
             "unit_profit must be a column's name, or a mapping, pandas Series or two-column frame "
             f"by item, not {unit_profit!r}."
@@ -42,7 +43,10 @@ def prices_of(products: pl.Series, items: pl.Series, prices: pl.Series, table: s
     by_item = (
         listed.drop_nulls()
         .group_by("item")
-        .agg(pl.col("price").first(), several=pl.col("price").n_unique() > 1)
+        .agg(
+            pl.col("price").first(),
+            several=pl.col("price").cast(pl.Float64).round(10).n_unique() > 1,
+        )
     )
     wanted = pl.DataFrame({"item": products.cast(pl.String)})
     return wanted.join(by_item, on="item", how="left", maintain_order="left").drop("item")

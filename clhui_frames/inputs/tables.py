@@ -3,13 +3,14 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from decimal import Decimal
-from numbers import Real
+from numbers import Number
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import polars as pl
+import pyarrow as pa
 
 from ..errors import InputError, counted, some, warn
+from .columns import from_arrow, from_objects, from_pandas
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,8 +76,8 @@ def warn_of_skipped(rows: int, table: str) -> None:
 
 
 def folded(name: object) -> str:
-    """A column's name without its case and outer spaces."""
-    return str(name).strip().casefold()
+    """A column's name without its case, outer spaces and line breaks."""
+    return " ".join(str(name).split()).casefold()
 
 
 class PolarsTable(Table):
@@ -111,11 +112,16 @@ class PandasTable(Table):
         self.columns = [*columns, *self.index_levels]
 
     def is_numeric(self, column: str) -> bool:
-        return _from_pandas(self._values(column), is_amount=True).dtype.is_numeric()
+        values = self._values(column)
+        if values.dtype == object:  # one "n/a" must not hide a column of prices
+            return any(isinstance(value, Number) and value == value for value in values)
+        return from_pandas(values[:1], is_amount=True).dtype.is_numeric()
 
     def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
         wanted = dict.fromkeys([*ids, *amounts])
-        return pl.DataFrame({c: _from_pandas(self._values(c), c in amounts) for c in wanted})
+        return pl.DataFrame(
+            {c: from_pandas(self._values(c), is_amount=c in amounts) for c in wanted}
+        )
 
     def _values(self, column: str) -> "pd.Series[Any] | pd.Index[Any]":
         if column in self.index_levels:
@@ -127,22 +133,18 @@ class ArrowTable(Table):
     """An Arrow stream. It can be read once."""
 
     def __init__(self, source: Frame, name: str) -> None:
-        import pyarrow as pa
-
         self.kind = "arrow" if isinstance(source, pa.Table) else "polars"
         self.reader, self.name = pa.RecordBatchReader.from_stream(source), name
         self.columns = self.reader.schema.names
 
     def is_numeric(self, column: str) -> bool:
-        return pl.Series(self.reader.schema.empty_table()[column]).dtype.is_numeric()
+        return from_arrow(self.reader.schema.empty_table()[column]).dtype.is_numeric()
 
     def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
-        import pyarrow as pa
-
         wanted = list(dict.fromkeys([*ids, *amounts]))
         schema = pa.schema(map(self.reader.schema.field, wanted))
         table = pa.Table.from_batches((batch.select(wanted) for batch in self.reader), schema)
-        return pl.DataFrame({c: _from_arrow(table[c]) for c in wanted})
+        return pl.DataFrame({c: from_arrow(table[c]) for c in wanted})
 
 
 class PartitionedTable(Table):
@@ -179,8 +181,11 @@ class DaskTable(PartitionedTable):
         return self.frame[[column for column in self.frame.columns if str(column) in columns]]
 
 
-def as_table(frame: Frame, name: str) -> Table:
-    """Wrap a frame of any kind. `name` is what messages call it."""
+def as_table(frame: Frame, name: str, *, is_small: bool = False) -> Table:
+    """Wrap a frame of any kind. `name` is what messages call it.
+
+    A small stream is read at once, since a DuckDB connection serves one stream at a time.
+    """
     if isinstance(frame, Table):
         return frame
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
@@ -191,7 +196,7 @@ def as_table(frame: Frame, name: str) -> Table:
         return DaskTable(frame, name)
     is_column = isinstance(frame, pl.Series) or is_instance(frame, "pandas", "Series")
     if hasattr(frame, "__arrow_c_stream__") and not is_column:
-        return ArrowTable(frame, name)
+        return ArrowTable(pa.table(frame) if is_small else frame, name)
     raise InputError(
         f"{name} must be a pandas or Polars frame or an Arrow table, not {type(frame).__name__}. "
         "read_table turns a file into one."
@@ -203,51 +208,7 @@ def is_instance(value: object, module: str, class_name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), class_name, ()))
 
 
-def from_objects(values: Sequence[Any], *, is_amount: bool) -> pl.Series:
-    """Type a column of Python objects: as numbers where they all are, and else as text."""
-    import pyarrow as pa
-
-    try:
-        return _from_arrow(pa.array(values, from_pandas=True))
-    except (pa.ArrowException, OverflowError):
-        import pandas as pd
-
-        codes, distinct = pd.factorize(pd.Series(values, dtype=object))
-    if all(isinstance(value, frozenset) for value in distinct):  # mlxtend's itemsets
-        typed = from_objects([*map(list, distinct), None], is_amount=False)
-    elif is_amount and all(isinstance(value, Real | Decimal) for value in distinct):
-        typed = pl.Series([*map(float, distinct), None])
-    else:
-        typed = pl.Series([*map(_as_text, distinct), None], dtype=pl.String)
-    return typed.gather(codes)  # an empty cell has the code -1, which is the None at the end
-
-
-def _as_text(value: Any) -> str:
-    is_whole = isinstance(value, Real | Decimal) and float(value).is_integer()
-    return str(int(value) if is_whole else value)
-
-
 def _typed(column: pl.Series, is_amount: bool) -> pl.Series:
     if column.dtype == pl.Object:
         return from_objects(column.to_list(), is_amount=is_amount).alias(column.name)
     return column
-
-
-def _from_arrow(values: Any) -> pl.Series:
-    import pyarrow as pa
-
-    if pa.types.is_dictionary(values.type):
-        values = values.cast(values.type.value_type)
-    return pl.Series(values)
-
-
-def _from_pandas(values: "pd.Series[Any] | pd.Index[Any]", is_amount: bool) -> pl.Series:
-    import pandas as pd
-
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        categories = _from_pandas(values.dtype.categories, is_amount)
-        return categories.extend_constant(None, 1).gather(pd.Categorical(values).codes)
-    if isinstance(values.dtype, pd.PeriodDtype | pd.IntervalDtype):
-        return _from_pandas(values.astype("string"), is_amount)
-    cells: Any = values.to_numpy() if isinstance(values.dtype, pd.SparseDtype) else values
-    return from_objects(cells, is_amount=is_amount)

@@ -44,9 +44,7 @@ def to_kind(frame: pl.DataFrame, kind: Kind) -> Frame:
         return frame.to_arrow(compat_level=pl.CompatLevel.oldest())
     import pandas as pd
 
-    return pd.DataFrame(
-        {c.name: _tuples(c) if c.dtype == pl.List else c.to_pandas() for c in frame}, copy=False
-    )
+    return pd.DataFrame({column.name: _for_pandas(column) for column in frame}, copy=False)
 
 
 LIST_COLUMNS: dict[str, type[pl.DataType]] = {
@@ -57,6 +55,14 @@ LIST_COLUMNS: dict[str, type[pl.DataType]] = {
     "antecedents": pl.String,
     "consequents": pl.String,
 }
+
+
+def _for_pandas(column: pl.Series) -> Any:
+    if column.dtype == pl.List:
+        return _tuples(column)
+    if column.dtype.is_integer() and column.has_nulls():  # as floats, long ids would merge
+        return column.to_pandas(use_pyarrow_extension_array=True).convert_dtypes()
+    return column.to_pandas().copy()  # Polars' own memory is read-only
 
 
 def _tuples(lists: pl.Series) -> NDArray[Any]:

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from ..errors import InputError, counted, some, warn
+from ..inputs.columns import from_objects
 from ..inputs.ids import clean_ids, factorize
-from ..inputs.tables import Frame, as_table, from_objects
+from ..inputs.tables import Frame, as_table
 from ..lists import Lists
 from ..options import listed
 from ..taxonomy import Taxonomy
@@ -39,12 +40,14 @@ def explode_members(result: Frame) -> Frame:
 
 def resolve_itemsets(itemsets: Any, taxonomy: Taxonomy) -> tuple[Lists, Taxonomy]:
     """The nodes of a result frame or a list of itemsets, and a taxonomy that has them all."""
-    lengths, names = _flatten(itemsets)
+    is_frame = hasattr(itemsets, "collect_schema") or hasattr(itemsets, "columns")
+    lengths, names = _flatten(_column_of(itemsets) if is_frame else itemsets)
     names = clean_ids(names.alias("itemset"), "itemsets")
     if names.has_nulls() or not np.all(lengths > 0):
         raise InputError("itemsets has an empty itemset or member. Drop it.")
     codes, distinct = factorize(names)
-    nodes = taxonomy.look_up(distinct, "itemsets")
+    # A result holds ids. One that is gone must not become another node that bears it as a label.
+    nodes = taxonomy.look_up(distinct, "itemsets", ids_only=is_frame)
     if len(unknown := distinct.filter(nodes < 0)):
         # A product that has left the range is no mistake, but a typing error looks just the same.
         warn(
@@ -64,14 +67,15 @@ def resolve_itemsets(itemsets: Any, taxonomy: Taxonomy) -> tuple[Lists, Taxonomy
     return members, taxonomy
 
 
+def _column_of(result: Frame) -> pl.Series:
+    table = as_table(result, "itemsets")
+    name = table.find("itemset") or table.find("itemsets")  # the plural is mlxtend's
+    if name is None:
+        raise InputError(f"itemsets has no column 'itemset', only {some(table.columns, 40)}.")
+    return table.read([name]).to_series()
+
+
 def _flatten(itemsets: Any) -> tuple[Any, pl.Series]:
-    if hasattr(itemsets, "collect_schema") or hasattr(itemsets, "columns"):
-        table = as_table(itemsets, "itemsets")
-        # mlxtend's column is the plural.
-        name = table.find("itemsets") or table.require(
-            "itemset", "a column named itemset, or a list"
-        )
-        itemsets = table.read([name]).to_series()
     if isinstance(itemsets, pl.Series) and itemsets.dtype == pl.List:
         return itemsets.list.len().fill_null(0).to_numpy(), itemsets.explode()
     if isinstance(itemsets, str) or not isinstance(itemsets, Iterable):

@@ -37,8 +37,8 @@ class Query:
         return Query(
             options.algorithm,
             [range(level, level + 1) for level in levels] if options.same_level else [levels],
-            min(int(options.max_len or UNLIMITED), UNLIMITED),
-            min(int(options.min_baskets or 1), UNLIMITED),
+            min(options.max_len or UNLIMITED, UNLIMITED),
+            min(options.min_baskets or 1, UNLIMITED),
             taxonomy.find(listed(options.must_contain), "must_contain"),
             options.distinct_at_level,
             options.threads,

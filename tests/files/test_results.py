@@ -35,7 +35,15 @@ def awkward_shop(seed):
 
     ids = rng.choice([[text() for _ in range(4)], ["7", "8", "-9"], [-5, 3, 10**17 + 1]])
     groups = rng.choice(
-        [[text(), text()], [1, None], [datetime.date(2026, 1, 31)], ["2026-01-31"], [True]]
+        [
+            [text(), text()],
+            [1, None],
+            [datetime.date(2026, 1, 31)],
+            ["2026-01-31"],
+            [True],
+            [2.5, 10.0],
+            ["1.5"],
+        ]
     )
     lines = [
         (rng.choice(groups), tid, item, text(), rng.randint(-2, 900) / rng.choice([1, 100]))
@@ -174,3 +182,24 @@ def test_a_report_of_a_bare_or_empty_result(tmp_path):
     assert "a | b" in Page(tmp_path / "r.html").texts
     write_results(RESULT.clear(), tmp_path / "r.html")
     assert "No combination passes these settings" in Page(tmp_path / "r.html").texts
+
+
+@pytest.mark.parametrize("group", ["member", "length"])
+def test_a_group_may_be_named_like_one_of_our_columns(tmp_path, group):
+    result = RESULT.select(pl.lit("long").alias(group), pl.all())
+    write_results(result, tmp_path / "r.csv")
+    assert_frame_equal(read_results(tmp_path / "r.csv"), result)
+
+
+def test_a_result_that_was_saved_again_is_read_right_or_refused(tmp_path):
+    path = tmp_path / "r.csv"
+    path.write_text('"itemset","utility","levels"\r\n"a | b","84.5","1 | 2"\r\n\r\n')
+    assert read_results(path).rows() == [(["a", "b"], 84.5, [1, 2])]
+    for text in [
+        'itemset,utility\na,"1,234.5"\n',
+        "itemset\tutility\na\t1\n",
+        "itemset,utility\ra,1\r",
+    ]:
+        path.write_bytes(text.encode())
+        with pytest.raises(InputError, match="r.csv"):
+            read_results(path)

@@ -3,6 +3,7 @@ import gzip
 import io
 import random
 
+import numpy as np
 import polars as pl
 import pytest
 import xlsxwriter
@@ -46,6 +47,10 @@ def amounts(read):
         ("\ufeff" + CLEAN).encode("utf-16-be"),
         "Sales, March\n\n" + CLEAN,
         'Sales,,\n"Printed\nby item",,\n,,\n' + CLEAN,
+        CLEAN.replace("\n", "\r") + "\n",
+        ("Title\n" + CLEAN).replace("\n", "\r\r\n"),
+        CLEAN.replace("2,NA", "\ufefftid,item,price\n2,NA"),
+        'tid,item,price\n1,="Crème",2.39\n1,="007",1234.5\n2,="NA",-3\n',
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("tid,item,price", '"TID"," Item ",PRICE'),
         CLEAN.replace(",Crème", ', "Crème"'),
@@ -82,6 +87,8 @@ def test_the_first_accent_may_come_late(read):
         (["1.234,50 €", "2,5", "\N{MINUS SIGN}7", "+3", ",5"], [1234.5, 2.5, -7, 3, 0.5]),
         (["1\N{NARROW NO-BREAK SPACE}234,5", "EUR 1 000"], [1234.5, 1000]),
         (["1'234.50", "12,34,567.5", "1.5E+3"], [1234.5, 1234567.5, 1500]),
+        (["12,-", "3,50", "3,50-"], [12, 3.5, -3.5]),
+        (["Fr. 12.\N{EN DASH}", "1.5"], [12, 1.5]),
         (["1,234", "1,234,567"], [1234, 1234567]),
         (["1,234", "0,350"], [1.234, 0.35]),
         (["1.234", "2.5"], [1.234, 2.5]),
@@ -154,6 +161,8 @@ def test_a_parent_column_as_pandas_saves_it(read):
         ("tid,item,price,price\n1,a,1,2\n", "2 columns that could be 'price'"),
         (CLEAN + "3,a,2,39\n", "line 5 has more cells than the header's 3"),
         (CLEAN + '3,"a,2\n4,b,1\n', "line 5 has a quote that is not closed"),
+        ('tid,item,price,note\n1,a,5,"12" pie"\n1,b,2,\n2,a,7,"12" pie"\n', "line 2 has a quote"),
+        (CLEAN + "tid,price,item\n3,4,5\n", "line 5: .*other than an amount"),
         (CLEAN + "1.23457E+17,a,1\n", "line 5: .*a spreadsheet has rounded"),
         (bytes(range(256)) * 3 + b"\x81", "encoding=|no column"),
     ],
@@ -187,14 +196,14 @@ def test_daily_files_as_a_list_a_folder_or_a_glob(tmp_path):
 
 
 def test_hive_partitioned_parquet(tmp_path):
-    for store, item, price in [("007", 1, 2), ("7", 2.0, 2.5)]:
+    for store, item, price in [("007", 1, 2), ("1.10", 1, np.float32(2.39)), ("7", 2.0, 2.5)]:
         (tmp_path / f"store={store}").mkdir()
-        pl.DataFrame({"Item": item, "price": price}).write_parquet(
+        pl.DataFrame({"Item": item, "price": np.array([price])}).write_parquet(
             tmp_path / f"store={store}/0.parquet"
         )
     (tmp_path / "_SUCCESS").touch()
     frame = read_table(tmp_path, ids=["store", "item"], amounts="price")
-    assert frame.rows() == [("007", 1, 2), ("7", 2, 2.5)]
+    assert frame.rows() == [("007", 1, 2), ("1.10", 1, 2.39), ("7", 2, 2.5)]
 
 
 def workbook(path, **sheets):
@@ -229,3 +238,34 @@ def test_a_workbook_with_a_cover_and_a_title(tmp_path):
 def test_a_file_that_is_not_what_its_name_says(read, name):
     with pytest.raises(InputError, match=f"Cannot read .*{name}"):
         read(CLEAN, name)
+
+
+def test_a_workbooks_numbers_go_by_no_convention_and_long_ones_are_no_ids(tmp_path):
+    rows = [["item", "price"], ["a", 1.125], ["b", -2.5], ["c", "3,50"], ["1234567890123456789", 7]]
+    path = workbook(tmp_path / "sales.xlsx", sales=rows)
+    for decimal in (None, ","):
+        frame = read_table(path, ids="item", amounts="price", decimal=decimal)
+        assert frame["price"].to_list() == [1.125, -2.5, 3.5, 7]
+    workbook(path, sales=[*rows, [123456789012345678, 1]])
+    with pytest.raises(InputError, match="row 6: .*a spreadsheet has rounded"):
+        read_table(path, ids="item")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("b.csv", "price\n¥300\n".encode(), "b.csv line 2: .*another currency"),
+        ("a.csv.gz", gzip.compress(b"price\n$1\n"), "would count twice"),
+    ],
+    ids=["currency", "copy"],
+)
+def test_a_folders_files_are_checked_together(tmp_path, name, content, message):
+    (tmp_path / "a.csv").write_text("price\n$1\n")
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        read_table(tmp_path, amounts="price")
+
+
+def test_a_required_column_need_not_be_one_to_return(read):
+    with pytest.raises(InputError, match="line 5: 'tid' is empty"):
+        read(CLEAN + ",b,3\n", ids="item", required="tid")

@@ -30,6 +30,7 @@ def total(frame, taxonomy=None, **keywords):
         ({"utility": np.float32([2.39, 1]) * np.float32(3)}, "10.17"),
         ({"utility": [Decimal("19.990000"), Decimal("0.01")]}, "20.00"),
         ({"utility": [Decimal("0.1234567891234"), Decimal(1)]}, "1.123456789"),
+        ({"utility": [1 / 3, 19999999.99]}, "20000000.323333333"),
         ({"utility": [1 / 3, 1 / 3]}, "0.666666666"),
         ({"utility": [123456789012.34, 0.01]}, "123456789012.35"),
         ({"utility": [2**62, 1]}, str(2**62 + 1)),
@@ -108,9 +109,25 @@ def test_bad_amounts_are_refused(kind, columns, message):
         prepare(kind(one_basket(**columns)))
 
 
-def test_a_pandas_column_of_mixed_numbers():
-    frame = pd.DataFrame({"tid": 1, "item": list("abc"), "utility": [1, 2.5, Decimal("0.25")]})
-    assert total(frame) == Decimal("3.75")
+@pytest.mark.parametrize(
+    ("amounts", "expected"),
+    [
+        ([1, 2.5, Decimal("0.25")], "3.75"),
+        ([np.float32(2.39), 1, 2.0], "5.39"),
+        ([Decimal.from_float(19.99), Decimal(1), Decimal(0)], "20.99"),
+        ([Decimal("0.01") / 3, Decimal("123456789.5"), 0], "123456789.503333333"),
+    ],
+)
+def test_a_pandas_column_of_objects(amounts, expected):
+    frame = pd.DataFrame(
+        {"tid": 1, "item": list("abc"), "utility": pd.Series(amounts, dtype=object)}
+    )
+    assert total(frame) == Decimal(expected)
+
+
+def test_a_stray_word_does_not_hide_a_column_of_prices():
+    with pytest.raises(InputError, match="What is a line worth"):
+        prepare(one_basket(qty=[1, 2]).to_pandas().assign(price=[1.5, "n/a"]))
 
 
 PRICES = {"a": 2.5, "b": 10}

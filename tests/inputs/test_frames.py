@@ -1,4 +1,6 @@
+import datetime as dt
 import inspect
+import uuid
 from decimal import Decimal
 
 import duckdb
@@ -216,3 +218,58 @@ def test_a_prepared_dataset_stands_in_for_the_frames():
     assert rows_of(mine_clhui(dataset, minutil="9%")) == rows_of(mine_clhui(*sample(), "9%"))
     with pytest.raises(InputError, match="prepared already, so 'exclude'"):
         mine_clhui(dataset, minutil=1, exclude="Dairy")
+
+
+def test_sales_and_taxonomy_from_one_duckdb_connection():
+    sales, taxonomy = sample("feacp")
+    connection = duckdb.connect()
+    relations = [connection.from_arrow(frame.to_arrow()) for frame in (sales, taxonomy)]
+    assert mine_clhui(*relations, 65).equals(mine_clhui(sales, taxonomy, 65))
+
+
+@pytest.mark.parametrize(
+    "baskets",
+    [
+        [dt.time(1, 1, 1, 5000), dt.time(1, 1, 1, 9000)],
+        [dt.timedelta(seconds=1), dt.timedelta(seconds=1.5)],
+        [dt.date(2026, 1, 1), dt.datetime(2026, 1, 1, 12)],
+        [dt.datetime(2026, 1, 1), 1001],
+        [uuid.UUID(int=1), uuid.UUID(int=2)],
+        [b"\xff", b"\xfe"],
+        [2**70, 2**70 + 1],
+        [[1], 1],
+    ],
+)
+def test_basket_ids_of_any_sort_stay_apart(baskets):
+    sales = SALES.to_pandas().assign(tid=pd.Series([baskets[0], *baskets], dtype=object))
+    assert worths(mine_clhui(sales, minutil=1)) == EXPECTED
+
+
+def test_an_id_that_excel_made_a_date_leaves_the_others_alone():
+    sales = SALES.to_pandas().assign(item=[dt.datetime(2020, 3, 1), 1001, 1002])
+    assert ("1001",) in worths(mine_clhui(sales, minutil=1))
+
+
+def test_arrow_dictionaries_and_extension_types():
+    table = pa.table(SALES.with_columns(pl.col("item").cast(pl.String).cast(pl.Categorical)))
+    tids = pa.array([uuid.UUID(int=2**127 + tid).bytes for tid in (1, 1, 2)], pa.uuid())
+    assert worths(mine_clhui(table.set_column(0, "tid", tids), minutil=7)) == {("7", "8"): 7}
+
+
+def test_a_pandas_result_can_be_edited():
+    result = mine_clhui(SALES.to_pandas(), minutil=1, metrics=True)
+    result.loc[0, "utility"] = result.loc[0, "support"] = 0
+    assert result["utility"][0] == 0
+
+
+@pytest.mark.parametrize("keys", [pd.array([10**17 + 1, 10**17 + 2, None]), [2.5, 10.0, 11.0]])
+def test_group_keys_come_back_as_they_were(keys):
+    sales = pd.concat([SALES.to_pandas()] * 3)
+    sales["store"] = pd.Series(keys).repeat(3).array
+    assert mine_clhui(sales, top_k=1, by="store")["store"].equals(pd.Series(keys))
+
+
+def test_options_as_numpy_numbers_whole_floats_and_iterators():
+    numbers = {"top_k": np.uint32(2), "distinct_at_level": np.uint64(1), "max_results": 1e7}
+    result = mine_clhui(SALES, tid=iter(["tid"]), must_contain=iter([8]), **numbers)
+    assert worths(result) == {(7, 8): 7, (8,): 2}

@@ -163,3 +163,9 @@ def test_nodes_are_found_by_id_label_or_last_part():
         InputError, match=r"'sensha', which is no node. The nearest names are 'a' \(Sencha\)"
     ):
         dataset.mine(1, must_contain="sensha")
+
+
+def test_a_key_that_is_named_wins_over_the_item_column():
+    table = products(("b", "X", None), ("a", "Y", None)).with_columns(sku=pl.Series(["a", "b"]))
+    result = mine_clhui(SALES, table, 6, levels="dept", child="sku", max_level=1, max_len=1)
+    assert worths(result) == {("X",): 6}

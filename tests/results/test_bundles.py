@@ -50,6 +50,7 @@ def test_top_k_cuts_and_defaults_can_be_changed():
     everything = find_bundles(*sample())
     assert find_bundles(*sample(), 1).equals(everything.head(1))
     assert find_bundles(*sample(), max_len=3).equals(everything)
+    assert find_bundles(*sample(), min_len=3).is_empty()
     assert find_bundles(*sample(), must_contain="Pantry")["itemset"].to_list() == [
         ["Pasta", "Sauces"]
     ]

@@ -179,3 +179,24 @@ def test_summary():
         "outside the taxonomy  1 item worth 3.0",
     ]
     assert np.array_equal(dataset.nodes()["utility"], [5.5, 3.0, 1.5, 4.0])
+
+
+def test_a_results_id_that_is_gone_does_not_become_a_node_of_that_name():
+    then = mine_clhui(sales_frame((1, "Milk", 2), (1, "Bread", 1)), minutil=3)
+    now = sales_frame((1, "Oat drink", 20), (1, "Bread", 1)).with_columns(
+        label=pl.Series(["Milk", None])
+    )
+    with pytest.warns(UserWarning, match="'Milk'"):
+        assert measure_itemsets(then, now)["baskets"].to_list() == [0]
+
+
+def test_an_item_named_by_its_path_is_found_where_its_name_does_not_repeat():
+    sales = pl.DataFrame({"tid": 1, "dept": ["A", "B"], "aisle": ["OTHER", "TEA"], "qty": [5, 1]})
+    then = pd.DataFrame({"itemset": [("A > OTHER", "TEA")]})
+    assert measure_itemsets(then, sales, levels=["dept", "aisle"], item=None)["utility"][0] == 6
+
+
+def test_tuples_may_mix_numbers_and_text():
+    sales = sales_frame((1, "a", 1), (1, "2", 2))
+    result = measure_itemsets(pd.DataFrame({"itemset": [("a", 2), ("a",)]}), sales)
+    assert result["utility"].to_list() == [3, 1]
