@@ -119,7 +119,7 @@ def against_ourselves(*_):
     )
     for name, minutil in [("journey", 50_000), ("chess", 1_300_000)]:
         one, two = (mining(name, minutil, n_jobs=threads) for threads in (1, 2))
-        yield compared(f"{name} at {minutil:,}, one thread", one, "two threads", two, rounds=7)
+        yield compared(f"{name} at {minutil:,}, one thread", one, "two threads", two, rounds=11)
     retail = partial(mining, "online_retail")
     yield compared("Online Retail at 1%", retail("1%"), "at 1.2%", retail("1.2%"))
 
@@ -135,7 +135,7 @@ def against_ourselves(*_):
     sales, taxonomy, _ = load("foodmart")
     for kind, frame in [("Polars", sales), ("pandas", sales.to_pandas())]:
         calls = [
-            split_at_search_end(partial(mine_clhui, frame, taxonomy, 10_000)) for _ in range(7)
+            split_at_search_end(partial(mine_clhui, frame, taxonomy, 10_000)) for _ in range(11)
         ]
         whole, building = min(calls)
         label = f"foodmart at 10,000: building 2.06M rows for {kind}"

@@ -75,9 +75,7 @@ def _tuples(lists: pl.Series) -> NDArray[Any]:
         rows = np.flatnonzero(lengths == length)
         matrix = sliding_window_view(codes, length)[starts[rows]]
         copies: Any = slice(None)
-        if (
-            len(values) ** length < 100 * len(rows) < 2**63
-        ):  # as for levels: few patterns, many rows
+        if len(values) ** length < 100 * len(rows):  # as for levels: few patterns, many rows
             patterns = matrix @ len(values) ** np.arange(length)
             copies, distinct = factorize(pl.Series(patterns))
             example = np.empty(len(distinct), np.int64)
@@ -90,5 +88,9 @@ def _tuples(lists: pl.Series) -> NDArray[Any]:
 
 def _coded(column: pl.Series) -> tuple[NDArray[Any], NDArray[Any]]:
     """Codes, and the Python object that each stands for."""
+    if column.dtype == pl.Int64 and len(column) and not column.has_nulls():
+        numbers = column.to_numpy()
+        if numbers.min() >= 0 and (highest := numbers.max()) < len(numbers) // 100:
+            return numbers, np.arange(highest + 1).astype(object)  # they are their own codes
     codes, distinct = factorize(column)
     return codes, np.fromiter(distinct, object, len(distinct))

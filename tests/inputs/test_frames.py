@@ -273,3 +273,11 @@ def test_options_as_numpy_numbers_whole_floats_and_iterators():
     numbers = {"top_k": np.uint32(2), "distinct_at_level": np.uint64(1), "max_results": 1e7}
     result = mine_clhui(SALES, tid=iter(["tid"]), must_contain=iter([8]), **numbers)
     assert worths(result) == {(7, 8): 7, (8,): 2}
+
+
+def test_a_large_result_is_in_order_and_the_same_in_pandas():
+    sales = pl.DataFrame({"tid": 1, "item": range(18), "qty": [1] * 17 + [2**40]})
+    rows = rows_of(mine_clhui(sales, minutil=1))
+    assert len(set(rows)) == 2**18 - 1
+    assert rows == sorted(rows, key=lambda row: (-row[1], len(row[0]), row[0]))
+    assert rows_of(mine_clhui(sales.to_pandas(), minutil=1)) == rows
