@@ -88,7 +88,9 @@ class TextSheet(Sheet):
             cleaned = scan().with_columns(*map(stripped, texts), is_odd=is_odd)
             frame = cleaned.select(*map(str, places), "is_odd").collect()
             # Two stray quotes would make one cell of all the lines between them.
-            lines = scan(quote_char=None).select(pl.len()).collect().item()
+            lines = frame.height
+            if rows is None and self._has_quotes():
+                lines = scan(quote_char=None).select(pl.len()).collect().item()
         except pl.exceptions.PolarsError:
             return None
         return None if frame["is_odd"].any() or lines != frame.height else frame.drop("is_odd")
@@ -102,6 +104,10 @@ class TextSheet(Sheet):
         return [
             ends[row] + 1 if row < len(ends) else ends[-1] + row - len(ends) + 2 for row in rows
         ]
+
+    def _has_quotes(self) -> bool:
+        with as_stream(self.text) as stream:
+            return any(b'"' in piece for piece in iter(partial(stream.read, HEADER_BYTES), b""))
 
     def _picked(self, places: Sequence[int]) -> Iterator[list[str]]:
         width = len(self.columns)
