@@ -87,6 +87,11 @@ class Totals:
     def basket_count(self) -> int:
         return int(self.by_size.sum())
 
+    @property
+    def has_shares(self) -> bool:
+        """False for sales whose total is not positive. With no sales, any share finds nothing."""
+        return self.net > 0 or not self.basket_count
+
     def __add__(self, other: "Totals") -> "Totals":
         by_size = np.zeros(max(len(self.by_size), len(other.by_size)), np.int64)
         for counts in (self.by_size, other.by_size):

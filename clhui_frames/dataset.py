@@ -105,7 +105,7 @@ class Dataset:
         frame = pl.DataFrame(
             {
                 "node": taxonomy.ids,
-                "parent": taxonomy.ids.extend_constant(None, 1).gather(taxonomy.parent),
+                "parent": taxonomy.parent_ids,
                 "label": taxonomy.labels,
                 "level": taxonomy.level,
                 "utility": self._scale.to_amounts(totals.utility),

@@ -82,6 +82,11 @@ def offsets_of(lengths: Array) -> Array:
     return offsets
 
 
+def batches(size: int, most: int) -> list[Array]:
+    """The numbers below `size` in runs of at most `most`. There is always at least one run."""
+    return np.array_split(np.arange(size), size // most + 1)
+
+
 def renumbering(chosen: Array, size: int) -> Array:
     """For each number below `size`, its place in `chosen`, or -1. It maps -1 to -1 as well."""
     place = np.full(size + 1, -1, np.int32)

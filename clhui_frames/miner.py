@@ -33,17 +33,20 @@ class Miner:
     @property
     def has_threshold(self) -> bool:
         """False for a share of a total that is not positive."""
-        totals = self.sales.totals
-        is_share = self.threshold is not None and self.threshold.is_share
-        return not (is_share and totals.basket_count and totals.net <= 0)
+        return not (self.threshold and self.threshold.is_share) or self.sales.totals.has_shares
+
+    @property
+    def _stop_at(self) -> int | None:
+        """How many rows the search may settle for: `top_k`, unless `keep` must see them all."""
+        return self.options.top_k if self.options.keep == "all" else None
 
     def itemsets(self) -> Itemsets:
         """The rows of `mine_clhui`."""
         options, taxonomy = self.options, self.sales.taxonomy
         minutil = minutil_in_units(self.threshold, self.sales, self.scale)
-        if options.top_k and options.keep == "all":
+        if self._stop_at:
             highest = int(self.sales.totals.weight.max(initial=0))
-            found = lower_until(options.top_k, highest, minutil, self._search)
+            found = lower_until(self._stop_at, highest, minutil, self._search)
         else:
             found = self._search(minutil).found
         if options.keep != "all":
@@ -67,9 +70,8 @@ class Miner:
         return itemset_frame(found, self.sales.taxonomy, self.scale)
 
     def _search(self, minutil: int) -> Round:
-        options = self.options
-        top_k = options.top_k if options.keep == "all" else None
-        collector = Collector(minutil, options.max_results, self.watch, self._sift, top_k)
+        limit = self.options.max_results
+        collector = Collector(minutil, limit, self.watch, self._sift, self._stop_at)
         try:
             effort = self.sales.search(self.query, collector)
         except TooManyResultsError as error:
@@ -107,7 +109,7 @@ def minutil_in_units(threshold: Threshold | None, sales: Sales, scale: Scale) ->
     if not threshold.is_share:
         return scale.at_least(threshold.value)
     total = sales.totals.net
-    if total <= 0 and sales.totals.basket_count:
+    if not sales.totals.has_shares:
         raise InputError(
             f"minutil={threshold.written!r} is a share of the total utility, which is "
             f"{scale.to_decimal(total):,f} and not positive. Give an amount instead."

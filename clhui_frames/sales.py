@@ -10,7 +10,7 @@ from .baskets import Baskets, Postings, Totals
 from .compiling import Array
 from .errors import TooManyCandidatesError
 from .itemsets import Itemsets
-from .lists import Lists, renumbering
+from .lists import Lists, batches, renumbering
 from .search import clh_miner, feacp, refine
 from .search.collector import Collector
 from .search.counting import Counter, Counts, baskets_by_size
@@ -67,8 +67,8 @@ class LocalSales:
     def count(self, itemsets: Lists, threads: int, watch: Watch) -> Counts:
         nodes = np.flatnonzero(np.bincount(itemsets.values))
         counter = Counter(nodes, self.baskets, self.taxonomy, self.totals)
-        batches = np.array_split(np.arange(itemsets.size), itemsets.size // COUNT_BATCH + 1)
-        parts = in_threads(lambda rows: counter.count(itemsets.take(rows)), batches, threads, watch)
+        runs = batches(itemsets.size, COUNT_BATCH)
+        parts = in_threads(lambda rows: counter.count(itemsets.take(rows)), runs, threads, watch)
         return Counts(*map(np.concatenate, zip(*parts, strict=True)))
 
     def baskets_by_size(self, nodes: Array, sizes: Array) -> Array:
@@ -142,7 +142,7 @@ class LocalSales:
             if not taxonomy.is_tree:
                 found = found.where(~taxonomy.has_related(found.members))
             utility = np.empty_like(found.utility)
-            for rows in np.array_split(np.arange(found.size), found.size // COUNT_BATCH + 1):
+            for rows in batches(found.size, COUNT_BATCH):
                 utility[rows] = counter().count(found.members.take(rows)).utility
                 collector.watch.check()
             found = found._replace(utility=utility).where(utility >= collector.minutil)

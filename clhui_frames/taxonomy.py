@@ -45,6 +45,11 @@ class Taxonomy:
     def size(self) -> int:
         return len(self.ids)
 
+    @property
+    def parent_ids(self) -> pl.Series:
+        """Each node's parent's id, or null: the parent -1 is the null at the end."""
+        return self.ids.extend_constant(None, 1).gather(self.parent)
+
     @cached_property
     def sole_parent(self) -> Array:
         """For each node, the parent whose lineage is the rest of its own; else the node itself."""
@@ -153,7 +158,7 @@ class Taxonomy:
         ids = self.ids.cast(pl.String)
         yield ids
         # With item=None, an item is named by this path only where its own name repeats.
-        parents = ids.extend_constant(None, 1).gather(self.parent)
+        parents = self.parent_ids.cast(pl.String)
         yield pl.select(
             pl.concat_str(parents, ids, separator=SEPARATOR, ignore_nulls=True)
         ).to_series()

@@ -8,7 +8,7 @@ import polars as pl
 from ..errors import SHOWN, InputError, counted
 from ..inputs.amounts import check_numeric
 from ..inputs.ids import clean_ids, in_one_type
-from ..inputs.tables import Table, folded, warn_of_skipped
+from ..inputs.tables import Table, folded, places_of, warn_of_skipped
 from ..options import Names, listed
 from .cells import integers_if_unchanged, parse_amounts, parse_ids, plain_numbers
 from .delimited import TextSheet
@@ -82,8 +82,8 @@ class FileTable(Table):
         return files[0] + (f" (and {counted(len(files) - 1, 'more file')})" if files[1:] else "")
 
     def is_numeric(self, column: str) -> bool:
-        sheet = next(sheet for sheet in self.sheets if _places(sheet, column))
-        cells = sheet.cells(_places(sheet, column)[:1], SAMPLE_ROWS).to_series()
+        sheet = next(sheet for sheet in self.sheets if places_of(column, sheet.columns))
+        cells = sheet.cells(places_of(column, sheet.columns)[:1], SAMPLE_ROWS).to_series()
         if cells.dtype != pl.String:
             return cells.dtype.is_numeric()
         # Mostly digits is enough: a stray word must not hide a column of prices.
@@ -175,13 +175,8 @@ def open_sheet(path: Path, expected: Sequence[Sequence[str]], dialect: Dialect) 
             return TextSheet(open_text(path, dialect.encoding), str(path), expected, dialect)
 
 
-def _places(sheet: Sheet, name: str) -> list[int]:
-    exact = [place for place, column in enumerate(sheet.columns) if column == name]
-    return exact or [p for p, column in enumerate(sheet.columns) if folded(column) == folded(name)]
-
-
 def _only_place(sheet: Sheet, name: str) -> int:
-    places = _places(sheet, name)
+    places = places_of(name, sheet.columns)
     if len(places) != 1:
         raise InputError(f"{sheet.name} has {len(places) or 'no'} columns named {name!r}.")
     return places[0]

@@ -49,9 +49,7 @@ class Table(ABC):
 
     def find(self, name: str) -> str | None:
         """The column of that name, or else the one that differs only in case and outer spaces."""
-        matches = [column for column in self.columns if column == name] or [
-            column for column in self.columns if folded(column) == folded(name)
-        ]
+        matches = [self.columns[place] for place in places_of(name, self.columns)]
         if len(matches) > 1:
             raise InputError(
                 f"{self.name} has {len(matches)} columns that could be {name!r}: {some(matches)}. "
@@ -73,6 +71,12 @@ class Table(ABC):
 def warn_of_skipped(rows: int, table: str) -> None:
     if rows:
         warn(f"Skipped {counted(rows, 'incomplete row')} of {table}.")
+
+
+def places_of(name: str, columns: Sequence[str]) -> list[int]:
+    """Where the columns of that name are, or else those that differ only in case and spaces."""
+    exact = [place for place, column in enumerate(columns) if column == name]
+    return exact or [p for p, column in enumerate(columns) if folded(column) == folded(name)]
 
 
 def folded(name: object) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from ..baskets import Baskets, Postings, Totals
 from ..compiling import Array, kernel
 from ..itemsets import Itemsets
-from ..lists import Lists
+from ..lists import Lists, batches
 from ..search.progress import Watch
 from ..search.scheduler import in_threads
 from ..taxonomy import Taxonomy
@@ -41,8 +41,8 @@ def most_specific(
     last = np.searchsorted(-found.baskets, -found.baskets, "right")
     if not closed:
         last[:] = found.size
-    batches = np.array_split(np.arange(found.size), found.size // ROWS_AT_ONCE + 1)
-    kept = in_threads(lambda rows: _unrivalled(index, rows, first, last), batches, threads, watch)
+    runs = batches(found.size, ROWS_AT_ONCE)
+    kept = in_threads(lambda rows: _unrivalled(index, rows, first, last), runs, threads, watch)
     return found.where(np.concatenate(list(kept)))
 
 
