@@ -12,8 +12,8 @@ import polars as pl
 from benchmarks.datasets import load
 from benchmarks.harness import duration, in_fresh_process, machine, print_table, with_peak
 from clhui_frames import mine_clhui
+from clhui_frames.engine.sales import LocalSales
 from clhui_frames.options import ALGORITHMS
-from clhui_frames.sales import LocalSales
 
 THRESHOLDS = {
     "liquor": [50_000, 30_000, 10_000],

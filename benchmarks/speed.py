@@ -32,7 +32,7 @@ from benchmarks.harness import (
 )
 from benchmarks.scipy_pairs import valuable_pairs
 from clhui_frames import find_bundles, mine_clhui, read_results, read_table
-from clhui_frames.sales import LocalSales
+from clhui_frames.engine.sales import LocalSales
 
 PEER_SECONDS = 60
 

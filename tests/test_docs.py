@@ -11,8 +11,8 @@ import pytest
 from nbclient import NotebookClient
 
 from clhui_frames.cli import main
-from clhui_frames.files.dialect import Dialect
 from clhui_frames.options import DataOptions, SearchOptions
+from clhui_frames.readers.dialect import Dialect
 from data import make_grocery
 from tests.cases import DATA, GROCERY, ROOT
 

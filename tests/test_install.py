@@ -28,14 +28,14 @@ def test_a_wheel_compiles_once_says_so_and_then_starts_from_its_cache(tmp_path):
     assert "is compiling" not in second.stderr
     assert first.stdout == second.stdout != ""
     assert list(tmp_path.glob("clhui_frames/search/__pycache__/*.nbi"))
-    assert (tmp_path / "clhui_frames" / "files" / "report.html").exists()
+    assert (tmp_path / "clhui_frames" / "export" / "report.html").exists()
 
 
 def test_kernels_work_with_no_folder_to_cache_in(tmp_path):
     # Permissions do not stop root, so a file stands where each cache folder would be.
     (tmp_path / "__pycache__").touch()
     (tmp_path / "module.py").write_text(
-        "from clhui_frames.compiling import kernel\nprint(kernel(lambda x: x + 1)(1))\n"
+        "from clhui_frames.core.compiling import kernel\nprint(kernel(lambda x: x + 1)(1))\n"
     )
     nowhere = dict.fromkeys(
         ["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(tmp_path / "__pycache__")

@@ -10,8 +10,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ..files.dialect import Dialect
 from ..options import BUNDLE_DEFAULTS, BUNDLE_MINUTIL, DataOptions, SearchOptions
+from ..readers.dialect import Dialect
 
 GROUPS = ("columns", "taxonomy", "search", "filters", "output", "files", "cluster")
 

@@ -10,11 +10,11 @@ from typing import Any
 
 import polars as pl
 
-from ..dataset import Dataset
+from ..analysis.members import explode_members
+from ..api.dataset import Dataset
 from ..errors import InputError, counted
-from ..files.csv_results import write_csv
-from ..files.paths import list_files
-from ..files.results import check_destination, write_results
+from ..export.csv_results import write_csv
+from ..export.results import check_destination, write_results
 from ..options import (
     BUNDLE_DEFAULTS,
     DataOptions,
@@ -23,7 +23,7 @@ from ..options import (
     listed,
     required_threshold,
 )
-from ..results.members import explode_members
+from ..readers.paths import list_files
 from .arguments import given
 from .sources import read_dataset, scheduler
 

@@ -7,16 +7,16 @@ from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from typing import Any
 
-from ..dataset import Dataset
+from ..api.dataset import Dataset
+from ..api.questions import load_dataset
 from ..errors import InputError
-from ..files.dialect import Dialect, Hints
-from ..files.sheets import MissingColumnsError
-from ..files.spmf import read_spmf
-from ..files.tables import FileTable, open_sheets
+from ..frames.tables import PolarsTable, Table
 from ..inputs.layout import find_layout
-from ..inputs.tables import PolarsTable, Table
-from ..mining import load_dataset
 from ..options import DataOptions, listed
+from ..readers.dialect import Dialect, Hints
+from ..readers.sheets import MissingColumnsError
+from ..readers.spmf import read_spmf
+from ..readers.tables import FileTable, open_sheets
 from .arguments import given
 
 CONNECT_SECONDS = 10
@@ -89,7 +89,7 @@ def _open_tables(arguments: Namespace) -> tuple[Table, Table | None]:
 
 def _open_sales(arguments: Namespace, expected: Sequence[Sequence[str]], dialect: Dialect) -> Any:
     if arguments.scheduler:
-        from ..cluster.files import PartitionedFiles
+        from ..engine.cluster.files import PartitionedFiles
 
         return PartitionedFiles(arguments.sales, expected, dialect)
     return FileTable(open_sheets(arguments.sales, expected, dialect), dialect, has_integer_ids=True)

@@ -1,1 +1,1 @@
-"""Any frame becomes checked lines and a taxonomy."""
+"""Tables become checked lines and a taxonomy."""

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ..compiling import Array, kernel, read_only
+from ..core.compiling import Array, kernel, read_only
 from ..errors import InputError
-from .faults import refuse_rows
+from ..frames.faults import refuse_rows
 
 MAX_DECIMALS = 9
 

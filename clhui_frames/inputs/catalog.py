@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from ..compiling import Array
+from ..core.compiling import Array
+from ..core.taxonomy import Taxonomy
 from ..errors import InputError, counted, some
+from ..frames.ids import clean_ids, factorize, in_one_type
+from ..frames.tables import Table
 from ..options import DataOptions, listed
-from ..taxonomy import Taxonomy
 from .edges import link_nodes
-from .ids import clean_ids, factorize, in_one_type
 from .layout import Layout
 from .levels import edges_from_levels, keyed_rows, refuse_relisted
 from .prices import prices_of, read_price_list
-from .tables import Table
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 import polars as pl
 
-from ..compiling import Array, kernel
+from ..core.compiling import Array, kernel
+from ..core.lists import Lists
+from ..core.taxonomy import MAX_LEVELS, Taxonomy, refuse_depth
 from ..errors import InputError, counted, some
-from ..lists import Lists
-from ..taxonomy import MAX_LEVELS, Taxonomy, refuse_depth
 
 
 def link_nodes(

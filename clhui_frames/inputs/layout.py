@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from ..errors import InputError, some
+from ..frames.tables import Table, folded
 from ..options import DataOptions, Names, listed
-from .tables import Table, folded
 
 MONEY_WORDS = re.compile("price|profit|margin|revenue|amount|sales|total")
 

@@ -7,13 +7,13 @@ from typing import TypeAlias
 
 import polars as pl
 
+from ..core.taxonomy import SEPARATOR, refuse_depth
 from ..errors import InputError, counted, some
+from ..frames.faults import refuse_rows
+from ..frames.ids import clean_ids, factorize_rows
+from ..frames.kinds import to_kind
+from ..frames.tables import Frame, as_table
 from ..options import Names, listed
-from ..results.kinds import to_kind
-from ..taxonomy import SEPARATOR, refuse_depth
-from .faults import refuse_rows
-from .ids import clean_ids, factorize_rows
-from .tables import Frame, as_table
 
 Path: TypeAlias = tuple[tuple[str, str], ...]
 """A category, as the (column, value) of each level that is filled, top first."""

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ..compiling import Array
+from ..core.compiling import Array
+from ..frames.faults import refuse_rows
+from ..frames.ids import clean_ids, factorize_rows
+from ..frames.tables import Table
 from .amounts import check_numeric
 from .catalog import Catalog
-from .faults import refuse_rows
-from .ids import clean_ids, factorize_rows
 from .layout import SalesLayout
-from .tables import Table
 
 
 class Lines(NamedTuple):

@@ -7,10 +7,10 @@ from typing import Any
 import polars as pl
 
 from ..errors import InputError
+from ..frames.ids import clean_ids
+from ..frames.series import from_objects
+from ..frames.tables import as_table, is_instance
 from .amounts import check_numeric
-from .columns import from_objects
-from .ids import clean_ids
-from .tables import as_table, is_instance
 
 
 def read_price_list(unit_profit: Any, item: str) -> tuple[pl.Series, pl.Series]:

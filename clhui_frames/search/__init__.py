@@ -1,1 +1,1 @@
-"""The searches, and the counting of given itemsets."""
+"""The searches for itemsets. They see only arrays."""

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiling import Array, kernel
-from ..lists import Lists
+from ..core.compiling import Array, kernel
+from ..core.lists import Lists
 from .forest import Forest, Limits, Outcome, Search
 
 # One transaction in a tax-utility-list. `prefix` is the iutil without the last member, which saves

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..core.itemsets import NO_ITEMSETS, Itemsets
+from ..core.progress import Watch
 from ..errors import TooManyResultsError
-from ..itemsets import NO_ITEMSETS, Itemsets
-from .progress import Watch
 
 BATCH = 200_000
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..baskets import Postings
-from ..compiling import Array, kernel
+from ..core.baskets import Postings
+from ..core.compiling import Array, kernel
 from .forest import Forest, Limits, Outcome, Search
 
 ENTRY = np.dtype([("utility", "i8"), ("node", "i8")])

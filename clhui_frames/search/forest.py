@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..baskets import Baskets, Postings, Totals, by_likeness
-from ..compiling import Array
+from ..core.baskets import Baskets, Postings, Totals, by_likeness
+from ..core.compiling import Array
+from ..core.lists import Lists
+from ..core.taxonomy import Taxonomy
 from ..errors import InputError
-from ..lists import Lists
-from ..taxonomy import Taxonomy
 
 
 class Forest(NamedTuple):

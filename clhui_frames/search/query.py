@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..compiling import Array
+from ..core.compiling import Array
+from ..core.lists import Lists
+from ..core.taxonomy import Taxonomy
 from ..errors import InputError
-from ..lists import Lists
 from ..options import SearchOptions, listed
-from ..taxonomy import Taxonomy
 
 UNLIMITED = 2**60
 

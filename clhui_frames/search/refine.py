@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..baskets import Postings
-from ..compiling import Array, kernel, prefetch
-from ..lists import Lists
+from ..core.baskets import Postings
+from ..core.compiling import Array, kernel, prefetch
+from ..core.lists import Lists
 from .forest import Forest, Limits, Outcome, Search
 
 # A *block* is what one basket holds of one node's children: a header, then an entry for each child

@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ..itemsets import Itemsets
-from ..lists import Lists
+from ..core.itemsets import Itemsets
+from ..core.lists import Lists
+from ..core.progress import Watch
 from .forest import Limits, Search, Task
-from .progress import Watch
 
 # In rows and entries scanned: a few hundredths of a second, and a few ten-thousandths.
 FULL_SLICE = 20_000_000

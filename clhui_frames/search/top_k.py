@@ -9,8 +9,8 @@ from collections.abc import Callable
 from math import log
 from typing import NamedTuple
 
+from ..core.itemsets import NO_ITEMSETS, Itemsets
 from ..errors import TooManyCandidatesError
-from ..itemsets import NO_ITEMSETS, Itemsets
 
 WORK_GROWTH = 6
 """How many times the last search's work the next may do."""

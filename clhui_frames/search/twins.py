@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..compiling import Array, kernel
-from ..itemsets import Itemsets
-from ..lists import Lists, renumbering
+from ..core.compiling import Array, kernel
+from ..core.itemsets import Itemsets
+from ..core.lists import Lists, renumbering
 
 BATCH = 500_000
 

@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from clhui_frames import TooManyResultsError, mine_clhui, prepare, sales
+from clhui_frames import TooManyResultsError, mine_clhui, prepare
+from clhui_frames.core import progress
+from clhui_frames.engine import sales
 from clhui_frames.options import ALGORITHMS
-from clhui_frames.search import progress
 from tests.cases import ROOT, edge_frame, needs_benchmark_data, sales_frame, sample
 
 

@@ -1,0 +1,127 @@
+"""The measures of itemsets. docs/measures.md defines them. NaN stands for null."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.compiling import Array
+from ..core.counting import Counts
+from ..core.itemsets import Itemsets
+from ..core.lists import Lists
+from ..core.progress import Watch
+from ..engine.sales import Sales
+
+CELLS_AT_ONCE = 1_000_000
+
+
+class Pairs(NamedTuple):
+    """The distinct pairs of members, and which of them each itemset has."""
+
+    nodes: Array
+    baskets: Array
+    of_itemset: Lists
+
+
+class Measures:
+    """Each measure is computed when it is first asked for."""
+
+    def __init__(self, found: Itemsets, sales: Sales, threads: int, watch: Watch) -> None:
+        self.found, self.sales, self.threads, self.watch = found, sales, threads, watch
+
+    def count(self, itemsets: Lists) -> Counts:
+        return self.sales.count(itemsets, self.threads, self.watch)
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        members = self.found.members
+        owners = members.owners
+        partners = members.offsets[owners + 1] - np.arange(len(owners)) - 1
+        later = Lists.of_lengths(partners, owners)
+        first = later.owners
+        second = first + 1 + np.arange(len(first)) - later.offsets[first]
+        a, b = members.values[first].astype(np.int64), members.values[second]
+        keys, example, pair = np.unique(
+            np.minimum(a, b) << 32 | np.maximum(a, b), return_index=True, return_inverse=True
+        )
+        nodes = np.column_stack([keys >> 32, keys & 0xFFFFFFFF]).astype(np.int32)
+        lengths = members.lengths
+        if lengths.max(initial=0) <= 2:
+            baskets = self.found.baskets[owners[first[example]]]
+        else:
+            baskets = self.count(Lists.of_rows(nodes)).baskets
+        return Pairs(nodes, baskets, Lists.of_lengths(lengths * (lengths - 1) // 2, pair))
+
+    @cached_property
+    def lift(self) -> Array:
+        totals = self.sales.totals
+        apart = totals.baskets[self.pairs.nodes].prod(axis=1, dtype=float)
+        return self.lowest_of_pairs(ratio(self.pairs.baskets * float(totals.basket_count), apart))
+
+    @cached_property
+    def adjusted_lift(self) -> Array:
+        return self.lowest_of_pairs(ratio(self.pairs.baskets, self.expected_baskets))
+
+    @cached_property
+    def expected_baskets(self) -> Array:
+        """For each pair, the baskets that would hold both if each drew its items at random."""
+        by_size = self.sales.totals.by_size
+        sizes = np.flatnonzero(by_size)
+        nodes, places = np.unique(self.pairs.nodes, return_inverse=True)
+        holding = self.sales.baskets_by_size(nodes, sizes) / by_size[sizes]
+        expected = []
+        with np.errstate(divide="ignore"):  # log(0) is minus infinity, which gives the right limit
+            per_draw = -np.expm1(np.log1p(-holding) / sizes)
+            for chunk in np.array_split(places, len(places) * len(sizes) // CELLS_AT_ONCE + 1):
+                a, b = chunk.T
+                either = -np.expm1(sizes * np.log1p(-np.minimum(per_draw[a] + per_draw[b], 1)))
+                both = holding[a] + holding[b] - either
+                both[both < 1e-15 * either] = 0  # rounding, where the two cannot meet
+                expected.append((both * by_size[sizes]).sum(axis=1))
+        return np.concatenate(expected)
+
+    @cached_property
+    def interest(self) -> Array:
+        taxonomy, members = self.sales.taxonomy, self.found.members
+        interest = np.full(members.size, np.nan)
+        if not taxonomy.is_tree:
+            return interest
+        at = np.flatnonzero(taxonomy.parent[members.values] >= 0)
+        member, rows = members.values[at], members.owners[at]
+        parent = taxonomy.parent[member]
+        general = members.take(rows)
+        general.values[general.offsets[:-1] + at - members.offsets[rows]] = parent
+
+        usable = np.flatnonzero(~taxonomy.has_related(general))
+        member, parent, rows = member[usable], parent[usable], rows[usable]
+        baskets = self.sales.totals.baskets.astype(float)
+        predicted = self.count(general.take(usable)).baskets * baskets[member]
+        np.fmin.at(interest, rows, ratio(self.found.baskets[rows] * baskets[parent], predicted))
+        return interest
+
+    def lowest_of_pairs(self, values: Array) -> Array:
+        offsets, pair = self.pairs.of_itemset
+        lowest = np.full(self.found.size, np.nan)
+        has_pairs = np.diff(offsets) > 0
+        lowest[has_pairs] = np.minimum.reduceat(values[pair], offsets[:-1][has_pairs])
+        return lowest
+
+
+def ratio(part: Array, whole: Array | int) -> Array:
+    """A quotient that is NaN where the whole is not positive."""
+    quotient = np.full(len(part), np.nan)
+    np.divide(part, whole, out=quotient, where=np.greater(whole, 0))
+    return quotient
+
+
+def passing_floors(
+    measures: Measures, adjusted_lift: float | None, interest: float | None
+) -> Itemsets:
+    """The itemsets that are not below either floor. A null measure is below none."""
+    found = measures.found
+    if adjusted_lift is not None:
+        found = found.where(~(measures.adjusted_lift < float(adjusted_lift)))
+    if interest is not None:
+        rest = Measures(found, measures.sales, measures.threads, measures.watch)
+        found = found.where(~(rest.interest < float(interest)))
+    return found

@@ -1,0 +1,1 @@
+"""What users call: typed keywords and docstrings over the layers below."""

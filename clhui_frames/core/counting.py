@@ -1,0 +1,147 @@
+"""Counts given itemsets: for measures and rules, and to settle what a search only bounded."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .baskets import Baskets, Postings, Totals, lineage_among
+from .compiling import Array, kernel
+from .lists import Lists, renumbering
+from .taxonomy import Taxonomy
+
+
+class Counts(NamedTuple):
+    """Sums over baskets, so those of the parts of the data add up."""
+
+    baskets: Array
+    utility: Array
+    member_utility: Array
+    """One for each member. In a graph they add up to more than `utility` where they overlap."""
+
+    def plus(self, other: "Counts") -> "Counts":
+        return Counts(*map(np.add, self, other))
+
+
+# A basket that holds a prefix of an itemset: the last member's units, and the match for the rest.
+MATCH = np.dtype([("units", "i8"), ("previous", "i8"), ("basket", "u8")])
+
+
+class Counter:
+    """Counts itemsets whose members are among some nodes."""
+
+    def __init__(self, nodes: Array, baskets: Baskets, taxonomy: Taxonomy, totals: Totals) -> None:
+        # With the commonest members first, most itemsets differ from the one before only in their
+        # rarest member, whose postings are then all that is read.
+        nodes = nodes[np.argsort(-totals.baskets[nodes], kind="stable")]
+        self.place = renumbering(nodes, taxonomy.size)
+        self.postings = Postings.of(nodes, baskets, taxonomy, totals)
+        self.baskets = baskets
+        self.overlapping = None
+        if not taxonomy.is_tree:
+            lineages, list_of = lineage_among(nodes, taxonomy)
+            self.overlapping = lineages.take(list_of)
+
+    def count(self, itemsets: Lists) -> Counts:
+        places = self.place[itemsets.values]
+        within = np.argsort(itemsets.owners << 32 | places)
+        members = itemsets.holding(places[within])
+        order = members.to_series(members.values).arg_sort().to_numpy().astype(np.int64)
+        counts = Counts(*(np.zeros(n, np.int64) for n in (members.size, members.size, len(places))))
+        _count(members, order, self.postings, self.baskets, self.overlapping, counts)
+        member_utility = np.empty_like(counts.member_utility)
+        member_utility[within] = counts.member_utility
+        return counts._replace(member_utility=member_utility)
+
+
+def baskets_by_size(nodes: Array, sizes: Array, baskets: Baskets, postings: Postings) -> Array:
+    """For each node of the postings and each basket size in `sizes`, the baskets with both."""
+    column = np.searchsorted(sizes, np.diff(baskets.offsets))
+    table = np.zeros((len(nodes), len(sizes)), np.int64)
+    _tabulate(postings, column, table)
+    return table
+
+
+@kernel
+def _tabulate(postings: Postings, column: Array, table: Array) -> None:
+    for node in range(len(table)):
+        for basket in postings.basket[postings.offsets[node] : postings.offsets[node + 1]]:
+            table[node, column[basket]] += 1
+
+
+@kernel
+def _count(
+    members: Lists,
+    order: Array,
+    postings: Postings,
+    baskets: Baskets,
+    overlapping: Lists | None,
+    counts: Counts,
+) -> None:
+    """Walk the itemsets in dictionary order, keeping the matches of the prefix that they share."""
+    room = longest = 0
+    for row in order:
+        needed = 0
+        for node in members.values[members.offsets[row] : members.offsets[row + 1]]:
+            needed += postings.offsets[node + 1] - postings.offsets[node]
+        room = max(room, needed)
+        longest = max(longest, members.offsets[row + 1] - members.offsets[row])
+    matches = np.empty(room + 2, MATCH)
+    deepest = np.zeros(len(baskets.offsets), np.int64)  # each basket's deepest match
+    held = np.zeros(len(baskets.offsets), np.uint32)  # and how many members that holds
+    ends = np.ones(longest + 1, np.int64)  # matches of depth d lie from ends[d - 1] to ends[d]
+    is_member = np.zeros(len(postings.offsets), np.bool_)
+
+    prefix = members.values[:0]
+    for row in order:
+        first = members.offsets[row]
+        itemset = members.values[first : members.offsets[row + 1]]
+        shared = 0
+        while shared < min(len(prefix), len(itemset)) and prefix[shared] == itemset[shared]:
+            shared += 1
+        for at in range(ends[len(prefix)] - 1, ends[shared] - 1, -1):
+            deepest[matches[at].basket] = matches[at].previous
+            held[matches[at].basket] -= 1
+
+        for depth in range(shared, len(itemset)):
+            end, offsets = np.uint64(ends[depth]), postings.offsets[itemset[depth] :]
+            for posting in range(np.uint64(offsets[0]), np.uint64(offsets[1])):
+                basket = postings.basket[posting]
+                matches[end].basket, matches[end].units = basket, postings.units[posting]
+                end += np.uint64(held[basket] == depth)
+            ends[depth + 1] = end
+            for at in range(ends[depth], ends[depth + 1]):
+                basket = matches[at].basket
+                matches[at].previous, deepest[basket], held[basket] = deepest[basket], at, depth + 1
+        prefix = itemset
+
+        complete = range(ends[len(itemset) - 1], ends[len(itemset)])
+        counts.baskets[row] = len(complete)
+        for at in complete:
+            for place in range(first + len(itemset) - 1, first - 1, -1):
+                counts.member_utility[place] += matches[at].units
+                counts.utility[row] += matches[at].units
+                at = matches[at].previous
+
+        if overlapping is not None:
+            counts.utility[row] = 0
+            for node in itemset:
+                is_member[node] = True
+            for at in complete:
+                counts.utility[row] += _lines_under(
+                    is_member, overlapping, baskets, matches[at].basket
+                )
+            for node in itemset:
+                is_member[node] = False
+
+
+@kernel
+def _lines_under(is_member: Array, lineage: Lists, baskets: Baskets, basket: int) -> int:
+    """The units of a basket's lines that lie under some member, each line once."""
+    units = 0
+    for line in range(baskets.offsets[basket], baskets.offsets[basket + 1]):
+        item = baskets.item[line]
+        for node in lineage.values[lineage.offsets[item] : lineage.offsets[item + 1]]:
+            if is_member[node]:
+                units += baskets.units[line]
+                break
+    return units

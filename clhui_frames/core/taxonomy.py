@@ -1,0 +1,166 @@
+"""The nodes, how they are related, and how people name them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from ..errors import InputError, some
+from ..frames.ids import clean_ids, in_one_type
+from ..frames.series import from_objects
+from .compiling import Array
+from .lists import Lists
+
+MAX_LEVELS = 100
+SEPARATOR = " > "
+
+
+def refuse_depth(levels: int, table: str) -> None:
+    if levels > MAX_LEVELS:
+        raise InputError(
+            f"{table} is more than {MAX_LEVELS} levels deep, which is the limit. "
+            "Check that its columns really are a child and its category."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Taxonomy:
+    """A node is a place in `ids`, and in each of the other arrays."""
+
+    ids: pl.Series
+    level: Array
+    parent: Array
+    """-1 at level 1. In a graph, a parent on the longest path, which makes a spanning tree."""
+    lineage: Lists
+    """Each node, then every node above it; in a tree, nearest first."""
+    is_tree: bool
+    label_votes: Sequence[pl.DataFrame] = field(default=())
+    """Frames of `node`, `label` and `votes`."""
+
+    @property
+    def size(self) -> int:
+        return len(self.ids)
+
+    @property
+    def parent_ids(self) -> pl.Series:
+        """Each node's parent's id, or null: the parent -1 is the null at the end."""
+        return self.ids.extend_constant(None, 1).gather(self.parent)
+
+    @cached_property
+    def sole_parent(self) -> Array:
+        """For each node, the parent whose lineage is the rest of its own; else the node itself."""
+        lengths = self.lineage.lengths
+        is_sole = (self.parent >= 0) & (lengths == lengths[self.parent] + 1)
+        return np.where(is_sole, self.parent, np.arange(self.size))
+
+    @cached_property
+    def labels(self) -> pl.Series:
+        """Each node's most frequent display name, or its id as text."""
+        labels = self.ids.cast(pl.String).clone()
+        if not self.label_votes:
+            return labels
+        winners = (
+            pl.concat(self.label_votes)
+            .drop_nulls()
+            .group_by("node", "label")
+            .sum()
+            .sort("node", "votes", "label", descending=[False, True, False])
+            .unique("node", keep="first", maintain_order=True)
+        )
+        return labels.scatter(winners["node"], winners["label"])
+
+    def at_or_under(self, nodes: Sequence[int]) -> Array:
+        """A mask of these nodes and all below them."""
+        chosen = np.zeros(self.size, bool)
+        chosen[list(nodes)] = True
+        return self.lineage.reduce(np.logical_or, chosen[self.lineage.values])
+
+    def ancestor_at(self, level: int) -> Array:
+        """For each node of a tree, the node of that level at or above it, or -1."""
+        steps = self.level - level
+        above = self.lineage.values[self.lineage.offsets[:-1] + np.maximum(steps, 0)]
+        return np.where(steps >= 0, above, -1)
+
+    def has_related(self, itemsets: Lists) -> Array:
+        """Which lists of nodes have one twice, or one above another."""
+        owners = itemsets.owners << 32
+        members = np.sort(owners | itemsets.values)
+        lineages = self.lineage.take(itemsets.values)
+        reached = np.sort(owners[lineages.owners] | lineages.values)
+        # Each member is reached once from itself.
+        times = np.searchsorted(reached, members, "right") - np.searchsorted(reached, members)
+        return itemsets.reduce(np.logical_or, times > 1)
+
+    def in_order(self, nodes: Array) -> Array:
+        """Sort nodes by level, then id."""
+        by_id = nodes[self.ids.gather(nodes).arg_sort().to_numpy()]
+        ordered: Array = by_id[np.argsort(self.level[by_id], kind="stable")]
+        return ordered
+
+    def find(self, names: Sequence[object], keyword: str) -> list[int]:
+        """The nodes that these ids, labels or last parts of paths stand for."""
+        if not names:
+            return []
+        ids = clean_ids(from_objects(names, is_amount=False).alias(keyword), "The keyword")
+        nodes = self.look_up(ids, keyword)
+        for name in ids.filter(nodes < 0):
+            raise InputError(f"{keyword} names {name!r}, which is no node.{self.suggest(name)}")
+        return list(nodes.tolist())
+
+    def look_up(self, ids: pl.Series, keyword: str, *, ids_only: bool = False) -> Array:
+        """Like `find` for clean ids, with -1 where there is no such node."""
+        names = ids.cast(pl.String)
+        nodes = np.full(len(names), -1, np.int32)
+        for spelling in islice(self._spellings(), 2 if ids_only else None):
+            missing = pl.DataFrame({"name": names}).with_row_index().filter(pl.Series(nodes < 0))
+            known = pl.DataFrame({"name": spelling}).with_row_index("node")
+            matches = missing.join(known, on="name").sort("index", "node")
+            for index in matches.filter(pl.col("index").is_duplicated())["index"]:
+                rivals = self.ids.gather(matches.filter(index=index)["node"])
+                raise InputError(
+                    f"{keyword} names {names[index]!r}, which could be {some(rivals)}. "
+                    "Give one of those ids."
+                )
+            nodes[matches["index"].to_numpy()] = matches["node"].to_numpy()
+            if nodes.min(initial=0) >= 0:
+                break
+        return nodes
+
+    def suggest(self, name: object) -> str:
+        """A sentence with the nearest names, if any is near."""
+        spellings = pl.concat(list(self._spellings())[::-1])
+        nodes = {text: place % self.size for place, text in enumerate(spellings.str.to_lowercase())}
+        nearest = [nodes[text] for text in get_close_matches(str(name).lower(), nodes)]
+        names = [
+            repr(self.ids[node])
+            + ("" if self.labels[node] == str(self.ids[node]) else f" ({self.labels[node]})")
+            for node in dict.fromkeys(nearest)
+        ]
+        return f" The nearest names are {', '.join(names)}." if names else ""
+
+    def with_items(self, ids: pl.Series) -> "Taxonomy":
+        """This taxonomy with more items at level 1."""
+        added = np.arange(self.size, self.size + len(ids), dtype=np.int32)
+        return replace(
+            self,
+            ids=pl.concat(in_one_type(self.ids, ids)),
+            level=np.append(self.level, np.ones_like(added)),
+            parent=np.append(self.parent, np.full_like(added, -1)),
+            lineage=Lists.concat([self.lineage, Lists.of_rows(added[:, None])]),
+        )
+
+    def _spellings(self) -> Iterator[pl.Series]:
+        """Each node's names, the most binding first."""
+        ids = self.ids.cast(pl.String)
+        yield ids
+        # With item=None, an item is named by this path only where its own name repeats.
+        parents = self.parent_ids.cast(pl.String)
+        yield pl.select(
+            pl.concat_str(parents, ids, separator=SEPARATOR, ignore_nulls=True)
+        ).to_series()
+        yield self.labels
+        yield ids.str.split(SEPARATOR).list.last()

@@ -1,0 +1,1 @@
+"""Holds the sales, in this process or on Dask, and searches, counts and splits them."""

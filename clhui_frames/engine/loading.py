@@ -1,0 +1,123 @@
+"""Tables become baskets, in one process."""
+
+from collections.abc import Callable
+from operator import add
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ..core.baskets import Baskets
+from ..core.compiling import Array
+from ..core.lists import Lists
+from ..errors import counted, some, warn
+from ..frames.ids import factorize_rows
+from ..frames.tables import Table, warn_of_skipped
+from ..inputs.amounts import Extent, Scale
+from ..inputs.catalog import Catalog, build_catalog
+from ..inputs.layout import Layout
+from ..inputs.lines import find_runs, list_products, read_rows, value_lines
+from ..options import DataOptions
+from .sales import LocalSales, Sales
+from .summary import Summary
+
+
+class LineCounts(NamedTuple):
+    lines: int
+    returns: int
+    returned_units: int
+
+    @staticmethod
+    def of(units: Array) -> "LineCounts":
+        returns = units[units < 0] if units.min(initial=0) < 0 else units[:0]
+        return LineCounts(len(units), len(returns), int(returns.sum()))
+
+    def plus(self, other: "LineCounts") -> "LineCounts":
+        return LineCounts(*map(add, self, other))
+
+
+class Groups(NamedTuple):
+    """The sales split by `by=`."""
+
+    keys: pl.DataFrame
+    sales: Callable[[int], Sales]
+    """The sales of the group in that row of `keys`."""
+
+
+class Loaded(NamedTuple):
+    sales: Sales
+    groups: Groups | None
+    scale: Scale
+    summary: Summary
+
+
+def load(
+    table: Table, taxonomy_table: Table | None, layout: Layout, options: DataOptions
+) -> Loaded:
+    rows = read_rows(table, layout.sales)
+    warn_of_skipped(table.skipped_rows, table.name)
+    product, products = list_products(rows, layout.sales)
+    line_counts = np.bincount(product) if layout.sales.label else None
+    catalog = build_catalog(products, line_counts, taxonomy_table, layout, options)
+    lines = value_lines(rows, product, catalog, layout.sales)
+    scale = fit_scale(Extent.of(lines.factors), catalog, layout)
+    units, node = scale.to_units(lines.factors), lines.node
+    bounds, basket, keys = find_runs(lines.basket)
+    del rows, product, lines  # the table's columns are as large as all that follows
+
+    taxonomy = catalog.taxonomy
+    sales = LocalSales(Baskets.of_runs(bounds, basket, node, units, taxonomy.size), taxonomy)
+    groups = _split(sales, keys[layout.sales.by]) if layout.sales.by else None
+    summary = summarize(sales, LineCounts.of(units), catalog, scale, layout)
+    return Loaded(sales, groups, scale, summary)
+
+
+def fit_scale(extent: Extent, catalog: Catalog, layout: Layout) -> Scale:
+    taxonomy = catalog.taxonomy
+    overlap = 1 if taxonomy.is_tree else int(taxonomy.lineage.lengths.max())
+    return Scale.fit(extent, layout.source, overlap)
+
+
+def summarize(
+    sales: Sales, counts: LineCounts, catalog: Catalog, scale: Scale, layout: Layout
+) -> Summary:
+    """Sum up the data, and warn of what looks like a mistake."""
+    totals, taxonomy = sales.totals, sales.taxonomy
+    is_sold = totals.baskets > 0
+    outside = catalog.listed_nodes + np.flatnonzero(is_sold[catalog.listed_nodes :])
+    outside_units = int(totals.utility[outside].sum())
+    if len(outside) and layout.taxonomy:
+        share = f", with {outside_units / totals.net:.2%} of the utility" if totals.net > 0 else ""
+        warn(
+            f"{layout.taxonomy.table} lacks {counted(len(outside), 'sold item')}{share}: "
+            f"{some(taxonomy.ids.gather(taxonomy.in_order(outside)))}. They stay as level-1 items."
+        )
+    if totals.basket_count > 1 and len(totals.by_size) == 2:
+        warn(
+            f"No basket has two items: tid ({some(layout.sales.tid)}) looks like a line number. "
+            "Name the receipt's column with tid=."
+        )
+    by_level = np.bincount(taxonomy.level[is_sold]).tolist()
+    return Summary(
+        baskets=totals.basket_count,
+        lines=counts.lines,
+        items=int(np.count_nonzero(np.bincount(catalog.node + 1)[1:])),
+        nodes_by_level={level: nodes for level, nodes in enumerate(by_level) if nodes},
+        total_utility=scale.to_decimal(totals.net),
+        utility_from=layout.source,
+        return_lines=counts.returns,
+        return_utility=scale.to_decimal(counts.returned_units),
+        items_outside_taxonomy=len(outside),
+        utility_outside_taxonomy=scale.to_decimal(outside_units),
+    )
+
+
+def _split(sales: LocalSales, basket_keys: pl.DataFrame) -> Groups:
+    group, keys = factorize_rows(basket_keys.get_columns())
+    offsets, baskets = Lists.of_lengths(np.bincount(group), np.argsort(group, kind="stable"))
+
+    def sales_of(row: int) -> Sales:
+        chosen = baskets[offsets[row] : offsets[row + 1]]
+        return LocalSales(sales.baskets.take(chosen), sales.taxonomy)
+
+    return Groups(keys, sales_of)

@@ -1,0 +1,1 @@
+"""Finished frames are written, read back and drawn."""

@@ -1,0 +1,139 @@
+"""Results as CSV that opens correctly in Excel. docs/files.md describes the format."""
+
+import re
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from ..errors import InputError, some
+from ..frames.kinds import LIST_COLUMNS
+from ..readers.text import read_text
+from . import flat
+
+_FORMULA = r"^('*(?:\s*[=+\-@]|[\t\r]))"
+_GUARDED = r"^'('*(?:\s*[=+\-@]|[\t\r]))"
+_NEGATIVE_NUMBER = r"^-\d+([.,]\d+)?$"
+_HEADER_CELL = re.compile(r'("(?:[^"]|"")*"|[^,;\r\n]*)([,;]?)')
+_FLOAT_COLUMNS = {
+    *("utility", "member_utility", "support", "share"),
+    *("lift", "adjusted_lift", "interest", "confidence"),
+}
+_COUNT_COLUMNS = {"levels", "level", "length", "baskets"}
+_MEMBER_COLUMNS = {"itemset", "member", "antecedents"}
+_DATETIME = "%Y-%m-%d %H:%M:%S%.f"
+_GUESSES = [pl.Int64(), pl.UInt64(), pl.Float64(), pl.Date(), pl.Datetime("us"), pl.Boolean()]
+
+
+def write_csv(frame: pl.DataFrame, file: IO[bytes], *, decimal_comma: bool, bom: bool) -> None:
+    separator = ";" if decimal_comma else ","
+    header, columns = [], []
+    numeric = _numeric_columns(frame.columns)
+    for name, column in zip(_guarded(pl.Series(frame.columns)), frame, strict=True):
+        values = column.explode() if column.dtype == pl.List else column
+        # CSV has no types. Quotes around a column's name, which no reader minds, say that its
+        # values are text even where they look like numbers.
+        may_mislead = values.dtype == pl.String and column.name not in numeric
+        looks_typed = may_mislead and _guessed(values, decimal_comma) != pl.String
+        is_quoted = looks_typed or re.search(r'[,;"\r\n]', name)
+        header.append('"' + name.replace('"', '""') + '"' if is_quoted else name)
+        if column.dtype == pl.List:
+            column = flat.joined(column, decimal_comma=decimal_comma)
+        is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum)
+        columns.append(_guarded(column.cast(pl.String)) if is_text else column)
+    file.write(("\N{ZERO WIDTH NO-BREAK SPACE}" * bom + separator.join(header) + "\n").encode())
+    pl.DataFrame(columns).write_csv(
+        file,
+        include_header=False,
+        separator=separator,
+        decimal_comma=decimal_comma,
+        datetime_format=_DATETIME,
+    )
+
+
+def read_csv(path: Path) -> pl.DataFrame:
+    data = read_text(path)
+    is_quoted, separator = [], ","
+    for cell in _HEADER_CELL.finditer(data[: 1 << 16].decode("utf-8-sig", "ignore")):
+        is_quoted.append(cell[1].startswith('"'))
+        if not cell[2]:
+            break
+        separator = cell[2]
+    frame = pl.read_csv(data, separator=separator, infer_schema=False)
+    frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))
+    frame.columns = _unguarded(pl.Series(frame.columns)).to_list()
+    numeric = _numeric_columns(frame.columns)
+    if len(is_quoted) != frame.width or len(set(frame.columns)) < 2:
+        raise InputError(f"{path} is not a result as write_results writes it. Try read_table.")
+
+    columns, decimal_comma = [], separator == ";"
+    for text, is_text in zip(map(_unguarded, frame), is_quoted, strict=True):
+        is_list = text.name in LIST_COLUMNS and "itemset_id" not in frame.columns
+        cells = flat.split(text) if is_list else text
+        values = cells.explode(keep_nulls=False) if is_list else cells
+        if text.name in numeric:
+            dtype = _number_type(values, decimal_comma, path)
+        else:
+            dtype = pl.String() if is_text else _guessed(values, decimal_comma)
+        typed = _parsed(pl.element() if is_list else pl.first(), dtype, decimal_comma)
+        columns.append(cells.list.eval(typed) if is_list else _apply(typed, cells))
+    return pl.DataFrame(columns)
+
+
+def _numeric_columns(columns: list[str]) -> set[str]:
+    """Those of our own. A group's columns come before the members, and may have any name."""
+    starts = [place for place, name in enumerate(columns) if name in _MEMBER_COLUMNS]
+    return {*columns[max(starts, default=0) :]} & (_FLOAT_COLUMNS | _COUNT_COLUMNS)
+
+
+def _guarded(text: pl.Series) -> pl.Series:
+    """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
+    is_number = text.str.contains(_NEGATIVE_NUMBER).fill_null(False)
+    return text.zip_with(is_number, text.str.replace(_FORMULA, "'${1}"))
+
+
+def _unguarded(text: pl.Series) -> pl.Series:
+    return text.str.replace(_GUARDED, "${1}")
+
+
+def _number_type(text: pl.Series, decimal_comma: bool, path: Path) -> pl.DataType:
+    is_unread = _apply(_parsed(pl.first(), pl.Float64(), decimal_comma), text).is_null()
+    if len(unread := text.filter(is_unread).drop_nulls()):
+        raise InputError(f"{path} column {text.name!r} has {some(unread)} in place of numbers.")
+    is_whole = text.count() > 0 and text.cast(pl.Int64, strict=False).count() == text.count()
+    may_be_whole = text.name in ("utility", "member_utility")
+    return (
+        pl.Int64() if text.name in _COUNT_COLUMNS or (may_be_whole and is_whole) else pl.Float64()
+    )
+
+
+def _guessed(text: pl.Series, decimal_comma: bool) -> pl.DataType:
+    """The first type whose values are written exactly as all of this text is."""
+
+    def fits(dtype: pl.DataType, part: pl.Series) -> bool:
+        values = _apply(_parsed(pl.first(), dtype, decimal_comma), part)
+        written = values.dt.to_string(_DATETIME) if dtype == pl.Datetime else values.cast(pl.String)
+        return (written.str.replace(r"^(-?\d+)\.", "${1},") if decimal_comma else written).equals(
+            part
+        )
+
+    if text.name in ("label", "labels") or not text.count():
+        return pl.String()
+    return next((t for t in _GUESSES if fits(t, text.head(100)) and fits(t, text)), pl.String())
+
+
+def _parsed(text: pl.Expr, dtype: pl.DataType, decimal_comma: bool) -> pl.Expr:
+    """The values of that type, with null for other text."""
+    if dtype.is_float() and decimal_comma:
+        text = text.str.replace(",", ".")
+    if dtype == pl.Datetime:
+        return text.str.to_datetime(_DATETIME, time_unit="us", strict=False)
+    if dtype == pl.Date:
+        return text.str.to_date("%F", strict=False)
+    if dtype == pl.Boolean:
+        return text.replace_strict({"true": True, "false": False}, default=None)
+    return text.cast(dtype, strict=False)
+
+
+def _apply(expression: pl.Expr, column: pl.Series) -> pl.Series:
+    return column.to_frame().select(expression).to_series().alias(column.name)

@@ -1,0 +1,207 @@
+"""Three views of a result. They need the `plot` extra."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ..api.questions import mine_clhui, prepare
+from ..core.taxonomy import SEPARATOR
+from ..frames.kinds import read_frame, read_itemsets
+from ..frames.tables import Frame
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MEMBER_COLOURS = ["#8ec1e3", "#f6bd7c", "#9fd3a5", "#d5b3dd", "#f0a3a3", "#e3d98a"]
+PLAIN, MARKED, INK = "#dbe4ec", "#f6a04d", "#1f4e79"
+FONT_SIZE = 8
+CHARACTER_INCHES = FONT_SIZE * 0.68 / 72
+
+
+def plot_itemsets(result: Frame, *, top: int = 15, ax: "Axes | None" = None) -> "Axes":
+    """A bar for each of the first rows. With the measures, it is split by what each member earns.
+
+    The parts of a bar come in the order of the members in its name.
+    """
+    frame = read_itemsets(result).head(top)
+    ax = ax or _new_axes(10, 1.2 + 0.42 * max(frame.height, 3))
+    groups = frame.columns[: frame.columns.index("itemset")]
+    names = []
+    for place, row in enumerate(frame.iter_rows(named=True)):
+        name = _caption([str(name) for name in row.get("labels") or row["itemset"]])
+        names.append("".join(f"{_fitted(str(row[key]), 16)}: " for key in groups) + name)
+        ends = [0, 0]  # gains go right of zero and losses left
+        for member, part in enumerate(row.get("member_utility") or [row["utility"]]):
+            colour = MEMBER_COLOURS[member % len(MEMBER_COLOURS)]
+            ax.barh(place, part, left=ends[part < 0], color=colour, edgecolor="white", height=0.75)
+            ends[part < 0] += part
+        ax.annotate(
+            _amount(row["utility"]),
+            (ends[0], place),
+            xytext=(4, 0),
+            textcoords="offset points",
+            va="center",
+            fontsize=FONT_SIZE,
+        )
+    ax.set_yticks(range(len(names)), names, fontsize=FONT_SIZE + 1, parse_math=False)
+    ax.set_ylim(max(len(names), 1) - 0.4, -0.6)
+    ax.margins(x=0.14)
+    split = ", by member from left to right" if "member_utility" in frame.columns else ""
+    _finish(ax, f"Utility{split}", is_empty=frame.is_empty())
+    return ax
+
+
+def plot_taxonomy(
+    df: Frame,
+    taxonomy_df: Frame = None,
+    result: Frame = None,
+    *,
+    depth: int = 3,
+    ax: "Axes | None" = None,
+    **keywords: Any,
+) -> "Axes":
+    """Where the money sits: a column a level, each node as tall as its utility, beside its parent.
+
+    The members of `result` are marked. `df`, `taxonomy_df` and the keywords are those of `prepare`.
+    """
+    nodes, _ = read_frame(prepare(df, taxonomy_df, **keywords).nodes())
+    marked: set[str] = set()
+    if result is not None:
+        marked.update(read_itemsets(result)["itemset"].explode().cast(pl.String))
+    nodes = nodes.filter(pl.col("utility") > 0, pl.col("level") <= depth)
+    levels = nodes["level"].n_unique()
+    total = float(nodes.filter(level=1)["utility"].sum())
+
+    ax = ax or _new_axes(max(6, 3.4 * levels), 7.5)
+    width, height = np.array(ax.bbox.size) / ax.figure.dpi
+    characters = int(width / max(levels, 1) / CHARACTER_INCHES)
+    boxes = list(_boxes(nodes, smallest=total / 2000))
+    ax.bar(
+        [box.level for box in boxes],
+        [box.height for box in boxes],
+        bottom=[box.top for box in boxes],
+        width=0.98,
+        color=[MARKED if box.node in marked else PLAIN for box in boxes],
+        edgecolor="white",
+        linewidth=0.4,
+    )
+    for box in boxes:
+        if box.height / total * height * 72 >= FONT_SIZE:
+            name = _fitted(box.label.rpartition(SEPARATOR)[2], characters - 6)
+            text = f"{name}  {box.height / total:.0%}"
+            middle = box.top + box.height / 2
+            ax.text(box.level - 0.46, middle, text, va="center", size=FONT_SIZE, parse_math=False)
+    ax.set(xlim=(0.5, max(levels, 1) + 0.5), ylim=(total or 1, 0), yticks=[])
+    ax.set_xticks(range(1, levels + 1), [f"Level {level}" for level in range(1, levels + 1)])
+    ax.spines[:].set_visible(False)
+    ax.set_title("Share of the utility" + "; the result's members are orange" * bool(marked))
+    return ax
+
+
+def plot_thresholds(
+    df: Frame,
+    taxonomy_df: Frame = None,
+    minutil: Any = None,
+    *,
+    ax: "Axes | None" = None,
+    **keywords: Any,
+) -> "Axes":
+    """How many rows each threshold gives, to choose one by.
+
+    Give a result, or the arguments of `mine_clhui`. With no `minutil`, the curve goes down to the
+    best 1,000 rows.
+    """
+    columns = (
+        df.collect_schema().names() if isinstance(df, pl.LazyFrame) else getattr(df, "columns", ())
+    )
+    is_result = "itemset" in getattr(df, "column_names", columns) and "item" not in keywords
+    if not is_result:
+        keywords = ({"top_k": 1000} if minutil is None else {}) | keywords
+        df = mine_clhui(df, taxonomy_df, minutil, **keywords)
+    utility = np.sort(read_itemsets(df)["utility"].to_numpy())[::-1]
+    utility = utility[utility > 0]
+
+    ax = ax or _new_axes(7, 4.2)
+    if len(utility):
+        ranks = np.unique(np.geomspace(1, len(utility), 2000).round().astype(int))
+        thresholds = np.unique(utility[ranks - 1])
+        rows = np.searchsorted(-utility, -thresholds, side="right")
+        ax.step(thresholds, rows, where="pre", color=INK, marker="o" if len(rows) < 20 else "")
+        ax.set_xscale("log" if utility[0] > 20 * utility[-1] else "linear")
+        ax.set_yscale("log" if len(utility) > 100 else "linear")
+        if len(utility) <= 100:
+            ax.locator_params(axis="y", integer=True)
+        ax.yaxis.set_major_formatter("{x:,.0f}")
+        ax.yaxis.set_minor_formatter("")
+        ax.grid(alpha=0.3)
+    ax.set_ylabel("Rows")
+    _finish(ax, "minutil", is_empty=not len(utility))
+    return ax
+
+
+class _Box(NamedTuple):
+    node: str
+    label: str
+    level: int
+    top: float
+    height: float
+
+
+def _boxes(nodes: pl.DataFrame, smallest: float) -> Iterator[_Box]:
+    """Stack each node's children, largest first, from its own top. Slivers are left out."""
+    families: dict[str | None, list[tuple[str, str, int, float]]] = defaultdict(list)
+    visible = nodes.filter(pl.col("utility") >= smallest).sort("utility", descending=True)
+    as_text = visible.with_columns(pl.col("node", "parent").cast(pl.String))
+    for parent, *facts in as_text.select("parent", "node", "label", "level", "utility").iter_rows():
+        families[parent].append(tuple(facts))
+    pending: list[tuple[str | None, float, float]] = [(None, 0.0, np.inf)]
+    while pending:
+        parent, top, room = pending.pop()
+        # Where a sibling makes a loss, the others come to more than their parent.
+        shrink = min(1.0, room / (sum(node[-1] for node in families[parent]) or 1))
+        for node, label, level, utility in families[parent]:
+            yield _Box(node, label, level, top, utility * shrink)
+            pending.append((node, top, utility * shrink))
+            top += utility * shrink
+
+
+def _new_axes(width: float, height: float) -> "Axes":
+    try:
+        import matplotlib.pyplot as plt
+    except ImportError:
+        raise ImportError('Plots need Matplotlib: install the "plot" extra.') from None
+    return plt.subplots(figsize=(width, height), layout="constrained")[1]
+
+
+def _finish(ax: "Axes", label: str, *, is_empty: bool) -> None:
+    ax.set_xlabel(label)
+    ax.xaxis.set_major_formatter(lambda value, _: _amount(value))
+    ax.spines[["top", "right"]].set_visible(False)
+    if is_empty:
+        ax.text(0.5, 0.5, "No itemsets", ha="center", transform=ax.transAxes)
+
+
+def _amount(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def _caption(members: list[str]) -> str:
+    """An itemset's name. Two paths get a line each; more are cut to their last parts."""
+    if len(members) <= 2:
+        between = "\n+ " if any(SEPARATOR in member for member in members) else " + "
+        return between.join(_fitted(member, 48) for member in members)
+    shown = [_fitted(member.rpartition(SEPARATOR)[2], 22) for member in members[:6]]
+    shown += [f"{len(members) - 6} more"] * (len(members) > 6)
+    return "\n+ ".join(" + ".join(line) for line in (shown[:3], shown[3:]) if line)
+
+
+def _fitted(name: str, characters: int) -> str:
+    """Shorten a name. A path loses its first parts, since the last says most."""
+    parts = name.split(SEPARATOR)
+    while len(parts) > 1 and len(SEPARATOR.join(parts)) > characters:
+        parts.pop(0)
+    name = SEPARATOR.join(parts)
+    return name if len(name) <= characters else name[: max(characters - 1, 1)] + "…"

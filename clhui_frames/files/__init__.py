@@ -1,1 +1,0 @@
-"""Tables, results and reports on disk."""

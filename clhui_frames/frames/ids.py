@@ -1,0 +1,91 @@
+"""Ids of any type, in the one form under which they match across tables."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from ..core.compiling import Array
+from ..errors import InputError
+from .faults import refuse_rows
+
+
+def clean_ids(column: pl.Series, table: str) -> pl.Series:
+    """Integers where the type holds integers, else text without outer spaces. Blanks are null."""
+    dtype = column.dtype
+    if dtype.is_nested():
+        raise InputError(
+            f"{table} column {column.name!r} holds {dtype} values, and an id is a number or text. "
+            "Give each item a row of its own, for lists with explode()."
+        )
+    if dtype.is_float() or dtype.is_decimal():
+        return _from_fractional(column, table)
+    if dtype.is_integer() or dtype == pl.Null:
+        return _as_integers(column)
+    if dtype.is_temporal():
+        return column.dt.to_string()
+    if dtype == pl.Binary:
+        try:
+            column = column.cast(pl.String)
+        except pl.exceptions.PolarsError:  # a UUID or a hash
+            column = column.bin.encode("hex")
+    text = column.cast(pl.String).str.strip_chars()
+    blank = text == ""
+    return text.set(blank.fill_null(False), None) if blank.any() else text
+
+
+def in_one_type(*columns: pl.Series) -> list[pl.Series]:
+    """Clean id columns as integers if one integer type holds them all, else as text."""
+    filled = [column for column in columns if column.null_count() < len(column)] or columns
+    dtypes = {column.dtype for column in filled}
+    if len(dtypes) == 1:
+        dtype = dtypes.pop()
+    elif pl.String not in dtypes and not any((column < 0).any() for column in filled):
+        dtype = pl.UInt64()
+    else:
+        dtype = pl.String()
+    return [column.cast(dtype) for column in columns]
+
+
+def factorize(column: pl.Series) -> tuple[Array, pl.Series]:
+    """Number the distinct values, null included, in order of appearance: (codes, values)."""
+    # String views are faster, but PyArrow encodes a null among them as "".
+    layout = pl.CompatLevel.oldest() if column.has_nulls() else pl.CompatLevel.newest()
+    encoded = column.to_arrow(compat_level=layout).dictionary_encode(null_encoding="encode")
+    return pl.Series(encoded.indices).to_numpy(), pl.Series(column.name, encoded.dictionary)
+
+
+def factorize_rows(columns: Sequence[pl.Series]) -> tuple[Array, pl.DataFrame]:
+    """Number the distinct rows of some columns in order of appearance: (codes, rows)."""
+    codes, distinct = factorize(columns[0])
+    rows = distinct.to_frame()
+    for column in columns[1:]:
+        column_codes, values = factorize(column)
+        width = max(1, len(values))
+        codes, pairs = factorize(pl.Series(codes.astype(np.int64) * width + column_codes))
+        rows = rows[pairs // width].with_columns(values.gather(pairs % width))
+    return codes, rows
+
+
+def _as_integers(column: pl.Series) -> pl.Series:
+    for dtype in (pl.Int64, pl.UInt64):
+        integers = column.cast(dtype, strict=False)
+        if integers.null_count() == column.null_count():
+            return integers
+    return column.cast(pl.String)
+
+
+def _from_fractional(column: pl.Series, table: str) -> pl.Series:
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+        refuse_rows(
+            column.abs() > 2 ** (53 if column.dtype == pl.Float64 else 24),
+            column,
+            f"{table} column {column.name!r} has a float too large to be an exact id",
+            "Different ids may have merged. Read the column as integers or text.",
+        )
+    whole = column.cast(pl.Int128)
+    is_whole = (column % 1 == 0).fill_null(True)
+    if is_whole.all():
+        return _as_integers(whole)
+    return whole.cast(pl.String).zip_with(is_whole, column.cast(pl.String))

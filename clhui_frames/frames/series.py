@@ -1,0 +1,100 @@
+"""A column of pandas, of Arrow or of Python objects as a Polars Series, with no value altered."""
+
+from collections.abc import Collection
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from itertools import chain
+from math import floor, isfinite
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from ..core.lists import Lists
+
+_LISTS = (tuple, list, set, frozenset, np.ndarray)
+
+
+def from_arrow(values: Any) -> pl.Series:
+    if isinstance(values.type, pa.BaseExtensionType):
+        values = values.cast(values.type.storage_type)
+    if pa.types.is_dictionary(values.type) and not pa.types.is_string_view(values.type.value_type):
+        values = values.cast(values.type.value_type)
+    if pa.types.is_decimal256(values.type):  # more digits than Polars holds, or than are used
+        values = values.cast(pa.float64())
+    return pl.Series(values)
+
+
+def from_pandas(values: Any, *, is_amount: bool) -> pl.Series:
+    """`values` is a Series or an Index."""
+    import pandas as pd
+
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        categories = from_pandas(values.dtype.categories, is_amount=is_amount)
+        return _decoded(pd.Categorical(values).codes, categories)
+    if isinstance(values.dtype, pd.PeriodDtype | pd.IntervalDtype):
+        values = values.astype("string")
+    if isinstance(values.dtype, pd.SparseDtype):
+        values = values.to_numpy()
+    if values.dtype == object:
+        return from_objects(values, is_amount=is_amount)
+    return from_arrow(pa.array(values, from_pandas=True))
+
+
+def from_objects(values: Collection[Any], *, is_amount: bool) -> pl.Series:
+    """Give objects the one type that they share. A mixture becomes text, or floats for amounts.
+
+    Arrow would go by the first value, and read the id 1001 after a date as a time in 1970.
+    """
+    import pandas as pd
+
+    cells = np.fromiter(values, object, len(values))
+    is_filled = ~pd.isna(cells)
+    filled = cells[is_filled]
+    kinds = set(map(type, filled))
+    if kinds and all(issubclass(kind, _LISTS) for kind in kinds):
+        lengths = np.fromiter(map(len, filled), np.int64, len(filled))
+        members = from_objects(list(chain.from_iterable(filled)), is_amount=True)
+        lists = Lists.of_lengths(lengths, lengths).to_series(members)
+        return _decoded(np.where(is_filled, np.cumsum(is_filled) - 1, -1), lists)
+    try:
+        codes, distinct = pd.factorize(cells)
+    except TypeError:  # some cannot be hashed
+        cells[is_filled] = list(map(str, filled))
+        codes, distinct = pd.factorize(cells)
+    return _decoded(codes, _typed(list(distinct), kinds, is_amount))
+
+
+def _typed(values: list[Any], kinds: set[type], is_amount: bool) -> pl.Series:
+    def all_are(*bases: type) -> bool:
+        return all(issubclass(kind, bases) for kind in kinds)
+
+    if not values:
+        return pl.Series(dtype=pl.Null)
+    if all_are(bool, np.bool_):
+        return pl.Series(map(bool, values))
+    if all_are(Integral) and max(map(abs, map(int, values))) < 2**127:
+        integers = pl.Series(list(map(int, values)), dtype=pl.Int128)
+        narrow = integers.cast(pl.Int64, strict=False)
+        return integers if narrow.has_nulls() else narrow
+    if all_are(Decimal, int) and all(map(isfinite, values)):
+        decimals = [Decimal(value) for value in values]
+        if max(len(f"{value:f}") for value in decimals) < 38:
+            return from_arrow(pa.array(decimals))
+    if all_are(float) or (is_amount and all_are(Real, Decimal)):
+        return pl.Series([float(str(v) if isinstance(v, np.floating) else v) for v in values])
+    if len(kinds) == 1 and all_are(date, datetime, time, timedelta, bytes):
+        return from_arrow(pa.array(values))
+    return pl.Series(list(map(_as_text, values)), dtype=pl.String)
+
+
+def _as_text(value: Any) -> str:
+    is_whole = isinstance(value, Real | Decimal) and isfinite(value) and floor(value) == value
+    return str(floor(value) if is_whole else value)
+
+
+def _decoded(codes: Any, distinct: pl.Series) -> pl.Series:
+    """The code -1 stands for an empty cell."""
+    return pl.concat([distinct, distinct.clear(1)]).gather(codes)

@@ -1,1 +1,0 @@
-"""Itemsets are filtered, measured and turned into frames."""

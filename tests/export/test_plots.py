@@ -1,0 +1,50 @@
+import matplotlib.pyplot as plt
+import pytest
+from matplotlib.colors import to_hex
+
+from clhui_frames import mine_clhui, plot_itemsets, plot_taxonomy, plot_thresholds
+from clhui_frames.export import plots
+from tests.cases import sample
+
+PAPER = sample("feacp")
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
+
+
+def test_bars_are_split_by_member(kind):
+    result = mine_clhui(kind(PAPER[0]), PAPER[1], 75, metrics=True)
+    ax = plot_itemsets(result)
+    assert [(bar.get_x(), bar.get_width()) for bar in ax.patches] == [(0, 58), (58, 36), (0, 75)]
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["X + Z", "X"]
+
+
+def test_nodes_are_as_tall_as_their_utility_and_members_are_marked():
+    ax = plot_taxonomy(*PAPER, mine_clhui(*PAPER, 75), depth=1)
+    boxes = [(bar.get_y(), bar.get_height(), to_hex(bar.get_facecolor())) for bar in ax.patches]
+    assert boxes == [(0, 75, plots.MARKED), (75, 54, plots.MARKED)]
+    colours = [
+        to_hex(bar.get_facecolor()) for bar in plot_taxonomy(*PAPER, mine_clhui(*PAPER, 75)).patches
+    ]
+    assert colours.count(plots.PLAIN) == 7
+
+
+def test_the_curve_counts_the_rows_at_each_threshold(kind):
+    sales = kind(PAPER[0])
+    for ax in (
+        plot_thresholds(mine_clhui(sales, PAPER[1], 65)),
+        plot_thresholds(sales, PAPER[1], 65),
+    ):
+        assert ax.lines[0].get_xydata().tolist() == [[67, 5], [70, 4], [75, 2], [94, 1]]
+
+
+def test_each_draws_an_empty_result_on_the_axes_given():
+    empty = mine_clhui(*PAPER, 1000)
+    figure, (first, second, third) = plt.subplots(3)
+    assert plot_itemsets(empty, ax=first) is first
+    assert plot_thresholds(empty, ax=second) is second
+    assert plot_taxonomy(*PAPER, empty, ax=third) is third
+    figure.canvas.draw()
