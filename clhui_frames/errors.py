@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from inspect import currentframe
 from itertools import islice
 
+PACKAGE = __name__.partition(".")[0]
+
 SHOWN = 5
 """How many of the offending values a message quotes."""
 
@@ -35,6 +37,6 @@ def counted(number: int, noun: str) -> str:
 def warn(message: str) -> None:
     """Issue a warning that points at the caller's line, however deep we are."""
     frame, depth = currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").startswith(f"{__package__}."):
+    while frame and frame.f_globals.get("__name__", "").startswith(f"{PACKAGE}."):
         frame, depth = frame.f_back, depth + 1
     warnings.warn(message, stacklevel=depth)

@@ -7,10 +7,11 @@ import zipfile
 
 from hatchling.builders.wheel import WheelBuilder
 
+from clhui_frames.core.compiling import KERNEL_FOLDERS
 from tests.cases import GROCERY, ROOT
 
 
-def test_a_wheel_compiles_once_says_so_and_then_starts_from_its_cache(tmp_path):
+def test_a_wheel_compiles_once_and_again_when_its_cache_is_damaged_or_stale(tmp_path):
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tmp_path)
@@ -27,8 +28,29 @@ def test_a_wheel_compiles_once_says_so_and_then_starts_from_its_cache(tmp_path):
     assert first.stderr.count("is compiling") == 1
     assert "is compiling" not in second.stderr
     assert first.stdout == second.stdout != ""
-    assert list(tmp_path.glob("clhui_frames/search/__pycache__/*.nbi"))
-    assert (tmp_path / "clhui_frames" / "export" / "report.html").exists()
+    package = tmp_path / "clhui_frames"
+    assert (package / "export" / "report.html").exists()
+
+    cached = sorted(package.glob("*/__pycache__/*.nb[ic]"))
+    for number, path in enumerate(p for p in cached if p.name.startswith("ordering.")):
+        path.write_bytes(path.read_bytes()[: number % 3 * 40])
+    damaged, mended = run(), run()
+    assert "is compiling" in damaged.stderr
+    assert "is compiling" not in mended.stderr
+    assert damaged.stdout == mended.stdout == first.stdout
+
+    # Two fields of one type change places, in a file that has no kernel of its own.
+    fields = ["    minutil: int\n", "    max_len: int\n"]
+    forest = package / "search" / "forest.py"
+    assert "".join(fields) in forest.read_text()
+    forest.write_text(forest.read_text().replace("".join(fields), "".join(fields[::-1])))
+    assert run().stdout == first.stdout
+    assert len(list(package.glob("*/__pycache__/*.nb[ic]"))) == len(cached)
+
+
+def test_kernels_are_only_where_the_cache_looks_for_changes():
+    sources = (ROOT / "clhui_frames").rglob("*.py")
+    assert {p.parent.name for p in sources if "@kernel" in p.read_text()} == {*KERNEL_FOLDERS}
 
 
 def test_kernels_work_with_no_folder_to_cache_in(tmp_path):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import Array, kernel, prefetch, read_only
+from .compiling import Array, kernel, prefetch, read_only, record
 from .lists import Lists, offsets_of, renumbering
 from .taxonomy import Taxonomy
 
@@ -156,15 +156,8 @@ def lineage_among(nodes: Array, taxonomy: Taxonomy) -> tuple[Lists, Array]:
 
 
 # `next` is where the node's lineage goes on: see `Taxonomy.sole_parent`.
-TALLY = np.dtype(
-    [
-        ("weight", "i8"),
-        ("own_utility", "i8"),
-        ("own_lines", "u4"),
-        ("baskets", "u4"),
-        ("last_basket", "u4"),
-        ("next", "u4"),
-    ]
+TALLY = record(
+    weight="i8", own_utility="i8", own_lines="u4", baskets="u4", last_basket="u4", next="u4"
 )
 
 

@@ -1,32 +1,86 @@
-"""How kernels are compiled and cached."""
+"""How kernels are compiled and cached.
+
+Kernels live in `core/` and `search/` alone, and use nothing from any other folder.
+"""
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, event
-from numba.extending import intrinsic
+from numba.core import caching, cgutils, event
+from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
+
+from ..errors import PACKAGE
 
 Array: TypeAlias = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-PACKAGE = __name__.partition(".")[0]
+KERNEL_FOLDERS = ("core", "search")
+
 logger = logging.getLogger(PACKAGE)
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function on first use, to run without the GIL.
+    """Compile a function on first use, to run without the GIL."""
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # no cache folder is writable, so every process compiles
+        compiled._cache = _Cache(function)
+    return cast(Function, compiled)
 
-    Numba's cache does not notice edits to other files, so kernels that call each other share one.
+
+def record(**fields: str) -> np.dtype[Any]:
+    """The type of an array of structs, whose fields are attributes with or without the JIT."""
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
+def _digest_sources() -> str:
+    package, digest = Path(__file__).parents[1], sha256()
+    for path in sorted(path for name in KERNEL_FOLDERS for path in package.glob(f"{name}/*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+_SOURCES = _digest_sources()
+
+
+class _CacheNames(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    def get_filename_base(self, fullname: str, abiflags: str) -> str:
+        return f"{super().get_filename_base(fullname, abiflags)}.{_SOURCES}"
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """Numba's own cache notices edits to a kernel's file, but not to the tuples, constants and
+    kernels that it uses from other files. So the names of our cache files cover all those sources.
     """
-    options = {"nogil": True, "error_model": "numpy"}
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # no cache folder is writable, so every process compiles
-        return cast(Function, numba.njit(**options)(function))
+
+    _impl_class = _CacheNames
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # a damaged pickle can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        name = self._impl.filename_base.partition("-")[0]
+        with suppress(Exception):  # a full disk costs the next process a compile, and no more
+            for path in Path(self.cache_path).glob(f"{name}-*.nb[ic]"):
+                if _SOURCES not in path.name:
+                    path.unlink()
+            super().save_overload(signature, compiled)
+
+
+def prefetch(array: Array, index: Any) -> None:
+    """In a kernel, start fetching `array[index]` from memory. An index out of range is harmless."""
 
 
 def _emit_prefetch(_: Any, array: Any, index: Any) -> Any:
@@ -42,8 +96,8 @@ def _emit_prefetch(_: Any, array: Any, index: Any) -> Any:
     return numba.void(array, index), emit
 
 
-prefetch: Callable[[Array, Any], None] = intrinsic(_emit_prefetch)
-"""In a kernel, start fetching `array[index]` from memory. An index out of range does no harm."""
+_prefetch = intrinsic(_emit_prefetch)
+overload(prefetch, strict=False)(lambda array, index: lambda array, index: _prefetch(array, index))
 
 
 def read_only(array: Array) -> Array:

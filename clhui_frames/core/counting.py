@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .baskets import Baskets, Postings, Totals, lineage_among
-from .compiling import Array, kernel
+from .compiling import Array, kernel, record
 from .lists import Lists, renumbering
 from .taxonomy import Taxonomy
 
@@ -23,7 +23,7 @@ class Counts(NamedTuple):
 
 
 # A basket that holds a prefix of an itemset: the last member's units, and the match for the rest.
-MATCH = np.dtype([("units", "i8"), ("previous", "i8"), ("basket", "u8")])
+MATCH = record(units="i8", previous="i8", basket="u8")
 
 
 class Counter:

@@ -12,7 +12,7 @@ import polars as pl
 from ..errors import InputError, some
 from ..frames.ids import clean_ids, in_one_type
 from ..frames.series import from_objects
-from .compiling import Array
+from .compiling import Array, kernel
 from .lists import Lists
 
 MAX_LEVELS = 100
@@ -164,3 +164,24 @@ class Taxonomy:
         ).to_series()
         yield self.labels
         yield ids.str.split(SEPARATOR).list.last()
+
+
+@kernel
+def trace_lineages(parents: Lists) -> tuple[Array, Array]:
+    """The offsets and values of `Taxonomy.lineage`, from each node's parents."""
+    size = len(parents.offsets) - 1
+    offsets = np.zeros(size + 1, np.int64)
+    lineage = [np.int32(0)][:0]
+    seen_from = np.zeros(size, np.int64)
+    for node in range(size):
+        visited = len(lineage)
+        lineage.append(np.int32(node))
+        while visited < len(lineage):
+            below = lineage[visited]
+            visited += 1
+            for above in parents.values[parents.offsets[below] : parents.offsets[below + 1]]:
+                if seen_from[above] != node + 1:
+                    seen_from[above] = node + 1
+                    lineage.append(np.int32(above))
+        offsets[node + 1] = len(lineage)
+    return offsets, np.array(lineage)

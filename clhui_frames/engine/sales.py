@@ -16,7 +16,7 @@ from ..core.taxonomy import Taxonomy
 from ..errors import TooManyCandidatesError
 from ..search import clh_miner, feacp, refine
 from ..search.collector import Collector
-from ..search.forest import Forest, Search
+from ..search.forest import Forest, Limits, Search
 from ..search.query import Query
 from ..search.scheduler import Effort, in_threads, run_search
 from ..search.twins import merge_twins, spell_out
@@ -105,8 +105,14 @@ class LocalSales:
                 collector.add(settle(batch.where(query.accepts(batch.members, taxonomy))))
                 collector.watch.check()
 
-        def limits() -> tuple[int, int, int, int]:
-            return collector.minutil, query.max_len, query.min_baskets, collector.batch
+        def limits(max_work: Array) -> Limits:
+            return Limits(
+                minutil=collector.minutil,
+                max_len=query.max_len,
+                min_baskets=query.min_baskets,
+                max_found=collector.batch,
+                max_work=max_work,
+            )
 
         return run_search(search, limits, report, query.threads, collector.watch)
 

@@ -11,11 +11,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ..core.compiling import Array, kernel, read_only
+from ..core.compiling import Array, read_only
+from ..core.floats import MAX_DECIMALS, fewest_decimals, round_floats
 from ..errors import InputError
 from ..frames.faults import refuse_rows
-
-MAX_DECIMALS = 9
 
 # Every sum and bound in the search is at most the sum of all lines' sizes, so none can wrap while
 # that stays below 2**63. The margin covers adding it up in floats.
@@ -55,7 +54,7 @@ class Extent(NamedTuple):
     @staticmethod
     def of(factors: Sequence[pl.Series]) -> "Extent":
         return Extent(
-            tuple(map(_fewest_decimals, factors)),
+            tuple(map(_decimals_of, factors)),
             float(_float_product(factors).abs().sum()),
             all(factor.dtype.is_integer() for factor in factors),
         )
@@ -133,12 +132,12 @@ def _float_product(factors: Sequence[pl.Series]) -> pl.Series:
     return reduce(pl.Series.__mul__, (factor.cast(pl.Float64) for factor in factors))
 
 
-def _fewest_decimals(column: pl.Series) -> int:
+def _decimals_of(column: pl.Series) -> int:
     if isinstance(column.dtype, pl.Decimal):
         digits, scale = column.to_physical().unique(), column.dtype.scale
         holds = (d for d in range(scale + 1) if (digits % _power(scale - d) == 0).all())
         return min(next(holds), MAX_DECIMALS)
-    return 0 if column.dtype.is_integer() else _float_decimals(read_only(column.to_numpy()))
+    return 0 if column.dtype.is_integer() else fewest_decimals(read_only(column.to_numpy()))
 
 
 def _to_units(column: pl.Series, decimals: int) -> Array:
@@ -152,36 +151,9 @@ def _to_units(column: pl.Series, decimals: int) -> Array:
         units = column.cast(pl.Int64, wrap_numerical=True).to_numpy()
         return units * 10**decimals if decimals else units
     units = np.empty(len(column), np.int64)
-    _round_floats(read_only(column.to_numpy()), 10**decimals, units)
+    round_floats(read_only(column.to_numpy()), 10**decimals, units)
     return units
 
 
 def _power(exponent: int) -> pl.Series:
     return pl.Series([10**exponent], dtype=pl.Int128)
-
-
-@kernel
-def _float_decimals(values: Array) -> int:
-    decimals, power = 0, 1.0
-    for value in values:
-        # The constant part is what subtracting two larger amounts leaves behind.
-        noise = 1e-10 + min(abs(value) * 2.0**-51, 1e-3)
-        while abs(value * power - np.rint(value * power)) > noise * power:
-            decimals, power = decimals + 1, power * 10
-            if decimals == MAX_DECIMALS:
-                return decimals
-    return decimals
-
-
-@kernel
-def _round_floats(values: Array, power: int, units: Array) -> None:
-    for line in range(len(values)):
-        # The whole part is scaled as an integer, where no digit is lost. The fraction is rounded
-        # to the digits that a float of this size has, so that 19999999.99 gains no tail.
-        value, step = values[line], 1
-        while step * 100 < power and step < abs(value) * power * 2.0**-52:
-            step *= 10
-        whole = np.trunc(value)
-        fraction = (value - whole) * power
-        rounded = np.rint(fraction) if step == 1 else np.rint(fraction / step) * step
-        units[line] = np.int64(whole) * power + np.int64(rounded)

@@ -5,9 +5,9 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 import polars as pl
 
-from ..core.compiling import Array, kernel
+from ..core.compiling import Array
 from ..core.lists import Lists
-from ..core.taxonomy import MAX_LEVELS, Taxonomy, refuse_depth
+from ..core.taxonomy import MAX_LEVELS, Taxonomy, refuse_depth, trace_lineages
 from ..errors import InputError, counted, some
 
 
@@ -27,7 +27,7 @@ def link_nodes(
     tree_parent = np.full(len(ids), -1, np.int32)
     on_longest_path = level[child] == level[parent] + 1
     tree_parent[child[on_longest_path]] = parent[on_longest_path]
-    return Taxonomy(ids, level, tree_parent, Lists(*_lineages(parents)), is_tree)
+    return Taxonomy(ids, level, tree_parent, Lists(*trace_lineages(parents)), is_tree)
 
 
 def _levels(ids: pl.Series, child: Array, parent: Array, table: str) -> Array:
@@ -69,23 +69,3 @@ def _several_parents(ids: pl.Series, parents: Lists, table: str) -> InputError:
         "names apart. If it is meant, allow_multiple_parents=True counts its sales under every "
         "parent."
     )
-
-
-@kernel
-def _lineages(parents: Lists) -> tuple[Array, Array]:
-    size = len(parents.offsets) - 1
-    offsets = np.zeros(size + 1, np.int64)
-    lineage = [np.int32(0)][:0]
-    seen_from = np.zeros(size, np.int64)
-    for node in range(size):
-        visited = len(lineage)
-        lineage.append(np.int32(node))
-        while visited < len(lineage):
-            below = lineage[visited]
-            visited += 1
-            for above in parents.values[parents.offsets[below] : parents.offsets[below + 1]]:
-                if seen_from[above] != node + 1:
-                    seen_from[above] = node + 1
-                    lineage.append(np.int32(above))
-        offsets[node + 1] = len(lineage)
-    return offsets, np.array(lineage)

@@ -11,16 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.compiling import Array, kernel
+from ..core.compiling import Array, kernel, record
 from ..core.lists import Lists
 from .forest import Forest, Limits, Outcome, Search
 
 # One transaction in a tax-utility-list. `prefix` is the iutil without the last member, which saves
 # a join from looking it up.
-ELEMENT = np.dtype([("tid", "i8"), ("iutil", "i8"), ("rutil", "i8"), ("prefix", "i8")])
+ELEMENT = record(tid="i8", iutil="i8", rutil="i8", prefix="i8")
 
 # An itemset's last member, and where its list lies among the elements.
-TU_LIST = np.dtype([("node", "i8"), ("start", "i8"), ("stop", "i8")])
+TU_LIST = record(node="i8", start="i8", stop="i8")
 
 
 class Database(NamedTuple):

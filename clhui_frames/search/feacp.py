@@ -11,19 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.baskets import Postings
-from ..core.compiling import Array, kernel
+from ..core.compiling import Array, kernel, record
 from .forest import Forest, Limits, Outcome, Search
 
-ENTRY = np.dtype([("utility", "i8"), ("node", "i8")])
+ENTRY = record(utility="i8", node="i8")
 
 # A transaction projected on an itemset: u(P, T), and the entries that may extend P (Definition 12).
-ROW = np.dtype([("utility", "i8"), ("start", "i8"), ("stop", "i8")])
+ROW = record(utility="i8", start="i8", stop="i8")
 
 # The utility bins of Definition 17. `below` is scratch: a node's children in the current row.
-BIN = np.dtype([("lu", "i8"), ("su", "i8"), ("rows", "i8"), ("cursor", "i8"), ("below", "i8")])
+BIN = record(lu="i8", su="i8", rows="i8", cursor="i8", below="i8")
 
 # A primary item, and where its utility-list lies among the rows.
-BRANCH = np.dtype([("node", "i8"), ("start", "i8"), ("stop", "i8")])
+BRANCH = record(node="i8", start="i8", stop="i8")
 NO_NODE = -1
 
 

@@ -16,40 +16,34 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.baskets import Postings
-from ..core.compiling import Array, kernel, prefetch
+from ..core.compiling import Array, kernel, prefetch, record
 from ..core.lists import Lists
 from .forest import Forest, Limits, Outcome, Search
 
 # A *block* is what one basket holds of one node's children: a header, then an entry for each child
 # with the later siblings first. An entry's `link` is its own block, or 0 if it has none. A header
 # has the parent's utility, and its `link` is where the block ends.
-ENTRY = np.dtype([("utility", "i8"), ("node", "u4"), ("link", "u4")])
+ENTRY = record(utility="i8", node="u4", link="u4")
 
 # An itemset in one basket, or in several that have merged. The entries from `start` to `stop` may
 # join it, and `source` is its row in the itemset that it came from. When a row is delivered to a
 # branch, the entry at `stop` is the branch's new member.
-ROW = np.dtype(
-    [("utility", "i8"), ("start", "u4"), ("stop", "u4"), ("source", "u4"), ("baskets", "u4")]
-)
+ROW = record(utility="i8", start="u4", stop="u4", source="u4", baskets="u4")
 
 # One node's sums in a step. Between steps all bins are zero. `counts` has the rows in its low half
 # and their baskets in its high half, since one addition less is a tenth of the search's time.
-BIN = np.dtype(
-    [("utility", "i8"), ("bound", "i8"), ("counts", "i8"), ("cursor", "u4"), ("is_delivered", "u4")]
-)
+BIN = record(utility="i8", bound="i8", counts="i8", cursor="u4", is_delivered="u4")
 LOW_HALF = 2**32 - 1
 
 # `utility` decides whether the members are refined, and `bound` whether siblings are added.
-BRANCH = np.dtype(
-    [("utility", "i8"), ("bound", "i8"), ("node", "i8"), ("start", "u4"), ("stop", "u4")]
-)
+BRANCH = record(utility="i8", bound="i8", node="i8", start="u4", stop="u4")
 
 # `column` says where in `Step.blocks` the member's blocks are.
-MEMBER = np.dtype([("node", "i4"), ("column", "i4")])
+MEMBER = record(node="i4", column="i4")
 FROZEN = NO_NODE = -1
 
 # `covers` has a bit for each node of `must_contain` that this one is at, above or under.
-NODE = np.dtype([("covers", "i8"), ("has_children", "?"), ("takes_siblings", "?")], align=True)
+NODE = record(covers="i8", has_children="?", takes_siblings="?")
 
 
 class Database(NamedTuple):

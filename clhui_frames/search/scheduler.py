@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from ..core.compiling import Array
 from ..core.itemsets import Itemsets
 from ..core.lists import Lists
 from ..core.progress import Watch
@@ -30,7 +31,7 @@ class Effort(NamedTuple):
 
 def run_search(
     search: Search,
-    limits: Callable[[], tuple[int, int, int, int]],
+    limits: Callable[[Array], Limits],
     report: Callable[[Itemsets], None],
     threads: int,
     watch: Watch,
@@ -43,7 +44,7 @@ def run_search(
         stack: list[Task] = []
         try:
             while (task := pool.next_task(stack)) is not None:
-                members, found, left, *spent = explore(task, Limits(*limits(), pool.max_work))
+                members, found, left, *spent = explore(task, limits(pool.max_work))
                 stack += left
                 pool.share(stack)
                 effort = effort.plus(Effort(*spent))
