@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from .version import __version__ as __version__
+
 # Each name is imported on first use: Numba, Polars and Matplotlib take a second to load, which
 # `clhui --help` should not pay.
 _MODULE_OF = {
@@ -10,40 +12,56 @@ _MODULE_OF = {
     "InputError": "errors",
     "TooManyResultsError": "errors",
     "association_rules": "api.questions",
-    "explode_members": "analysis.members",
+    "explode_members": "api.results",
     "find_bundles": "api.questions",
     "measure_itemsets": "api.questions",
     "mine_clhui": "api.questions",
-    "plot_itemsets": "export.plots",
-    "plot_taxonomy": "export.plots",
-    "plot_thresholds": "export.plots",
+    "plot_itemsets": "api.plots",
+    "plot_taxonomy": "api.plots",
+    "plot_thresholds": "api.plots",
     "prepare": "api.questions",
-    "read_results": "export.results",
+    "read_results": "export.formats",
     "read_spmf": "readers.spmf",
     "read_table": "readers.tables",
-    "taxonomy_from_columns": "inputs.levels",
-    "write_results": "export.results",
+    "taxonomy_from_columns": "api.tables",
+    "write_results": "api.results",
 }
-__all__ = list(_MODULE_OF)
+__all__ = [
+    "Dataset",
+    "InputError",
+    "TooManyResultsError",
+    "association_rules",
+    "explode_members",
+    "find_bundles",
+    "measure_itemsets",
+    "mine_clhui",
+    "plot_itemsets",
+    "plot_taxonomy",
+    "plot_thresholds",
+    "prepare",
+    "read_results",
+    "read_spmf",
+    "read_table",
+    "taxonomy_from_columns",
+    "write_results",
+]
 
 if TYPE_CHECKING:
-    from .analysis.members import explode_members as explode_members
-    from .api.dataset import Dataset as Dataset
-    from .api.questions import association_rules as association_rules
-    from .api.questions import find_bundles as find_bundles
-    from .api.questions import measure_itemsets as measure_itemsets
-    from .api.questions import mine_clhui as mine_clhui
-    from .api.questions import prepare as prepare
-    from .errors import InputError as InputError
-    from .errors import TooManyResultsError as TooManyResultsError
-    from .export.plots import plot_itemsets as plot_itemsets
-    from .export.plots import plot_taxonomy as plot_taxonomy
-    from .export.plots import plot_thresholds as plot_thresholds
-    from .export.results import read_results as read_results
-    from .export.results import write_results as write_results
-    from .inputs.levels import taxonomy_from_columns as taxonomy_from_columns
-    from .readers.spmf import read_spmf as read_spmf
-    from .readers.tables import read_table as read_table
+    from .api.dataset import Dataset
+    from .api.plots import plot_itemsets, plot_taxonomy, plot_thresholds
+    from .api.questions import (
+        association_rules,
+        find_bundles,
+        measure_itemsets,
+        mine_clhui,
+        prepare,
+    )
+    from .api.results import explode_members, write_results
+    from .api.tables import taxonomy_from_columns
+    from .errors import InputError, TooManyResultsError
+    from .export.formats import read_results
+    from .readers.spmf import read_spmf
+    from .readers.tables import read_table
 else:
 
     def __getattr__(name: str) -> object:

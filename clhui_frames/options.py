@@ -1,26 +1,28 @@
-"""Every keyword, declared once. Signatures, docstrings and command-line flags come from here."""
+"""Every keyword, with its default and meaning. Checks, docstrings and flags come from here."""
 
-import inspect
 import os
 import re
 import reprlib
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from decimal import Decimal
 from difflib import get_close_matches
 from fractions import Fraction
 from math import isfinite
 from numbers import Real
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar, get_args
 
 from .errors import InputError, some
 
 Names: TypeAlias = str | Iterable[str]
 Nodes: TypeAlias = str | int | Iterable[str | int]
 Minutil: TypeAlias = int | float | Decimal | str
-Function = TypeVar("Function", bound=Callable[..., Any])
+Algorithm: TypeAlias = Literal["refine", "feacp", "feacp-lu", "clh-miner"]
+Keep: TypeAlias = Literal["all", "closed", "maximal"]
 
-ALGORITHMS = ("refine", "feacp", "feacp-lu", "clh-miner")
+Record = TypeVar("Record")
+
+ALGORITHMS = get_args(Algorithm)
 
 BUNDLE_MINUTIL = "0.1%"
 BUNDLE_DEFAULTS: dict[str, Any] = {
@@ -67,11 +69,32 @@ class DataOptions:
 
 
 @dataclass(frozen=True)
-class SearchOptions:
+class RunOptions:
+    """The keywords that say how any question is run."""
+
+    n_jobs: int | None = option(-1, "search", "THREADS", "Threads; -1 is one for each core.")
+    progress: bool | None = option(
+        None, "search", "", "Show progress; by default on long work in a terminal or notebook."
+    )
+
+    def __post_init__(self) -> None:
+        _check_values(self)
+
+    @property
+    def threads(self) -> int:
+        """`n_jobs` as scikit-learn reads it: None is 1, -1 is all cores, -2 all but one."""
+        jobs = self.n_jobs or 1
+        affinity = getattr(os, "sched_getaffinity", None)
+        cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+        return jobs if jobs > 0 else max(1, cores + 1 + jobs)
+
+
+@dataclass(frozen=True)
+class SearchOptions(RunOptions):
     """The keywords that describe the search."""
 
     top_k: int | None = option(None, "search", "N", "Only the best rows; needs no threshold.")
-    algorithm: str = option("refine", "search", ALGORITHMS, "All give the same rows.")
+    algorithm: Algorithm = option("refine", "search", ALGORITHMS, "All give the same rows.")
     min_len: int | None = option(None, "filters", "N", "The fewest members.")
     max_len: int | None = option(None, "filters", "N", "The most members.")
     min_level: int | None = option(None, "filters", "N", "No member above this level.")
@@ -90,32 +113,32 @@ class SearchOptions:
     min_interest: float | None = option(
         None, "filters", "X", "A floor on how far a row beats its generalisations."
     )
-    keep: str = option(
-        "all", "filters", ("all", "closed", "maximal"), "Drop rows that have a more specific one."
+    keep: Keep = option(
+        "all", "filters", get_args(Keep), "Drop rows that have a more specific one."
     )
     metrics: bool = option(False, "search", "", "Add the measures as columns.")
     max_results: int | None = option(
         10_000_000, "search", "COUNT", "Past this many itemsets, stop with an error."
     )
-    n_jobs: int | None = option(-1, "search", "THREADS", "Threads; -1 is one for each core.")
-    progress: bool | None = option(
-        None, "search", "", "Show progress; by default on long work in a terminal or notebook."
-    )
 
     def __post_init__(self) -> None:
-        _check_values(self)
+        super().__post_init__()
         for low, high in [("min_len", "max_len"), ("min_level", "max_level")]:
             least, most = getattr(self, low), getattr(self, high)
             if least and most and least > most:
                 raise InputError(f"{low}={least} is above {high}={most}, so no row could pass.")
 
-    @property
-    def threads(self) -> int:
-        """`n_jobs` as scikit-learn reads it: None is 1, -1 is all cores, -2 all but one."""
-        jobs = self.n_jobs or 1
-        affinity = getattr(os, "sched_getaffinity", None)
-        cores = len(affinity(0)) if affinity else os.cpu_count() or 1
-        return jobs if jobs > 0 else max(1, cores + 1 + jobs)
+
+@dataclass(frozen=True)
+class RuleOptions(RunOptions):
+    """The keywords of `association_rules`."""
+
+    min_confidence: float = option(0.0, "filters", "X", "A floor on confidence, from 0 to 1.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 <= self.min_confidence <= 1:
+            raise InputError(f"min_confidence must be from 0 to 1, not {self.min_confidence!r}.")
 
 
 @dataclass(frozen=True)
@@ -158,7 +181,12 @@ def bundle_options(keywords: Mapping[str, Any]) -> SearchOptions:
     longest = (
         {"max_len": max(2, keywords["min_len"])} if _is_number(keywords.get("min_len")) else {}
     )
-    return SearchOptions(**{**BUNDLE_DEFAULTS, **longest, **keywords})
+    return options_of(SearchOptions, {**BUNDLE_DEFAULTS, **longest, **keywords})
+
+
+def options_of(record: type[Record], keywords: Mapping[str, Any]) -> Record:
+    """Check keywords that must all belong to one record."""
+    return record(**split_keywords(keywords, record)[0])
 
 
 def listed(value: Any) -> list[Any]:
@@ -173,8 +201,6 @@ def split_keywords(keywords: Mapping[str, Any], *records: type) -> list[dict[str
     declared = [[option.name for option in fields(record)] for record in records]
     known = [name for names in declared for name in names]
     for name in keywords:
-        if name == "by":
-            raise InputError("by= works only on mine_clhui and find_bundles.")
         if name not in known:
             if name in {declared.name for declared in fields(DataOptions)}:
                 raise TypeError(f"{name}= describes the data, so it goes to prepare.")
@@ -182,26 +208,6 @@ def split_keywords(keywords: Mapping[str, Any], *records: type) -> list[dict[str
             hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
             raise TypeError(f"unexpected keyword argument {name!r}.{hint}")
     return [{name: keywords[name] for name in names if name in keywords} for names in declared]
-
-
-def takes_keywords(*records: type, **defaults: Any) -> Callable[[Function], Function]:
-    """Spell out a function's `**keywords` in its signature and docstring, for help and tab."""
-
-    def spell_out(function: Function) -> Function:
-        signature = inspect.signature(function)
-        own = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
-        options = [o for r in records for o in fields(r) if o.name not in signature.parameters]
-        keyword_only = inspect.Parameter.KEYWORD_ONLY
-        added = [
-            inspect.Parameter(o.name, keyword_only, default=defaults.get(o.name, o.default))
-            for o in options
-        ]
-        function.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]
-        meanings = "".join(f"\n    {o.name}: {o.metadata['meaning']}" for o in options)
-        function.__doc__ = f"{inspect.getdoc(function)}\n\nKeyword Args:{meanings}"
-        return function
-
-    return spell_out
 
 
 def _check_values(record: Any) -> None:

@@ -1,16 +1,31 @@
 """Which valuable itemsets are really bought together. docs/bundles.md gives the reasons."""
 
+from dataclasses import replace
 from itertools import permutations
-from math import lgamma
 
 import numpy as np
 
 from ..core.compiling import Array
 from ..core.itemsets import Itemsets
 from ..core.taxonomy import Taxonomy
+from ..errors import InputError
+from .itemsets import Miner
 from .measures import Measures
+from .scope import Scope
 
 FALSE_ALARM_RATE = 0.05
+
+
+def find_bundles(miner: Miner, scope: Scope) -> Itemsets:
+    if not scope.taxonomy.is_tree:
+        raise InputError(
+            "find_bundles needs a tree: where nodes have several parents, categories that "
+            "share a product would look bought together. Use mine_clhui."
+        )
+    unfloored = replace(miner.options, top_k=None, min_adjusted_lift=None, min_interest=None)
+    tested = replace(miner, options=unfloored).itemsets(scope)
+    found = miner.sift(scope, beyond_chance(Measures(tested, scope), tested.size))
+    return one_per_idea(found, scope.taxonomy, miner.options.top_k)
 
 
 def beyond_chance(measures: Measures, tested: int) -> Itemsets:
@@ -22,17 +37,9 @@ def beyond_chance(measures: Measures, tested: int) -> Itemsets:
 
 def poisson_tail(observed: Array, expected: Array) -> Array:
     """P(X >= observed). It is given as 1 where no more than expected was observed."""
-    tail = np.ones(len(observed))
-    above = (observed > expected) & (expected > 0)
-    count, mean = observed[above].astype(float), expected[above]
-    term = np.exp(count * np.log(mean) - mean - np.array([lgamma(n + 1) for n in count]))
-    total = np.zeros_like(term)
-    while np.any(term > total * 1e-16):
-        total += term
-        count += 1
-        term *= mean / count
-    tail[above] = total
-    return tail
+    from scipy.special import pdtrc  # a tenth of a second, which mining alone should not pay
+
+    return np.where((observed > expected) & (expected > 0), pdtrc(observed - 1, expected), 1.0)
 
 
 def one_per_idea(ordered: Itemsets, taxonomy: Taxonomy, top_k: int | None) -> Itemsets:

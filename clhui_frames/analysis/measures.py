@@ -1,16 +1,18 @@
 """The measures of itemsets. docs/measures.md defines them. NaN stands for null."""
 
 from functools import cached_property
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from ..core.compiling import Array
-from ..core.counting import Counts
 from ..core.itemsets import Itemsets
 from ..core.lists import Lists
-from ..core.progress import Watch
-from ..engine.sales import Sales
+from ..engine.sales import LocalSales
+from .results import itemset_frame, nullable, of_members
+from .scope import Scope
 
 CELLS_AT_ONCE = 1_000_000
 
@@ -26,11 +28,28 @@ class Pairs(NamedTuple):
 class Measures:
     """Each measure is computed when it is first asked for."""
 
-    def __init__(self, found: Itemsets, sales: Sales, threads: int, watch: Watch) -> None:
-        self.found, self.sales, self.threads, self.watch = found, sales, threads, watch
+    def __init__(self, found: Itemsets, scope: Scope) -> None:
+        self.found, self.scope, self.sales = found, scope, scope.sales
 
-    def count(self, itemsets: Lists) -> Counts:
-        return self.sales.count(itemsets, self.threads, self.watch)
+    def frame(self, parts: Array | None = None) -> pl.DataFrame:
+        """The rows with all their measures. `parts` is the members' utilities, if known."""
+        found, scope, totals = self.found, self.scope, self.sales.totals
+        members = found.members
+        parts = scope.count(members).member_utility if parts is None else parts
+        member_utility = members.to_series(scope.scale.to_amounts(parts))
+        # Members that share lines, as in a graph, have no parts that add up.
+        adds_up = pl.Series(members.reduce(np.add, parts) == found.utility)
+        return itemset_frame(found, scope).with_columns(
+            length=members.lengths,
+            baskets=found.baskets,
+            support=nullable(ratio(found.baskets, totals.basket_count)),
+            share=nullable(ratio(found.utility, totals.net)),
+            member_utility=pl.when(adds_up).then(member_utility),
+            labels=of_members(members, scope.taxonomy.labels),
+            lift=nullable(self.lift),
+            adjusted_lift=nullable(self.adjusted_lift),
+            interest=nullable(self.interest),
+        )
 
     @cached_property
     def pairs(self) -> Pairs:
@@ -49,7 +68,7 @@ class Measures:
         if lengths.max(initial=0) <= 2:
             baskets = self.found.baskets[owners[first[example]]]
         else:
-            baskets = self.count(Lists.of_rows(nodes)).baskets
+            baskets = self.scope.count(Lists.of_rows(nodes)).baskets
         return Pairs(nodes, baskets, Lists.of_lengths(lengths * (lengths - 1) // 2, pair))
 
     @cached_property
@@ -68,7 +87,7 @@ class Measures:
         by_size = self.sales.totals.by_size
         sizes = np.flatnonzero(by_size)
         nodes, places = np.unique(self.pairs.nodes, return_inverse=True)
-        holding = self.sales.baskets_by_size(nodes, sizes) / by_size[sizes]
+        holding = self.sales.fold(_by_size, add, self.scope.watch, nodes, sizes) / by_size[sizes]
         expected = []
         with np.errstate(divide="ignore"):  # log(0) is minus infinity, which gives the right limit
             per_draw = -np.expm1(np.log1p(-holding) / sizes)
@@ -95,7 +114,7 @@ class Measures:
         usable = np.flatnonzero(~taxonomy.has_related(general))
         member, parent, rows = member[usable], parent[usable], rows[usable]
         baskets = self.sales.totals.baskets.astype(float)
-        predicted = self.count(general.take(usable)).baskets * baskets[member]
+        predicted = self.scope.count(general.take(usable)).baskets * baskets[member]
         np.fmin.at(interest, rows, ratio(self.found.baskets[rows] * baskets[parent], predicted))
         return interest
 
@@ -105,6 +124,17 @@ class Measures:
         has_pairs = np.diff(offsets) > 0
         lowest[has_pairs] = np.minimum.reduceat(values[pair], offsets[:-1][has_pairs])
         return lowest
+
+
+def measure(scope: Scope, itemsets: Lists) -> pl.DataFrame:
+    """The rows of `measure_itemsets`."""
+    counts = scope.count(itemsets)
+    found = Itemsets(itemsets, counts.utility, counts.baskets)
+    return Measures(found, scope).frame(counts.member_utility)
+
+
+def _by_size(part: LocalSales, nodes: Array, sizes: Array) -> Array:
+    return part.ledger.baskets_by_size(nodes, sizes)
 
 
 def ratio(part: Array, whole: Array | int) -> Array:
@@ -122,6 +152,6 @@ def passing_floors(
     if adjusted_lift is not None:
         found = found.where(~(measures.adjusted_lift < float(adjusted_lift)))
     if interest is not None:
-        rest = Measures(found, measures.sales, measures.threads, measures.watch)
+        rest = Measures(found, measures.scope)
         found = found.where(~(rest.interest < float(interest)))
     return found

@@ -1,4 +1,4 @@
-"""Itemsets become frames."""
+"""Itemsets become result frames, and the caller's result frames are read again."""
 
 import numpy as np
 import polars as pl
@@ -6,66 +6,25 @@ import polars as pl
 from ..core.compiling import Array
 from ..core.itemsets import Itemsets
 from ..core.lists import Lists
-from ..core.taxonomy import Taxonomy
-from ..inputs.amounts import Scale
-from .measures import Measures, ratio
+from ..errors import InputError, some
+from ..frames.kinds import Kind
+from ..frames.tables import Frame, as_table
+from .columns import ROW_NUMBER, group_columns, own_columns
+from .scope import Scope
 
 
-def itemset_frame(found: Itemsets, taxonomy: Taxonomy, scale: Scale) -> pl.DataFrame:
-    members = found.members
+def itemset_frame(found: Itemsets, scope: Scope) -> pl.DataFrame:
+    members, taxonomy = found.members, scope.taxonomy
     return pl.DataFrame(
         {
-            "itemset": _of_members(members, taxonomy.ids),
-            "utility": scale.to_amounts(found.utility),
-            "levels": _of_members(members, pl.Series(taxonomy.level)),
+            "itemset": of_members(members, taxonomy.ids),
+            "utility": scope.scale.to_amounts(found.utility),
+            "levels": of_members(members, pl.Series(taxonomy.level)),
         }
     )
 
 
-def measured_frame(measures: Measures, scale: Scale, parts: Array | None = None) -> pl.DataFrame:
-    """`parts` is the members' utilities, where they have been counted already."""
-    found, taxonomy, totals = measures.found, measures.sales.taxonomy, measures.sales.totals
-    members = found.members
-    parts = measures.count(members).member_utility if parts is None else parts
-    member_utility = members.to_series(scale.to_amounts(parts))
-    # Members that share lines, as in a graph, have no parts that add up.
-    adds_up = pl.Series(members.reduce(np.add, parts) == found.utility)
-    return itemset_frame(found, taxonomy, scale).with_columns(
-        length=members.lengths,
-        baskets=found.baskets,
-        support=_nullable(ratio(found.baskets, totals.basket_count)),
-        share=_nullable(ratio(found.utility, totals.net)),
-        member_utility=pl.when(adds_up).then(member_utility),
-        labels=_of_members(members, taxonomy.labels),
-        lift=_nullable(measures.lift),
-        adjusted_lift=_nullable(measures.adjusted_lift),
-        interest=_nullable(measures.interest),
-    )
-
-
-def rule_frame(measures: Measures, scale: Scale, min_confidence: float) -> pl.DataFrame:
-    """For each itemset of two or more and each member, the rule from the others to that member."""
-    found = measures.found.where(measures.found.members.lengths > 1)
-    ids, totals = measures.sales.taxonomy.ids, measures.sales.totals
-    rows, consequent = found.members.owners, found.members.values
-    whole = found.members.take(rows)
-    antecedents = whole.where(whole.values != consequent[whole.owners])
-    both, before = found.baskets[rows], measures.count(antecedents).baskets
-    apart = before * totals.baskets[consequent].astype(float)
-    confidence = ratio(both, before)
-    return pl.DataFrame(
-        {
-            "antecedents": _of_members(antecedents, ids),
-            "consequents": _of_members(Lists.of_rows(consequent[:, None]), ids),
-            "support": _nullable(ratio(both, totals.basket_count)),
-            "confidence": _nullable(confidence),
-            "lift": _nullable(ratio(both * float(totals.basket_count), apart)),
-            "utility": scale.to_amounts(found.utility[rows]),
-        }
-    ).filter(pl.Series(np.nan_to_num(confidence) >= min_confidence))
-
-
-def _of_members(members: Lists, by_node: pl.Series) -> pl.Series:
+def of_members(members: Lists, by_node: pl.Series) -> pl.Series:
     """A list column with each member's value."""
     if by_node.dtype == pl.String:
         return members.to_series(by_node.gather(members.values.view(np.uint32)))
@@ -73,5 +32,56 @@ def _of_members(members: Lists, by_node: pl.Series) -> pl.Series:
     return members.to_series(by_node.to_numpy()[members.values])
 
 
-def _nullable(values: Array) -> pl.Series:
+def nullable(values: Array) -> pl.Series:
     return pl.Series(values, nan_to_null=True)
+
+
+def read_frame(result: Frame) -> tuple[pl.DataFrame, Kind]:
+    """A result of any kind as a Polars frame, and the kind that it had."""
+    table = as_table(result, "result")
+    frame = table.read(table.columns)
+    # pandas keeps no type for an empty column of tuples.
+    untyped = [
+        pl.col(name).cast(pl.List(column.dtype))
+        for name, column in own_columns(frame.columns).items()
+        if column.each and frame.schema[name] == pl.Null
+    ]
+    return frame.with_columns(untyped), Kind.of(table, group_columns(frame.columns))
+
+
+def read_itemsets(result: Frame) -> tuple[pl.DataFrame, Kind]:
+    """Like `read_frame`, for a result that must have its itemsets as lists."""
+    frame, kind = read_frame(result)
+    if frame.schema.get("itemset") != pl.List or "utility" not in frame.columns:
+        raise InputError(
+            "result needs the columns 'itemset', of lists, and 'utility'. "
+            f"Its columns are {some(frame.columns, 40)}."
+        )
+    return frame, kind
+
+
+def exploded(frame: pl.DataFrame) -> pl.DataFrame:
+    """One row for each member."""
+    lists = {name: c.each for name, c in own_columns(frame.columns).items() if c.each}
+    if taken := {ROW_NUMBER, *lists.values()} & (set(frame.columns) - set(lists)):
+        raise InputError(f"result already has the column {some(taken)}. Rename it.")
+    unknown = pl.lit(None).repeat_by(pl.col("itemset").list.len())
+    filled = frame.with_columns(pl.col(n).fill_null(unknown) for n in lists if frame[n].has_nulls())
+    numbered = filled.select(pl.int_range(1, pl.len() + 1).alias(ROW_NUMBER), pl.all())
+    return numbered.explode(list(lists)).rename(lists)
+
+
+def node_frame(scope: Scope) -> pl.DataFrame:
+    """Each item and category that has sales."""
+    taxonomy, totals = scope.taxonomy, scope.sales.totals
+    frame = pl.DataFrame(
+        {
+            "node": taxonomy.ids,
+            "parent": taxonomy.parent_ids,
+            "label": taxonomy.labels,
+            "level": taxonomy.level,
+            "utility": scope.scale.to_amounts(totals.utility),
+            "baskets": totals.baskets,
+        }
+    )
+    return frame.filter(pl.col("baskets") > 0).sort("level", "node")

@@ -1,48 +1,77 @@
 """Sales that have been checked and converted, ready for many questions."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from decimal import Decimal
-from numbers import Real
-from typing import Any
+from functools import partial
+from typing import Any, Generic, TypeAlias, TypeVar, Unpack, cast
 
 import polars as pl
 
+from ..analysis import bundles, measures, rules
+from ..analysis.columns import group_columns
+from ..analysis.given import Given, Question, in_every_group, in_own_groups
+from ..analysis.groups import Groups, in_each_group
 from ..analysis.itemsets import Miner, minutil_in_units
-from ..analysis.measures import Measures
-from ..analysis.members import resolve_itemsets
-from ..analysis.results import measured_frame, rule_frame
-from ..core.itemsets import NO_ITEMSETS, Itemsets
+from ..analysis.results import node_frame
+from ..analysis.scope import Scope
+from ..core.itemsets import Itemsets
 from ..core.progress import Watch
-from ..engine.loading import Groups, Loaded
+from ..engine.loading import Loaded
 from ..engine.summary import Summary
-from ..errors import InputError, TooManyResultsError, counted, some, warn
-from ..frames.kinds import to_kind
-from ..frames.tables import Frame, Kind
+from ..errors import counted
+from ..frames.kinds import Kind
 from ..options import (
     BUNDLE_DEFAULTS,
     BUNDLE_MINUTIL,
     Minutil,
+    Names,
+    Nodes,
+    RuleOptions,
+    RunOptions,
     SearchOptions,
     Threshold,
     bundle_options,
+    listed,
+    options_of,
     required_threshold,
-    split_keywords,
-    takes_keywords,
 )
-from ..search.query import Query
-from ..search.scheduler import in_threads
+from .keywords import (
+    AnyFrame,
+    FilterKeywords,
+    RuleKeywords,
+    RunKeywords,
+    SearchKeywords,
+    spelled_out,
+)
+
+Result = TypeVar("Result", covariant=True)
+GivenItemsets: TypeAlias = AnyFrame | Iterable[Nodes]
 
 
-class Dataset:
-    """What `prepare` returns. Every function that takes `df` takes a Dataset in its place."""
+class Dataset(Generic[Result]):
+    """What `prepare` returns. Every function that takes `df` takes a Dataset in its place.
 
-    def __init__(self, loaded: Loaded, kind: Kind) -> None:
-        self._sales, self._groups, self._scale, self._summary = loaded
-        self._kind = kind
+    Examples:
+        >>> import pandas as pd
+        >>> lines = [(1, "tea", 2), (1, "jam", 4), (2, "tea", 1)]
+        >>> sales = pd.DataFrame(lines, columns=["tid", "item", "qty"])
+        >>> data = prepare(sales)
+        >>> data
+        <Dataset: 2 baskets, 3 lines, 2 items, 1 level; utility 7 from qty>
+        >>> data.threshold("50%")
+        Decimal('4')
+        >>> data.mine("50%")
+              itemset  utility  levels
+        0  (jam, tea)        6  (1, 1)
+        1      (jam,)        4    (1,)
+    """
+
+    def __init__(self, data: Loaded, kind: Kind) -> None:
+        self._data, self._kind = data, kind
 
     def __repr__(self) -> str:
-        summary = self._summary
+        summary = self._data.summary
         return (
             f"<Dataset: {counted(summary.baskets, 'basket')}, {counted(summary.lines, 'line')}, "
             f"{counted(summary.items, 'item')}, {counted(len(summary.nodes_by_level), 'level')}; "
@@ -51,123 +80,100 @@ class Dataset:
 
     def summary(self) -> Summary:
         """Counts and totals, to check that the data was read as it was meant."""
-        return self._summary
+        return self._data.summary
 
     def threshold(self, minutil: Minutil) -> Decimal:
         """The least utility that reaches `minutil`: what a share such as "2%" comes to."""
-        units = minutil_in_units(Threshold.parse(minutil), self._sales, self._scale)
-        return self._scale.to_decimal(units)
+        sales, scale = self._data.sales, self._data.scale
+        return scale.to_decimal(minutil_in_units(Threshold.parse(minutil), sales, scale))
 
-    @takes_keywords(SearchOptions)
-    def mine(self, minutil: Minutil | None = None, **keywords: Any) -> Frame:
+    def nodes(self) -> Result:
+        """Each item and category that has sales.
+
+        The columns are `node`, `parent`, `label`, `level`, `utility` and `baskets`. In a graph,
+        `parent` is the one on the longest path.
+        """
+        with self._scope(RunOptions()) as scope:
+            return cast(Result, self._kind.give(node_frame(scope)))
+
+    @spelled_out()
+    def mine(
+        self,
+        minutil: Minutil | None = None,
+        *,
+        by: Names | None = None,
+        **keywords: Unpack[SearchKeywords],
+    ) -> Result:
         """Every itemset worth `minutil` or more: see `mine_clhui`."""
-        options = SearchOptions(**split_keywords(keywords, SearchOptions)[0])
-        return self._answer(Miner.itemsets, required_threshold(minutil, options), options)
+        options = options_of(SearchOptions, keywords)
+        return self._search(Miner.itemsets, required_threshold(minutil, options), options, by)
 
-    @takes_keywords(SearchOptions, **BUNDLE_DEFAULTS)
+    @spelled_out(**BUNDLE_DEFAULTS)
     def find_bundles(
         self,
         top_k: int | None = BUNDLE_DEFAULTS["top_k"],
         *,
         minutil: Minutil = BUNDLE_MINUTIL,
-        **keywords: Any,
-    ) -> Frame:
+        by: Names | None = None,
+        **keywords: Unpack[FilterKeywords],
+    ) -> Result:
         """The most valuable combinations that are really bought together: see `find_bundles`."""
-        given = split_keywords({**keywords, "top_k": top_k}, SearchOptions)[0]
-        options = bundle_options(given)
-        if not self._sales.taxonomy.is_tree:
-            raise InputError(
-                "find_bundles needs a tree: where nodes have several parents, categories that "
-                "share a product would look bought together. Use mine_clhui."
-            )
-        return self._answer(Miner.bundles, Threshold.parse(minutil), options)
+        options = bundle_options({**keywords, "top_k": top_k})
+        return self._search(bundles.find_bundles, Threshold.parse(minutil), options, by)
 
-    def measure_itemsets(self, itemsets: Any, *, n_jobs: int | None = -1) -> Frame:
+    @spelled_out()
+    def measure_itemsets(
+        self, itemsets: GivenItemsets, *, by: Names | None = None, **keywords: Unpack[RunKeywords]
+    ) -> Result:
         """The utility and measures of given itemsets: see `measure_itemsets`."""
-        with Watch() as watch:
-            measures, parts = self._measure(itemsets, n_jobs, watch)
-            return to_kind(measured_frame(measures, self._scale, parts), self._kind)
+        return self._ask_about(itemsets, measures.measure, options_of(RunOptions, keywords), by)
 
+    @spelled_out()
     def association_rules(
-        self, result: Any, *, min_confidence: float = 0.0, n_jobs: int | None = -1
-    ) -> Frame:
+        self, result: GivenItemsets, *, by: Names | None = None, **keywords: Unpack[RuleKeywords]
+    ) -> Result:
         """The rules within given itemsets: see `association_rules`."""
-        if not (isinstance(min_confidence, Real | Decimal) and 0 <= float(min_confidence) <= 1):
-            raise InputError(f"min_confidence must be from 0 to 1, not {min_confidence!r}.")
-        with Watch() as watch:
-            measures, _ = self._measure(result, n_jobs, watch)
-            return to_kind(rule_frame(measures, self._scale, float(min_confidence)), self._kind)
+        options = options_of(RuleOptions, keywords)
+        return self._ask_about(result, partial(rules.find_rules, options=options), options, by)
 
-    def nodes(self) -> Frame:
-        """Each item and category that has sales: `node`, `parent`, `label`, `level`, `utility`
-        and `baskets`. In a graph, `parent` is the one on the longest path."""
-        taxonomy, totals = self._sales.taxonomy, self._sales.totals
-        frame = pl.DataFrame(
-            {
-                "node": taxonomy.ids,
-                "parent": taxonomy.parent_ids,
-                "label": taxonomy.labels,
-                "level": taxonomy.level,
-                "utility": self._scale.to_amounts(totals.utility),
-                "baskets": totals.baskets,
-            }
-        )
-        return to_kind(frame.filter(pl.col("baskets") > 0).sort("level", "node"), self._kind)
-
-    def _measure(self, itemsets: Any, n_jobs: int | None, watch: Watch) -> tuple[Measures, Any]:
-        threads = SearchOptions(n_jobs=n_jobs).threads
-        members, taxonomy = resolve_itemsets(itemsets, self._sales.taxonomy)
-        sales = self._sales if taxonomy is self._sales.taxonomy else self._sales.under(taxonomy)
-        counts = sales.count(members, threads, watch)
-        found = Itemsets(members, counts.utility, counts.baskets)
-        return Measures(found, sales, threads, watch), counts.member_utility
-
-    def _answer(
+    def _search(
         self,
-        find: Callable[[Miner], Itemsets],
+        find: Callable[[Miner, Scope], Itemsets],
         threshold: Threshold | None,
         options: SearchOptions,
-    ) -> Frame:
-        query = Query.of(options, self._sales.taxonomy)
-        with Watch(options.progress) as watch:
-            miner = Miner(self._sales, self._scale, threshold, options, query, watch)
-            if self._groups is None:
-                frame = miner.frame(find(miner))
-            else:
-                frame = _answer_by_group(find, miner, self._groups)
-            watch.found = frame.height
-        return to_kind(frame, self._kind)
-
-
-def _answer_by_group(
-    find: Callable[[Miner], Itemsets], whole: Miner, groups: Groups
-) -> pl.DataFrame:
-    keys, threads, limit = groups.keys, whole.query.threads, whole.options.max_results
-    empty = whole.frame(NO_ITEMSETS)
-    if taken := [column for column in keys.columns if column in empty.columns]:
-        raise InputError(f"by= names {some(taken)}, as the result names a column. Rename it.")
-    query = replace(whole.query, threads=-(-threads // max(keys.height, 1)))
-
-    def answer(group: int) -> pl.DataFrame | None:
-        miner = replace(whole, sales=groups.sales(group), query=query)
-        return miner.frame(find(miner)) if miner.has_threshold else None
-
-    order = keys.select(pl.arg_sort_by(keys.columns, nulls_last=True)).to_series().to_list()
-    frames, skipped, rows = [keys.clear().hstack(empty)], [], 0
-    for group, frame in zip(order, in_threads(answer, order, threads, whole.watch), strict=True):
-        if frame is None:
-            skipped.append(keys[group, 0] if keys.width == 1 else keys.row(group))
-            continue
-        frames.append(keys[group].join(frame, how="cross", maintain_order="right"))
-        rows += frame.height
-        if limit is not None and rows > limit:
-            raise TooManyResultsError(
-                f"The groups have more than {limit:,} rows together. Raise minutil, or limit each "
-                "group with top_k= or max_len=. max_results=None lifts the limit."
+        by: Names | None,
+    ) -> Result:
+        miner, groups = Miner.of(threshold, options, self._data.sales.taxonomy), self._groups(by)
+        with self._scope(options) as whole:
+            frame = in_each_group(
+                whole,
+                groups,
+                lambda scope: miner.frame(scope, find(miner, scope)),
+                needs_total=bool(threshold and threshold.is_share),
+                max_rows=options.max_results,
             )
-    if skipped:
-        warn(
-            f"Skipped {counted(len(skipped), 'group')} whose total utility is not positive, so "
-            f"that a share of it means nothing: {some(skipped, 20)}."
-        )
-    return pl.concat(frames, rechunk=True)
+            whole.watch.found = frame.height
+        return self._give(frame, groups)
+
+    def _ask_about(
+        self, itemsets: Any, question: Question, options: RunOptions, by: Names | None
+    ) -> Result:
+        given, groups = Given.of(itemsets), self._groups(by)
+        with self._scope(options) as whole:
+            if groups.keys.width:
+                return self._give(in_every_group(given, whole, groups, question), groups)
+            own = given.groups_among(self._data.layout.columns)
+            frame = in_own_groups(given, own, whole, self._groups(own), question)
+        kind = (given.kind or Kind()).as_library(self._kind.library)
+        return cast(Result, kind.give(frame, group_columns(frame.columns)))
+
+    def _groups(self, by: Names | None) -> Groups:
+        return Groups.of(self._data, listed(by), self._kind)
+
+    def _give(self, frame: pl.DataFrame, groups: Groups) -> Result:
+        return cast(Result, self._kind.give(frame, groups.keys.columns))
+
+    @contextmanager
+    def _scope(self, options: RunOptions) -> Iterator[Scope]:
+        with Watch(options.progress) as watch:
+            yield Scope(self._data.sales, self._data.scale, options.threads, watch)

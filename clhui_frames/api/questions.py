@@ -1,37 +1,74 @@
-"""The functions that take the sales."""
+"""The functions that take the sales. Each opens them, and calls the Dataset's method.
 
-from numbers import Number
-from typing import Any
+Each has two overloads: pandas and Polars frames give their own kind back, and the libraries that
+have no types of their own give `Any`. Options are checked before the sales are read.
+"""
 
-from ..engine.loading import load
-from ..errors import InputError, some
-from ..frames.tables import Frame, PartitionedTable, as_table
-from ..inputs.layout import find_layout
+from typing import Any, TypeAlias, Unpack, overload
+
+import polars as pl
+
+from ..analysis.given import Given
+from ..errors import InputError
 from ..options import (
     BUNDLE_DEFAULTS,
     BUNDLE_MINUTIL,
     DataOptions,
     Minutil,
     Names,
+    RuleOptions,
+    RunOptions,
     SearchOptions,
     bundle_options,
     listed,
     required_threshold,
     split_keywords,
-    takes_keywords,
 )
-from .dataset import Dataset
+from .dataset import Dataset, GivenItemsets
+from .keywords import (
+    AnyFrame,
+    DataAndFilters,
+    DataAndRules,
+    DataAndRun,
+    DataAndSearch,
+    DataKeywords,
+    FrameT,
+    Untyped,
+    spelled_out,
+)
+from .opening import open_dataset, refuse_misplaced_number
+
+Typed: TypeAlias = FrameT | Dataset[FrameT] | pl.LazyFrame
+Sales: TypeAlias = AnyFrame | Dataset[Any]
 
 
-@takes_keywords(DataOptions, SearchOptions)
+@overload
 def mine_clhui(
-    df: Frame,
-    taxonomy_df: Frame = None,
+    df: Typed[FrameT],
+    taxonomy_df: AnyFrame | None = None,
     minutil: Minutil | None = None,
     *,
     by: Names | None = None,
-    **keywords: Any,
-) -> Frame:
+    **keywords: Unpack[DataAndSearch],
+) -> FrameT: ...
+@overload
+def mine_clhui(
+    df: Untyped,
+    taxonomy_df: AnyFrame | None = None,
+    minutil: Minutil | None = None,
+    *,
+    by: Names | None = None,
+    **keywords: Unpack[DataAndSearch],
+) -> Any: ...
+@spelled_out()
+def mine_clhui(
+    df: Sales,
+    taxonomy_df: AnyFrame | None = None,
+    minutil: Minutil | None = None,
+    *,
+    by: Names | None = None,
+    **keywords: Unpack[DataAndSearch],
+) -> Any:
     """Find every combination of products and categories that is worth `minutil` or more.
 
     An itemset's utility is what its members earn in the baskets that contain them all. Rows
@@ -50,101 +87,235 @@ def mine_clhui(
     Raises:
         InputError: The data or an option cannot be used as given.
         TooManyResultsError: More than `max_results` itemsets reach the threshold.
+
+    Examples:
+        >>> import pandas as pd
+        >>> lines = [(1, "tea", 2), (1, "jam", 4), (2, "cola", 1), (2, "jam", 4)]
+        >>> sales = pd.DataFrame(lines, columns=["tid", "item", "utility"])
+        >>> edges = [("tea", "Drinks"), ("cola", "Drinks"), ("jam", None)]
+        >>> taxonomy = pd.DataFrame(edges, columns=["child", "parent"])
+        >>> mine_clhui(sales, taxonomy, minutil=6)
+                 itemset  utility  levels
+        0  (Drinks, jam)       11  (1, 1)
+        1         (jam,)        8    (1,)
+        2     (jam, tea)        6  (1, 2)
     """
     data, search = split_keywords(keywords, DataOptions, SearchOptions)
-    _refuse_misplaced_number(taxonomy_df, "minutil")
-    options = SearchOptions(**search)
-    required_threshold(minutil, options)  # fail before the sales are read
-    return load_dataset(df, taxonomy_df, data, by).mine(minutil, **vars(options))
+    refuse_misplaced_number(taxonomy_df, "minutil")
+    options, by = SearchOptions(**search), listed(by)
+    required_threshold(minutil, options)
+    return open_dataset(df, taxonomy_df, data, by).mine(minutil, by=by, **vars(options))
 
 
-@takes_keywords(DataOptions)
-def prepare(df: Frame, taxonomy_df: Frame = None, **keywords: Any) -> Dataset:
-    """Check and convert the data once, to mine it many times or to see its `summary()`."""
-    return load_dataset(df, taxonomy_df, *split_keywords(keywords, DataOptions))
+@overload
+def prepare(
+    df: Typed[FrameT],
+    taxonomy_df: AnyFrame | None = None,
+    *,
+    by: Names | None = None,
+    **keywords: Unpack[DataKeywords],
+) -> Dataset[FrameT]: ...
+@overload
+def prepare(
+    df: Untyped,
+    taxonomy_df: AnyFrame | None = None,
+    *,
+    by: Names | None = None,
+    **keywords: Unpack[DataKeywords],
+) -> Dataset[Any]: ...
+@spelled_out()
+def prepare(
+    df: Sales,
+    taxonomy_df: AnyFrame | None = None,
+    *,
+    by: Names | None = None,
+    **keywords: Unpack[DataKeywords],
+) -> Dataset[Any]:
+    """Check and convert the data once, to ask it many questions or to see its `summary()`.
+
+    Args:
+        df: The sales, as for `mine_clhui`.
+        taxonomy_df: The taxonomy, as for `mine_clhui`.
+        by: The columns that later questions may group on. They also tell baskets apart, so one
+            receipt number in two stores is two baskets in every answer.
+
+    Examples:
+        >>> import pandas as pd
+        >>> lines = [("N", 1, "tea", 1), ("N", 1, "jam", 1), ("S", 2, "tea", 1)]
+        >>> sales = pd.DataFrame(lines, columns=["store", "tid", "item", "qty"])
+        >>> data = prepare(sales, by="store")
+        >>> data.mine(top_k=1, by="store")
+          store     itemset  utility  levels
+        0     N  (jam, tea)        2  (1, 1)
+        1     S      (tea,)        1    (1,)
+    """
+    (data,) = split_keywords(keywords, DataOptions)
+    if isinstance(df, Dataset) and listed(by):
+        raise InputError("df is prepared already, so 'by' cannot apply to it.")
+    return open_dataset(df, taxonomy_df, data, by)
 
 
-@takes_keywords(DataOptions, SearchOptions, **BUNDLE_DEFAULTS)
+@overload
 def find_bundles(
-    df: Frame,
-    taxonomy_df: Frame = None,
+    df: Typed[FrameT],
+    taxonomy_df: AnyFrame | None = None,
     top_k: int | None = BUNDLE_DEFAULTS["top_k"],
     *,
     minutil: Minutil = BUNDLE_MINUTIL,
     by: Names | None = None,
-    **keywords: Any,
-) -> Frame:
+    **keywords: Unpack[DataAndFilters],
+) -> FrameT: ...
+@overload
+def find_bundles(
+    df: Untyped,
+    taxonomy_df: AnyFrame | None = None,
+    top_k: int | None = BUNDLE_DEFAULTS["top_k"],
+    *,
+    minutil: Minutil = BUNDLE_MINUTIL,
+    by: Names | None = None,
+    **keywords: Unpack[DataAndFilters],
+) -> Any: ...
+@spelled_out(**BUNDLE_DEFAULTS)
+def find_bundles(
+    df: Sales,
+    taxonomy_df: AnyFrame | None = None,
+    top_k: int | None = BUNDLE_DEFAULTS["top_k"],
+    *,
+    minutil: Minutil = BUNDLE_MINUTIL,
+    by: Names | None = None,
+    **keywords: Unpack[DataAndFilters],
+) -> Any:
     """Find the most valuable combinations that are really bought together, with their measures.
 
     A bundle meets in more baskets than their sizes, its members' categories or chance explain.
-    Each idea appears once, at the levels where it is worth most. There are up to `top_k` rows, and
-    none when there are none. A bundle is an association, not a cause.
+    Each idea appears once, at the levels where it is worth most. A bundle is an association, not
+    a cause.
+
+    Args:
+        df: The sales, as for `mine_clhui`.
+        taxonomy_df: The taxonomy, as for `mine_clhui`.
+        top_k: The most rows to return. There are fewer, or none, when fewer pass.
+        minutil: The least that a bundle must be worth.
+        by: Columns of `df` whose groups each get their own bundles.
+
+    Examples:
+        >>> import pandas as pd
+        >>> baskets = [["tea", "jam"], ["milk", "eggs"], ["milk", "rice"], ["eggs", "rice"]] * 50
+        >>> sales = pd.DataFrame({"tid": range(200), "item": baskets, "qty": 1}).explode("item")
+        >>> find_bundles(sales)[["itemset", "baskets", "lift"]]
+              itemset  baskets  lift
+        0  (jam, tea)       50   4.0
     """
     data, search = split_keywords({**keywords, "top_k": top_k}, DataOptions, SearchOptions)
-    _refuse_misplaced_number(taxonomy_df, "top_k")
-    options = bundle_options(search)
+    refuse_misplaced_number(taxonomy_df, "top_k")
+    options, by = bundle_options(search), listed(by)
     required_threshold(minutil, options)
-    return load_dataset(df, taxonomy_df, data, by).find_bundles(minutil=minutil, **vars(options))
+    dataset = open_dataset(df, taxonomy_df, data, by)
+    return dataset.find_bundles(minutil=minutil, by=by, **vars(options))
 
 
-@takes_keywords(DataOptions)
+@overload
 def measure_itemsets(
-    itemsets: Any, df: Frame, taxonomy_df: Frame = None, *, n_jobs: int | None = -1, **keywords: Any
-) -> Frame:
+    itemsets: GivenItemsets,
+    df: Typed[FrameT],
+    taxonomy_df: AnyFrame | None = None,
+    *,
+    by: Names | None = None,
+    **keywords: Unpack[DataAndRun],
+) -> FrameT: ...
+@overload
+def measure_itemsets(
+    itemsets: GivenItemsets,
+    df: Untyped,
+    taxonomy_df: AnyFrame | None = None,
+    *,
+    by: Names | None = None,
+    **keywords: Unpack[DataAndRun],
+) -> Any: ...
+@spelled_out()
+def measure_itemsets(
+    itemsets: GivenItemsets,
+    df: Sales,
+    taxonomy_df: AnyFrame | None = None,
+    *,
+    by: Names | None = None,
+    **keywords: Unpack[DataAndRun],
+) -> Any:
     """The utility and measures of given itemsets in this data, in the order given.
 
-    `itemsets` is a result frame, or a list of lists of ids or labels. A member that the data does
-    not know is in no basket, and is named in a warning.
+    Args:
+        itemsets: A result frame, or a list of lists of ids or labels. Each row of a grouped result
+            is measured in its own group. A member that the data does not know is in no basket, and
+            is named in a warning.
+        df: The sales, as for `mine_clhui`.
+        taxonomy_df: The taxonomy, as for `mine_clhui`.
+        by: Columns of `df`. Every itemset is then measured in every group.
+
+    Examples:
+        >>> import pandas as pd
+        >>> lines = [(1, "tea", 2), (1, "jam", 4), (2, "tea", 1)]
+        >>> sales = pd.DataFrame(lines, columns=["tid", "item", "qty"])
+        >>> measure_itemsets([["tea", "jam"]], sales)[["itemset", "utility", "support"]]
+              itemset  utility  support
+        0  (jam, tea)        6      0.5
     """
-    return prepare(df, taxonomy_df, **keywords).measure_itemsets(itemsets, n_jobs=n_jobs)
+    data, run = split_keywords(keywords, DataOptions, RunOptions)
+    options, by = RunOptions(**run), listed(by)
+    given: Any = Given.of(itemsets)  # read once, as it may be a stream
+    dataset = open_dataset(df, taxonomy_df, data, by, given)
+    return dataset.measure_itemsets(given, by=by, **vars(options))
 
 
-@takes_keywords(DataOptions)
+@overload
 def association_rules(
-    result: Any,
-    df: Frame,
-    taxonomy_df: Frame = None,
+    result: GivenItemsets,
+    df: Typed[FrameT],
+    taxonomy_df: AnyFrame | None = None,
     *,
-    min_confidence: float = 0.0,
-    n_jobs: int | None = -1,
-    **keywords: Any,
-) -> Frame:
+    by: Names | None = None,
+    **keywords: Unpack[DataAndRules],
+) -> FrameT: ...
+@overload
+def association_rules(
+    result: GivenItemsets,
+    df: Untyped,
+    taxonomy_df: AnyFrame | None = None,
+    *,
+    by: Names | None = None,
+    **keywords: Unpack[DataAndRules],
+) -> Any: ...
+@spelled_out()
+def association_rules(
+    result: GivenItemsets,
+    df: Sales,
+    taxonomy_df: AnyFrame | None = None,
+    *,
+    by: Names | None = None,
+    **keywords: Unpack[DataAndRules],
+) -> Any:
     """For each row of a result and each member, the rule from the other members to that one.
 
-    The columns are mlxtend's `antecedents`, `consequents`, `support`, `confidence` and `lift`, and
-    the whole itemset's `utility`.
+    Args:
+        result: The itemsets, as for `measure_itemsets`.
+        df: The sales, as for `mine_clhui`.
+        taxonomy_df: The taxonomy, as for `mine_clhui`.
+        by: Columns of `df`. Every rule is then measured in every group.
+
+    Returns:
+        mlxtend's `antecedents`, `consequents`, `support`, `confidence` and `lift`, and the whole
+            itemset's `utility`.
+
+    Examples:
+        >>> import pandas as pd
+        >>> lines = [(1, "tea", 2), (1, "jam", 4), (2, "tea", 1)]
+        >>> sales = pd.DataFrame(lines, columns=["tid", "item", "qty"])
+        >>> association_rules([["tea", "jam"]], sales)
+          antecedents consequents  support  confidence  lift  utility
+        0      (tea,)      (jam,)      0.5         0.5   1.0        6
+        1      (jam,)      (tea,)      0.5         1.0   1.0        6
     """
-    dataset = prepare(df, taxonomy_df, **keywords)
-    return dataset.association_rules(result, min_confidence=min_confidence, n_jobs=n_jobs)
-
-
-def load_dataset(
-    df: Frame, taxonomy_df: Frame, data: dict[str, Any], by: Names | None = None
-) -> Dataset:
-    if isinstance(df, Dataset):
-        given = [
-            *data,
-            *(["taxonomy_df"] * (taxonomy_df is not None)),
-            *(["by"] * bool(listed(by))),
-        ]
-        if given:
-            raise InputError(f"df is prepared already, so {some(given)} cannot apply to it.")
-        return df
-    options = DataOptions(**data)
-    taxonomy_table = None
-    if taxonomy_df is not None:
-        taxonomy_table = as_table(taxonomy_df, "taxonomy_df", is_small=True)
-    table = as_table(df, "df")
-    layout = find_layout(table, taxonomy_table, options, by)
-    if isinstance(table, PartitionedTable):
-        from ..engine.cluster.loading import load_partitions
-
-        return Dataset(load_partitions(table, taxonomy_table, layout, options), table.kind)
-    return Dataset(load(table, taxonomy_table, layout, options), table.kind)
-
-
-def _refuse_misplaced_number(taxonomy_df: object, keyword: str) -> None:
-    is_share = isinstance(taxonomy_df, str) and taxonomy_df.strip().endswith("%")
-    if isinstance(taxonomy_df, Number) or is_share:
-        meant = f"{'minutil' if is_share else keyword}={taxonomy_df!r}"
-        raise InputError(f"The second argument is the taxonomy. Did you mean {meant}?")
+    data, run = split_keywords(keywords, DataOptions, RuleOptions)
+    options, by = RuleOptions(**run), listed(by)
+    given: Any = Given.of(result)
+    dataset = open_dataset(df, taxonomy_df, data, by, given)
+    return dataset.association_rules(given, by=by, **vars(options))

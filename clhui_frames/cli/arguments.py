@@ -6,12 +6,12 @@ import re
 from collections.abc import Callable
 from dataclasses import Field, fields
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
 from ..options import BUNDLE_DEFAULTS, BUNDLE_MINUTIL, DataOptions, SearchOptions
 from ..readers.dialect import Dialect
+from ..version import __version__
 
 GROUPS = ("columns", "taxonomy", "search", "filters", "output", "files", "cluster")
 
@@ -40,7 +40,7 @@ def build_parser() -> argparse.ArgumentParser:
         epilog="examples:\n  " + "\n  ".join(EXAMPLES.values()),
         formatter_class=layout,
     )
-    parser.add_argument("--version", action="version", version=version("clhui-frames"))
+    parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, purpose in PURPOSES.items():
         command = commands.add_parser(

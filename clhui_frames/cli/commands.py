@@ -10,11 +10,12 @@ from typing import Any
 
 import polars as pl
 
-from ..analysis.members import explode_members
+from ..analysis.columns import group_columns, own_columns
 from ..api.dataset import Dataset
+from ..api.results import explode_members, write_results
 from ..errors import InputError, counted
 from ..export.csv_results import write_csv
-from ..export.results import check_destination, write_results
+from ..export.formats import check_destination
 from ..options import (
     BUNDLE_DEFAULTS,
     DataOptions,
@@ -28,7 +29,6 @@ from .arguments import given
 from .sources import read_dataset, scheduler
 
 TERMINAL_ROWS = 20
-TERMINAL_COLUMNS = ["utility", "baskets", "lift", "adjusted_lift", "interest"]
 
 
 def run(arguments: Namespace) -> None:
@@ -60,7 +60,7 @@ def run(arguments: Namespace) -> None:
         _deliver(result, arguments, dataset, settings)
 
 
-def _read(arguments: Namespace) -> Dataset:
+def _read(arguments: Namespace) -> Dataset[pl.DataFrame]:
     dataset, name = read_dataset(arguments)
     summary = dataset.summary()
     _say(
@@ -72,7 +72,7 @@ def _read(arguments: Namespace) -> Dataset:
 
 
 def _settings(
-    arguments: Namespace, dataset: Dataset, keywords: dict[str, Any]
+    arguments: Namespace, dataset: Dataset[pl.DataFrame], keywords: dict[str, Any]
 ) -> dict[str, object]:
     minutil = arguments.minutil
     if minutil is None:
@@ -95,13 +95,15 @@ def _settings(
     }
 
 
-def _find(arguments: Namespace, dataset: Dataset, keywords: dict[str, Any]) -> pl.DataFrame:
+def _find(
+    arguments: Namespace, dataset: Dataset[pl.DataFrame], keywords: dict[str, Any]
+) -> pl.DataFrame:
     started = time.perf_counter()
     is_report = arguments.output and arguments.output.suffix.lower() == ".html"
     if is_report and arguments.by:  # a report cannot measure a group's rows afterwards
         keywords = keywords | {"metrics": True}
     find = dataset.find_bundles if arguments.command == "bundles" else dataset.mine
-    result: pl.DataFrame = find(minutil=arguments.minutil, **keywords)
+    result: pl.DataFrame = find(minutil=arguments.minutil, by=arguments.by, **keywords)
     noun = "bundle" if arguments.command == "bundles" else "itemset"
     _say(f"Found {counted(result.height, noun)} in {time.perf_counter() - started:.2f} s")
 
@@ -116,7 +118,10 @@ def _find(arguments: Namespace, dataset: Dataset, keywords: dict[str, Any]) -> p
 
 
 def _deliver(
-    result: pl.DataFrame, arguments: Namespace, dataset: Dataset, settings: dict[str, object]
+    result: pl.DataFrame,
+    arguments: Namespace,
+    dataset: Dataset[pl.DataFrame],
+    settings: dict[str, object],
 ) -> None:
     rows = explode_members(result) if arguments.explode else result
     decimal_comma = arguments.decimal_comma
@@ -134,14 +139,16 @@ def _deliver(
         sys.stdout.flush()
 
 
-def _readable(result: pl.DataFrame, arguments: Namespace, dataset: Dataset) -> pl.DataFrame:
+def _readable(
+    result: pl.DataFrame, arguments: Namespace, dataset: Dataset[pl.DataFrame]
+) -> pl.DataFrame:
     nodes = dataset.nodes()
     label = pl.element().replace_strict(nodes["node"], nodes["label"], return_dtype=pl.String)
     return result.head(TERMINAL_ROWS).select(
-        pl.nth(range(result.columns.index("itemset"))),
+        pl.nth(range(len(group_columns(result.columns)))),
         pl.col("itemset").list.eval(label).list.join(" + ").str.replace_all(r"\p{Cc}", " "),
         pl.col("levels").cast(pl.List(pl.String)).list.join(" "),
-        *(name for name in TERMINAL_COLUMNS if name in result.columns),
+        *(name for name, column in own_columns(result.columns).items() if column.is_headline),
     )
 
 

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from ..api.dataset import Dataset
-from ..api.questions import load_dataset
+from ..api.opening import open_dataset
 from ..errors import InputError
 from ..frames.tables import PolarsTable, Table
 from ..inputs.layout import find_layout
@@ -22,11 +22,11 @@ from .arguments import given
 CONNECT_SECONDS = 10
 
 
-def read_dataset(arguments: Namespace) -> tuple[Dataset, str]:
+def read_dataset(arguments: Namespace) -> tuple[Dataset[Any], str]:
     """The data, and what to call the sales."""
     data, by = given(arguments, DataOptions), getattr(arguments, "by", None)
     sales, taxonomy = (_open_spmf if arguments.format == "spmf" else _open_tables)(arguments)
-    return load_dataset(sales, taxonomy, data, by), sales.name
+    return open_dataset(sales, taxonomy, data, by), sales.name
 
 
 @contextmanager

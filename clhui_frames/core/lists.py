@@ -26,6 +26,12 @@ class Lists(NamedTuple):
         return Lists(np.arange(rows + 1) * width, matrix.flatten())
 
     @staticmethod
+    def grouping(codes: Array, size: int = 0) -> "Lists":
+        """For each code, the places that have it. There are at least `size` lists."""
+        lengths = np.bincount(codes, minlength=size)
+        return Lists.of_lengths(lengths, np.argsort(codes, kind="stable"))
+
+    @staticmethod
     def concat(parts: Sequence["Lists"]) -> "Lists":
         return Lists.of_lengths(
             np.concatenate([part.lengths for part in parts]),
@@ -60,6 +66,11 @@ class Lists(NamedTuple):
     def where(self, kept: Array) -> "Lists":
         """The same lists with only the values that a mask keeps."""
         return Lists(offsets_of(kept)[self.offsets], self.values[kept])
+
+    def distinct(self) -> "Lists":
+        """Each list once, in the order of first appearance."""
+        is_first = self.to_series(self.values).is_first_distinct()
+        return self.take(np.flatnonzero(is_first.to_numpy()))
 
     def holding(self, values: Array) -> "Lists":
         """Lists of the same lengths with other values."""

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..search.scheduler import in_threads
 from .compiling import Array, kernel
 from .itemsets import Itemsets
 from .lists import Lists, renumbering
 from .progress import Watch
 from .taxonomy import Taxonomy
+from .threads import in_threads
 
 BAND_ROWS = 100_000
 """Rows are sorted in bands of utility, each small enough for a processor's cache."""

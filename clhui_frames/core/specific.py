@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..search.scheduler import in_threads
 from .baskets import Baskets, Postings, Totals
 from .compiling import Array, kernel
 from .itemsets import Itemsets
 from .lists import Lists, batches
 from .progress import Watch
 from .taxonomy import Taxonomy
+from .threads import in_threads
 
 ROWS_AT_ONCE = 10_000
 
@@ -48,7 +48,7 @@ def most_specific(
 
 @kernel
 def _bit(node: int) -> int:
-    return 1 << (node * 2654435761 >> 16) % 63
+    return 1 << int((np.int64(node) * 2654435761 >> 16) % 63)
 
 
 @kernel

@@ -1,17 +1,13 @@
-"""The nodes, how they are related, and how people name them."""
+"""The nodes, and how they are related."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
 from functools import cached_property
-from itertools import islice
 
 import numpy as np
 import polars as pl
 
-from ..errors import InputError, some
-from ..frames.ids import clean_ids, in_one_type
-from ..frames.series import from_objects
+from ..errors import InputError
 from .compiling import Array, kernel
 from .lists import Lists
 
@@ -101,69 +97,16 @@ class Taxonomy:
         ordered: Array = by_id[np.argsort(self.level[by_id], kind="stable")]
         return ordered
 
-    def find(self, names: Sequence[object], keyword: str) -> list[int]:
-        """The nodes that these ids, labels or last parts of paths stand for."""
-        if not names:
-            return []
-        ids = clean_ids(from_objects(names, is_amount=False).alias(keyword), "The keyword")
-        nodes = self.look_up(ids, keyword)
-        for name in ids.filter(nodes < 0):
-            raise InputError(f"{keyword} names {name!r}, which is no node.{self.suggest(name)}")
-        return list(nodes.tolist())
-
-    def look_up(self, ids: pl.Series, keyword: str, *, ids_only: bool = False) -> Array:
-        """Like `find` for clean ids, with -1 where there is no such node."""
-        names = ids.cast(pl.String)
-        nodes = np.full(len(names), -1, np.int32)
-        for spelling in islice(self._spellings(), 2 if ids_only else None):
-            missing = pl.DataFrame({"name": names}).with_row_index().filter(pl.Series(nodes < 0))
-            known = pl.DataFrame({"name": spelling}).with_row_index("node")
-            matches = missing.join(known, on="name").sort("index", "node")
-            for index in matches.filter(pl.col("index").is_duplicated())["index"]:
-                rivals = self.ids.gather(matches.filter(index=index)["node"])
-                raise InputError(
-                    f"{keyword} names {names[index]!r}, which could be {some(rivals)}. "
-                    "Give one of those ids."
-                )
-            nodes[matches["index"].to_numpy()] = matches["node"].to_numpy()
-            if nodes.min(initial=0) >= 0:
-                break
-        return nodes
-
-    def suggest(self, name: object) -> str:
-        """A sentence with the nearest names, if any is near."""
-        spellings = pl.concat(list(self._spellings())[::-1])
-        nodes = {text: place % self.size for place, text in enumerate(spellings.str.to_lowercase())}
-        nearest = [nodes[text] for text in get_close_matches(str(name).lower(), nodes)]
-        names = [
-            repr(self.ids[node])
-            + ("" if self.labels[node] == str(self.ids[node]) else f" ({self.labels[node]})")
-            for node in dict.fromkeys(nearest)
-        ]
-        return f" The nearest names are {', '.join(names)}." if names else ""
-
-    def with_items(self, ids: pl.Series) -> "Taxonomy":
-        """This taxonomy with more items at level 1."""
-        added = np.arange(self.size, self.size + len(ids), dtype=np.int32)
+    def with_ids(self, ids: pl.Series) -> "Taxonomy":
+        """This taxonomy under a longer list of ids. The added nodes are items at level 1."""
+        added = np.arange(self.size, len(ids), dtype=np.int32)
         return replace(
             self,
-            ids=pl.concat(in_one_type(self.ids, ids)),
+            ids=ids,
             level=np.append(self.level, np.ones_like(added)),
             parent=np.append(self.parent, np.full_like(added, -1)),
             lineage=Lists.concat([self.lineage, Lists.of_rows(added[:, None])]),
         )
-
-    def _spellings(self) -> Iterator[pl.Series]:
-        """Each node's names, the most binding first."""
-        ids = self.ids.cast(pl.String)
-        yield ids
-        # With item=None, an item is named by this path only where its own name repeats.
-        parents = self.parent_ids.cast(pl.String)
-        yield pl.select(
-            pl.concat_str(parents, ids, separator=SEPARATOR, ignore_nulls=True)
-        ).to_series()
-        yield self.labels
-        yield ids.str.split(SEPARATOR).list.last()
 
 
 @kernel

@@ -1,6 +1,5 @@
 """Tables become baskets, in one process."""
 
-from collections.abc import Callable
 from operator import add
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import polars as pl
 
 from ..core.baskets import Baskets
 from ..core.compiling import Array
-from ..core.lists import Lists
+from ..core.ledger import Ledger
 from ..errors import counted, some, warn
 from ..frames.ids import factorize_rows
 from ..frames.tables import Table, warn_of_skipped
@@ -18,7 +17,7 @@ from ..inputs.catalog import Catalog, build_catalog
 from ..inputs.layout import Layout
 from ..inputs.lines import find_runs, list_products, read_rows, value_lines
 from ..options import DataOptions
-from .sales import LocalSales, Sales
+from .sales import BasketKeys, LocalSales, Sales
 from .summary import Summary
 
 
@@ -36,19 +35,15 @@ class LineCounts(NamedTuple):
         return LineCounts(*map(add, self, other))
 
 
-class Groups(NamedTuple):
-    """The sales split by `by=`."""
-
-    keys: pl.DataFrame
-    sales: Callable[[int], Sales]
-    """The sales of the group in that row of `keys`."""
-
-
 class Loaded(NamedTuple):
+    """What a Dataset holds."""
+
     sales: Sales
-    groups: Groups | None
+    cells: pl.DataFrame
+    """The `by` columns, with a row for each cell: see `Sales`."""
     scale: Scale
     summary: Summary
+    layout: Layout
 
 
 def load(
@@ -66,10 +61,20 @@ def load(
     del rows, product, lines  # the table's columns are as large as all that follows
 
     taxonomy = catalog.taxonomy
-    sales = LocalSales(Baskets.of_runs(bounds, basket, node, units, taxonomy.size), taxonomy)
-    groups = _split(sales, keys[layout.sales.by]) if layout.sales.by else None
+    ledger = Ledger(Baskets.of_runs(bounds, basket, node, units, taxonomy.size), taxonomy)
+    cell, cells = number_cells(keys, layout.sales.by)
+    sales = LocalSales(
+        ledger, BasketKeys(pl.DataFrame([keys[c] for c in layout.sales.own_tid]), cell)
+    )
     summary = summarize(sales, LineCounts.of(units), catalog, scale, layout)
-    return Loaded(sales, groups, scale, summary)
+    return Loaded(sales, cells, scale, summary, layout)
+
+
+def number_cells(keys: pl.DataFrame, by: list[str]) -> tuple[Array, pl.DataFrame]:
+    """Each row's cell, and the cells. With no `by`, all rows are in cell 0."""
+    if not by:
+        return np.zeros(keys.height, np.int32), pl.DataFrame()
+    return factorize_rows([keys[column] for column in by])
 
 
 def fit_scale(extent: Extent, catalog: Catalog, layout: Layout) -> Scale:
@@ -110,14 +115,3 @@ def summarize(
         items_outside_taxonomy=len(outside),
         utility_outside_taxonomy=scale.to_decimal(outside_units),
     )
-
-
-def _split(sales: LocalSales, basket_keys: pl.DataFrame) -> Groups:
-    group, keys = factorize_rows(basket_keys.get_columns())
-    offsets, baskets = Lists.of_lengths(np.bincount(group), np.argsort(group, kind="stable"))
-
-    def sales_of(row: int) -> Sales:
-        chosen = baskets[offsets[row] : offsets[row + 1]]
-        return LocalSales(sales.baskets.take(chosen), sales.taxonomy)
-
-    return Groups(keys, sales_of)

@@ -6,8 +6,8 @@ from typing import IO
 
 import polars as pl
 
+from ..analysis.columns import Column, own_columns
 from ..errors import InputError, some
-from ..frames.kinds import LIST_COLUMNS
 from ..readers.text import read_text
 from . import flat
 
@@ -15,12 +15,6 @@ _FORMULA = r"^('*(?:\s*[=+\-@]|[\t\r]))"
 _GUARDED = r"^'('*(?:\s*[=+\-@]|[\t\r]))"
 _NEGATIVE_NUMBER = r"^-\d+([.,]\d+)?$"
 _HEADER_CELL = re.compile(r'("(?:[^"]|"")*"|[^,;\r\n]*)([,;]?)')
-_FLOAT_COLUMNS = {
-    *("utility", "member_utility", "support", "share"),
-    *("lift", "adjusted_lift", "interest", "confidence"),
-}
-_COUNT_COLUMNS = {"levels", "level", "length", "baskets"}
-_MEMBER_COLUMNS = {"itemset", "member", "antecedents"}
 _DATETIME = "%Y-%m-%d %H:%M:%S%.f"
 _GUESSES = [pl.Int64(), pl.UInt64(), pl.Float64(), pl.Date(), pl.Datetime("us"), pl.Boolean()]
 
@@ -28,13 +22,17 @@ _GUESSES = [pl.Int64(), pl.UInt64(), pl.Float64(), pl.Date(), pl.Datetime("us"),
 def write_csv(frame: pl.DataFrame, file: IO[bytes], *, decimal_comma: bool, bom: bool) -> None:
     separator = ";" if decimal_comma else ","
     header, columns = [], []
-    numeric = _numeric_columns(frame.columns)
-    for name, column in zip(_guarded(pl.Series(frame.columns)), frame, strict=True):
+    own = own_columns(frame.columns)
+    for name, column in zip(
+        _guarded(pl.Series(frame.columns)), map(flat.plain, frame), strict=True
+    ):
         values = column.explode() if column.dtype == pl.List else column
         # CSV has no types. Quotes around a column's name, which no reader minds, say that its
         # values are text even where they look like numbers.
-        may_mislead = values.dtype == pl.String and column.name not in numeric
-        looks_typed = may_mislead and _guessed(values, decimal_comma) != pl.String
+        is_open = column.name not in own or own[column.name].holds == "id"
+        looks_typed = (
+            is_open and values.dtype == pl.String and _guessed(values, decimal_comma) != pl.String
+        )
         is_quoted = looks_typed or re.search(r'[,;"\r\n]', name)
         header.append('"' + name.replace('"', '""') + '"' if is_quoted else name)
         if column.dtype == pl.List:
@@ -62,28 +60,25 @@ def read_csv(path: Path) -> pl.DataFrame:
     frame = pl.read_csv(data, separator=separator, infer_schema=False)
     frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))
     frame.columns = _unguarded(pl.Series(frame.columns)).to_list()
-    numeric = _numeric_columns(frame.columns)
+    own = own_columns(frame.columns)
     if len(is_quoted) != frame.width or len(set(frame.columns)) < 2:
         raise InputError(f"{path} is not a result as write_results writes it. Try read_table.")
 
     columns, decimal_comma = [], separator == ";"
     for text, is_text in zip(map(_unguarded, frame), is_quoted, strict=True):
-        is_list = text.name in LIST_COLUMNS and "itemset_id" not in frame.columns
+        declared = own.get(text.name)
+        is_list = bool(declared and declared.each)
         cells = flat.split(text) if is_list else text
         values = cells.explode(keep_nulls=False) if is_list else cells
-        if text.name in numeric:
-            dtype = _number_type(values, decimal_comma, path)
+        if declared and declared.is_number:
+            dtype = _number_type(values, declared, decimal_comma, path)
+        elif is_text or (declared and declared.holds == "text"):
+            dtype = pl.String()
         else:
-            dtype = pl.String() if is_text else _guessed(values, decimal_comma)
+            dtype = _guessed(values, decimal_comma)
         typed = _parsed(pl.element() if is_list else pl.first(), dtype, decimal_comma)
         columns.append(cells.list.eval(typed) if is_list else _apply(typed, cells))
     return pl.DataFrame(columns)
-
-
-def _numeric_columns(columns: list[str]) -> set[str]:
-    """Those of our own. A group's columns come before the members, and may have any name."""
-    starts = [place for place, name in enumerate(columns) if name in _MEMBER_COLUMNS]
-    return {*columns[max(starts, default=0) :]} & (_FLOAT_COLUMNS | _COUNT_COLUMNS)
 
 
 def _guarded(text: pl.Series) -> pl.Series:
@@ -96,15 +91,12 @@ def _unguarded(text: pl.Series) -> pl.Series:
     return text.str.replace(_GUARDED, "${1}")
 
 
-def _number_type(text: pl.Series, decimal_comma: bool, path: Path) -> pl.DataType:
+def _number_type(text: pl.Series, declared: Column, decimal_comma: bool, path: Path) -> pl.DataType:
     is_unread = _apply(_parsed(pl.first(), pl.Float64(), decimal_comma), text).is_null()
     if len(unread := text.filter(is_unread).drop_nulls()):
         raise InputError(f"{path} column {text.name!r} has {some(unread)} in place of numbers.")
     is_whole = text.count() > 0 and text.cast(pl.Int64, strict=False).count() == text.count()
-    may_be_whole = text.name in ("utility", "member_utility")
-    return (
-        pl.Int64() if text.name in _COUNT_COLUMNS or (may_be_whole and is_whole) else pl.Float64()
-    )
+    return pl.Int64() if declared.holds == "amount" and is_whole else declared.dtype
 
 
 def _guessed(text: pl.Series, decimal_comma: bool) -> pl.DataType:
@@ -117,7 +109,7 @@ def _guessed(text: pl.Series, decimal_comma: bool) -> pl.DataType:
             part
         )
 
-    if text.name in ("label", "labels") or not text.count():
+    if not text.count():
         return pl.String()
     return next((t for t in _GUESSES if fits(t, text.head(100)) and fits(t, text)), pl.String())
 

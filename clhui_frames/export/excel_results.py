@@ -7,6 +7,7 @@ import fastexcel
 import polars as pl
 import xlsxwriter
 
+from ..analysis.columns import own_columns
 from ..errors import InputError
 from ..readers.cells import EXCEL_ROWS
 from ..readers.paths import unreadable
@@ -34,7 +35,6 @@ _FORMATS = {
     "date": "yyyy-mm-dd",
     "datetime": "yyyy-mm-dd hh:mm:ss",
 }
-_SHARES = {"support", "share", "confidence"}
 
 
 class _FullFloat(float):
@@ -50,14 +50,15 @@ def write_excel(frame: pl.DataFrame, path: Path) -> None:
             f"A sheet holds {EXCEL_ROWS - 1:,} rows and this result has {frame.height:,}. "
             "Write .parquet or .csv, or ask for fewer with top_k=."
         )
-    cells = pl.DataFrame([_as_cells(column) for column in frame])
+    cells = pl.DataFrame([_as_cells(flat.plain(column)) for column in frame])
+    shares = [name for name, c in own_columns(frame.columns).items() if c.holds == "share"]
     with path.open("wb") as file:
         book = xlsxwriter.Workbook(file, {"remove_timezone": True, "tmpdir": path.parent})
         sheet, types = book.add_worksheet("results"), book.add_worksheet(TYPES_SHEET)
         bold = book.add_format({"bold": True})
         for place, column in enumerate(cells):
             kind = _type_name(column.dtype)
-            shown = "0.00%" if column.name in _SHARES else _FORMATS.get(kind, "General")
+            shown = "0.00%" if column.name in shares else _FORMATS.get(kind, "General")
             style = book.add_format({"num_format": shown})
             _write_cell(sheet, 0, place, column.name, bold)
             for row, value in enumerate(column, 1):

@@ -5,6 +5,11 @@ import polars as pl
 JOINER = " | "
 
 
+def plain(column: pl.Series) -> pl.Series:
+    """Times of day and durations as text, since a spreadsheet would take them for dates."""
+    return column.dt.to_string() if column.dtype in (pl.Time, pl.Duration) else column
+
+
 def joined(lists: pl.Series, *, decimal_comma: bool = False) -> pl.Series:
     """Each list as one cell. A value's own `|` gets a backslash where it could pass for ours."""
     values = pl.element().cast(pl.String)

@@ -2,15 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from ..api.questions import mine_clhui, prepare
+from ..analysis.columns import COLUMNS, group_columns
 from ..core.taxonomy import SEPARATOR
-from ..frames.kinds import read_frame, read_itemsets
-from ..frames.tables import Frame
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,14 +19,9 @@ FONT_SIZE = 8
 CHARACTER_INCHES = FONT_SIZE * 0.68 / 72
 
 
-def plot_itemsets(result: Frame, *, top: int = 15, ax: "Axes | None" = None) -> "Axes":
-    """A bar for each of the first rows. With the measures, it is split by what each member earns.
-
-    The parts of a bar come in the order of the members in its name.
-    """
-    frame = read_itemsets(result).head(top)
+def draw_itemsets(frame: pl.DataFrame, ax: "Axes | None" = None) -> "Axes":
     ax = ax or _new_axes(10, 1.2 + 0.42 * max(frame.height, 3))
-    groups = frame.columns[: frame.columns.index("itemset")]
+    groups = group_columns(frame.columns)
     names = []
     for place, row in enumerate(frame.iter_rows(named=True)):
         name = _caption([str(name) for name in row.get("labels") or row["itemset"]])
@@ -50,27 +43,16 @@ def plot_itemsets(result: Frame, *, top: int = 15, ax: "Axes | None" = None) -> 
     ax.set_ylim(max(len(names), 1) - 0.4, -0.6)
     ax.margins(x=0.14)
     split = ", by member from left to right" if "member_utility" in frame.columns else ""
-    _finish(ax, f"Utility{split}", is_empty=frame.is_empty())
+    _finish(ax, COLUMNS["utility"].heading + split, is_empty=frame.is_empty())
     return ax
 
 
-def plot_taxonomy(
-    df: Frame,
-    taxonomy_df: Frame = None,
-    result: Frame = None,
-    *,
-    depth: int = 3,
-    ax: "Axes | None" = None,
-    **keywords: Any,
+def draw_taxonomy(
+    nodes: pl.DataFrame, result: pl.DataFrame | None, depth: int, ax: "Axes | None" = None
 ) -> "Axes":
-    """Where the money sits: a column a level, each node as tall as its utility, beside its parent.
-
-    The members of `result` are marked. `df`, `taxonomy_df` and the keywords are those of `prepare`.
-    """
-    nodes, _ = read_frame(prepare(df, taxonomy_df, **keywords).nodes())
     marked: set[str] = set()
     if result is not None:
-        marked.update(read_itemsets(result)["itemset"].explode().cast(pl.String))
+        marked.update(result["itemset"].explode().cast(pl.String))
     nodes = nodes.filter(pl.col("utility") > 0, pl.col("level") <= depth)
     levels = nodes["level"].n_unique()
     total = float(nodes.filter(level=1)["utility"].sum())
@@ -101,27 +83,8 @@ def plot_taxonomy(
     return ax
 
 
-def plot_thresholds(
-    df: Frame,
-    taxonomy_df: Frame = None,
-    minutil: Any = None,
-    *,
-    ax: "Axes | None" = None,
-    **keywords: Any,
-) -> "Axes":
-    """How many rows each threshold gives, to choose one by.
-
-    Give a result, or the arguments of `mine_clhui`. With no `minutil`, the curve goes down to the
-    best 1,000 rows.
-    """
-    columns = (
-        df.collect_schema().names() if isinstance(df, pl.LazyFrame) else getattr(df, "columns", ())
-    )
-    is_result = "itemset" in getattr(df, "column_names", columns) and "item" not in keywords
-    if not is_result:
-        keywords = ({"top_k": 1000} if minutil is None else {}) | keywords
-        df = mine_clhui(df, taxonomy_df, minutil, **keywords)
-    utility = np.sort(read_itemsets(df)["utility"].to_numpy())[::-1]
+def draw_thresholds(frame: pl.DataFrame, ax: "Axes | None" = None) -> "Axes":
+    utility = np.sort(frame["utility"].to_numpy())[::-1]
     utility = utility[utility > 0]
 
     ax = ax or _new_axes(7, 4.2)

@@ -6,48 +6,41 @@ import warnings
 from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, NamedTuple
 
-import jinja2
 import polars as pl
 
-from ..api.dataset import Dataset
+from ..analysis.columns import group_columns, own_columns
+from ..engine.summary import Summary
 from ..errors import warn
-from ..frames.kinds import read_itemsets
 from . import plots
 
 TOP_ROWS = 50
 
-# column -> (heading, format, what it means)
-MEASURES = {
-    "utility": ("Utility", "{:,.2f}", "What the members earn in the baskets that hold them all."),
-    "share": ("Share", "{:.2%}", "The utility as a share of the total."),
-    "baskets": ("Baskets", "{:,}", "How many baskets hold all the members."),
-    "lift": ("Lift", "{:.2f}", "How many times as often they meet as independent products would."),
-    "adjusted_lift": (
-        "Adjusted lift",
-        "{:.2f}",
-        "The same among baskets of one size, since big baskets hold everything. 1 is chance.",
-    ),
-    "interest": ("Interest", "{:.2f}", "How far they beat what their categories predict."),
-}
+FORMATS = {"share": "{:.2%}", "count": "{:,}", "amount": "{:,.2f}", "ratio": "{:.2f}"}
 
 
-def render_report(
-    result: pl.DataFrame, dataset: Dataset | None, settings: Mapping[str, object]
-) -> str:
-    frame = read_itemsets(result)
-    groups = frame.columns[: frame.columns.index("itemset")]
-    top = frame.sort("utility", descending=True, maintain_order=True).head(TOP_ROWS)
-    if dataset and not groups and "labels" not in top.columns:
-        top = read_itemsets(dataset.measure_itemsets(top))
-    columns = [name for name in MEASURES if name in top.columns]
+class Report(NamedTuple):
+    result: pl.DataFrame
+    top: pl.DataFrame
+    summary: Summary | None
+    nodes: pl.DataFrame | None
+    settings: Mapping[str, object]
+
+
+def render_report(report: Report) -> str:
+    import jinja2
+
+    frame, top, summary, _, settings = report
+    groups = group_columns(frame.columns)
+    columns = {name: c for name, c in own_columns(top.columns).items() if c.is_headline}
     rows = [
         {
             "groups": [row[name] for name in groups],
             "members": row.get("labels") or row["itemset"],
             "numbers": [
-                "" if row[name] is None else MEASURES[name][1].format(row[name]) for name in columns
+                "" if row[name] is None else FORMATS[c.holds].format(row[name])
+                for name, c in columns.items()
             ],
         }
         for row in top.iter_rows(named=True)
@@ -57,27 +50,28 @@ def render_report(
     )
     return environment.get_template("report.html").render(
         count=frame.height,
-        summary=dataset.summary().described() if dataset else {},
+        summary=summary.described() if summary else {},
         settings=settings,
-        figures=_figures(frame, top, dataset),
+        figures=_figures(report),
         groups=groups,
-        measures=[MEASURES[name] for name in columns],
+        measures=list(columns.values()),
         rows=rows,
     )
 
 
-def _figures(frame: pl.DataFrame, top: pl.DataFrame, dataset: Dataset | None) -> dict[str, str]:
+def _figures(report: Report) -> dict[str, str]:
+    frame, top, summary, nodes, _ = report
     if find_spec("matplotlib") is None:
         warn('The report has no plots, which need Matplotlib: install the "plot" extra.')
         return {}
     figures = {}
     if frame.height:
         height = 1.2 + 0.42 * min(top.height, 15)
-        figures["The most valuable rows"] = _png(partial(plots.plot_itemsets, top), height)
-    if dataset and dataset.summary().total_utility > 0:
-        figures["Where the money sits"] = _png(partial(plots.plot_taxonomy, dataset, None, top), 7)
+        figures["The most valuable rows"] = _png(partial(plots.draw_itemsets, top.head(15)), height)
+    if nodes is not None and summary and summary.total_utility > 0:
+        figures["Where the money sits"] = _png(partial(plots.draw_taxonomy, nodes, top, 3), 7)
     if frame.height > 1:
-        figures["Rows at each threshold"] = _png(partial(plots.plot_thresholds, frame), 3.5)
+        figures["Rows at each threshold"] = _png(partial(plots.draw_thresholds, frame), 3.5)
     return figures
 
 

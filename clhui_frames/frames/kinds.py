@@ -1,5 +1,7 @@
-"""Result frames, to and from the caller's kind of frame."""
+"""Polars frames go back as the caller's kind of frame."""
 
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -7,54 +9,44 @@ import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from ..errors import InputError, some
 from .ids import factorize
-from .tables import Frame, Kind, as_table
+from .keys import restore_arrow, restore_pandas, restore_polars
+from .tables import Frame, Library, Table
 
 
-def read_frame(result: Frame) -> tuple[pl.DataFrame, Kind]:
-    """A result of any kind as a Polars frame, and the kind that it had."""
-    table = as_table(result, "result")
-    frame = table.read(table.columns)
-    # pandas keeps no type for an empty column of tuples.
-    untyped = [
-        pl.col(name).cast(pl.List(dtype))
-        for name, dtype in LIST_COLUMNS.items()
-        if frame.schema.get(name) == pl.Null
-    ]
-    return frame.with_columns(untyped), table.kind
+@dataclass(frozen=True)
+class Kind:
+    library: Library = "polars"
+    blanks: Mapping[str, Any] = field(default_factory=dict)
+    """For each key column whose type is known, its blank: see `keys`."""
 
+    @staticmethod
+    def of(table: Table, keys: Iterable[str] = ()) -> "Kind":
+        blanks = {column: table.blank(column) for column in keys}
+        return Kind(table.library, {c: blank for c, blank in blanks.items() if blank is not None})
 
-def read_itemsets(result: Frame) -> pl.DataFrame:
-    """A result that must have its itemsets as lists, as a Polars frame."""
-    frame, _ = read_frame(result)
-    if frame.schema.get("itemset") != pl.List or "utility" not in frame.columns:
-        raise InputError(
-            "result needs the columns 'itemset', of lists, and 'utility'. "
-            f"Its columns are {some(frame.columns, 40)}."
-        )
-    return frame
+    def as_library(self, library: Library) -> "Kind":
+        """One library's types mean nothing to another."""
+        return self if library == self.library else Kind(library)
 
+    def give(self, frame: pl.DataFrame, keys: Iterable[str] = ()) -> Frame:
+        """The frame in this kind. `keys` get their types back, and in pandas lists are tuples."""
+        blanks = {column: self.blanks[column] for column in keys if column in self.blanks}
+        if self.library == "polars":
+            return frame.with_columns(restore_polars(frame[c], b) for c, b in blanks.items())
+        if self.library == "arrow":
+            table = frame.to_arrow(compat_level=pl.CompatLevel.oldest())
+            for column, blank in blanks.items():
+                values = restore_arrow(frame[column], blank)
+                table = table.set_column(frame.columns.index(column), column, values)
+            return table
+        import pandas as pd
 
-def to_kind(frame: pl.DataFrame, kind: Kind) -> Frame:
-    """Give a Polars frame back as the caller's kind. In pandas, lists become tuples."""
-    if kind == "polars":
-        return frame
-    if kind == "arrow":
-        return frame.to_arrow(compat_level=pl.CompatLevel.oldest())
-    import pandas as pd
-
-    return pd.DataFrame({column.name: _for_pandas(column) for column in frame}, copy=False)
-
-
-LIST_COLUMNS: dict[str, type[pl.DataType]] = {
-    "itemset": pl.String,
-    "levels": pl.Int64,
-    "member_utility": pl.Float64,
-    "labels": pl.String,
-    "antecedents": pl.String,
-    "consequents": pl.String,
-}
+        columns = {
+            c.name: restore_pandas(c, blanks[c.name]) if c.name in blanks else _for_pandas(c)
+            for c in frame
+        }
+        return pd.DataFrame(columns, copy=False)
 
 
 def _for_pandas(column: pl.Series) -> Any:

@@ -1,5 +1,6 @@
 """A column of pandas, of Arrow or of Python objects as a Polars Series, with no value altered."""
 
+import sys
 from collections.abc import Collection
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -17,11 +18,25 @@ from ..core.lists import Lists
 _LISTS = (tuple, list, set, frozenset, np.ndarray)
 
 
+def is_instance(value: object, module: str, class_name: str) -> bool:
+    """`isinstance` that imports nothing: no object can come from a module that is not loaded."""
+    return isinstance(value, getattr(sys.modules.get(module), class_name, ()))
+
+
+def fixed_offset(arrow_type: Any) -> timedelta | None:
+    """Polars knows only named time zones. Under a fixed offset such as +05:30, the time on the
+    clock says as much as the instant does, so that is what we keep."""
+    zone = (arrow_type.tz or "") if pa.types.is_timestamp(arrow_type) else ""
+    return datetime.strptime(zone, "%z").utcoffset() if zone.startswith(("+", "-")) else None
+
+
 def from_arrow(values: Any) -> pl.Series:
     if isinstance(values.type, pa.BaseExtensionType):
         values = values.cast(values.type.storage_type)
     if pa.types.is_dictionary(values.type) and not pa.types.is_string_view(values.type.value_type):
         values = values.cast(values.type.value_type)
+    if (offset := fixed_offset(values.type)) is not None:
+        return pl.Series(values.cast(pa.timestamp(values.type.unit))) + offset
     if pa.types.is_decimal256(values.type):  # more digits than Polars holds, or than are used
         values = values.cast(pa.float64())
     return pl.Series(values)

@@ -1,6 +1,5 @@
 """The door: frames of every kind come in here, and leave as Polars columns."""
 
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from numbers import Number
@@ -10,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 
 from ..errors import InputError, counted, some, warn
-from .series import from_arrow, from_objects, from_pandas
+from .series import from_arrow, from_objects, from_pandas, is_instance
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,14 +17,14 @@ if TYPE_CHECKING:
 Frame: TypeAlias = Any
 """A pandas or Polars frame, an Arrow table, or whatever has the Arrow stream interface."""
 
-Kind: TypeAlias = Literal["pandas", "polars", "arrow"]
+Library: TypeAlias = Literal["pandas", "polars", "arrow"]
 
 
 class Table(ABC):
     """Named columns, of which only those that are asked for get read."""
 
-    kind: Kind = "polars"
-    """The kind of frame that results from this table take."""
+    library: Library = "polars"
+    """Whose frames the results from this table are."""
 
     name: str
     """What messages call it: `df`, `taxonomy_df` or a path."""
@@ -42,6 +41,10 @@ class Table(ABC):
     @abstractmethod
     def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
         """Read columns, named exactly as in `columns`. A name that is given twice comes once."""
+
+    def blank(self, column: str) -> Any:
+        """A column that has been read, with no rows and in its own type; None if it has none."""
+        return None
 
     def preview(self, columns: Sequence[str]) -> pl.DataFrame:
         """The first rows, to explain an error with."""
@@ -93,6 +96,9 @@ class PolarsTable(Table):
     def is_numeric(self, column: str) -> bool:
         return self.schema[column].is_numeric()
 
+    def blank(self, column: str) -> pl.Series:
+        return pl.Series(dtype=self.schema[column])
+
     def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
         wanted = list(dict.fromkeys([*ids, *amounts]))
         if isinstance(self.frame, pl.LazyFrame):
@@ -103,7 +109,7 @@ class PolarsTable(Table):
 
 
 class PandasTable(Table):
-    kind = "pandas"
+    library = "pandas"
 
     def __init__(self, frame: "pd.DataFrame", name: str) -> None:
         self.frame, self.name = frame, name
@@ -113,7 +119,7 @@ class PandasTable(Table):
             for level in frame.index.names
             if level is not None and str(level) not in columns
         }
-        self.columns = [*columns, *self.index_levels]
+        self.columns = [*self.index_levels, *columns]
 
     def is_numeric(self, column: str) -> bool:
         values = self._values(column)
@@ -127,19 +133,31 @@ class PandasTable(Table):
             {c: from_pandas(self._values(c), is_amount=c in amounts) for c in wanted}
         )
 
+    def blank(self, column: str) -> "pd.Series[Any]":
+        import pandas as pd
+
+        values = pd.Series(self._values(column))
+        # Intervals are kept as text, which neither sorts nor parses, so they are looked up.
+        is_interval = isinstance(values.dtype, pd.IntervalDtype)
+        return (values.astype("category") if is_interval else values).iloc[:0].copy()
+
     def _values(self, column: str) -> "pd.Series[Any] | pd.Index[Any]":
         if column in self.index_levels:
             return self.frame.index.get_level_values(str(self.index_levels[column]))
-        return self.frame.iloc[:, self.columns.index(column)]
+        return self.frame.iloc[:, self.columns.index(column) - len(self.index_levels)]
 
 
 class ArrowTable(Table):
     """An Arrow stream. It can be read once."""
 
     def __init__(self, source: Frame, name: str) -> None:
-        self.kind = "arrow" if isinstance(source, pa.Table) else "polars"
+        self.library = "arrow" if isinstance(source, pa.Table) else "polars"
         self.reader, self.name = pa.RecordBatchReader.from_stream(source), name
         self.columns = self.reader.schema.names
+        self.blanks: dict[str, Any] = {}
+
+    def blank(self, column: str) -> Any:
+        return self.blanks[column] if self.library == "arrow" else None
 
     def is_numeric(self, column: str) -> bool:
         return from_arrow(self.reader.schema.empty_table()[column]).dtype.is_numeric()
@@ -148,6 +166,7 @@ class ArrowTable(Table):
         wanted = list(dict.fromkeys([*ids, *amounts]))
         schema = pa.schema(map(self.reader.schema.field, wanted))
         table = pa.Table.from_batches((batch.select(wanted) for batch in self.reader), schema)
+        self.blanks = {c: _blank_of(table[c]) for c in wanted}
         return pl.DataFrame({c: from_arrow(table[c]) for c in wanted})
 
 
@@ -160,7 +179,7 @@ class PartitionedTable(Table):
 
 
 class DaskTable(PartitionedTable):
-    kind = "pandas"
+    library = "pandas"
 
     def __init__(self, frame: Frame, name: str) -> None:
         self.frame, self.name = frame, name
@@ -169,6 +188,16 @@ class DaskTable(PartitionedTable):
 
     def is_numeric(self, column: str) -> bool:
         return self.empty.is_numeric(column)
+
+    def blank(self, column: str) -> "pd.Series[Any] | None":
+        import pandas as pd
+        from dask.dataframe.utils import has_known_categories
+
+        blank = self.empty.blank(column)
+        if isinstance(blank.dtype, pd.CategoricalDtype):
+            return blank if len(blank.cat.categories) and has_known_categories(blank) else None
+        # Dask has put its own type on text, in place of the caller's.
+        return None if isinstance(blank.dtype, pd.StringDtype) else blank
 
     def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
         return PandasTable(self._only([*ids, *amounts]).compute(), self.name).read(ids, amounts)
@@ -207,9 +236,11 @@ def as_table(frame: Frame, name: str, *, is_small: bool = False) -> Table:
     )
 
 
-def is_instance(value: object, module: str, class_name: str) -> bool:
-    """`isinstance` that imports nothing: no object can come from a module that is not loaded."""
-    return isinstance(value, getattr(sys.modules.get(module), class_name, ()))
+def _blank_of(column: Any) -> Any:
+    if pa.types.is_dictionary(column.type) and column.num_chunks:
+        column = column.unify_dictionaries().chunk(0)
+        return column.take(pa.array([], pa.int64()))
+    return pa.array([], column.type)
 
 
 def _typed(column: pl.Series, is_amount: bool) -> pl.Series:

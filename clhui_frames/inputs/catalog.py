@@ -14,6 +14,7 @@ from ..options import DataOptions, listed
 from .edges import link_nodes
 from .layout import Layout
 from .levels import edges_from_levels, keyed_rows, refuse_relisted
+from .names import find_nodes
 from .prices import prices_of, read_price_list
 
 
@@ -85,7 +86,7 @@ def build_catalog(
         votes.append(_votes(child_node[: rows.height], rows[listing.label], None))
     taxonomy = replace(taxonomy, label_votes=votes)
 
-    if excluded := taxonomy.find(listed(options.exclude), "exclude"):
+    if excluded := find_nodes(taxonomy, listed(options.exclude), "exclude"):
         node = np.where(taxonomy.at_or_under(excluded)[node], np.int32(-1), node)
     if not options.allow_category_sales:
         _refuse_category_sales(ids, node, parent_node, layout, table)

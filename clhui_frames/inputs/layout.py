@@ -32,6 +32,11 @@ class SalesLayout:
         return list(dict.fromkeys([*self.by, *self.tid]))
 
     @property
+    def own_tid(self) -> list[str]:
+        """The columns that tell apart the baskets of one cell."""
+        return [column for column in self.basket if column not in self.by]
+
+    @property
     def product(self) -> list[str]:
         """The columns that describe what was sold."""
         return list(dict.fromkeys([self.item, *self.levels, *listed(self.label)]))
@@ -59,6 +64,8 @@ class Layout:
     taxonomy: TaxonomyLayout | None
     source: str
     """What the utility is computed from, in words."""
+    columns: list[str]
+    """All that the sales table has, used or not."""
 
 
 def find_layout(
@@ -100,6 +107,7 @@ def find_layout(
         if taxonomy and node
         else None,
         " x ".join([*factors, *listed(by_item)]),
+        sales.columns,
     )
 
 

@@ -11,8 +11,7 @@ from ..core.taxonomy import SEPARATOR, refuse_depth
 from ..errors import InputError, counted, some
 from ..frames.faults import refuse_rows
 from ..frames.ids import clean_ids, factorize_rows
-from ..frames.kinds import to_kind
-from ..frames.tables import Frame, as_table
+from ..frames.tables import Table
 from ..options import Names, listed
 
 Path: TypeAlias = tuple[tuple[str, str], ...]
@@ -21,21 +20,8 @@ Path: TypeAlias = tuple[tuple[str, str], ...]
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
 
-def taxonomy_from_columns(
-    products: Frame, levels: Names, *, item: str | None = "item", label: str | None = None
-) -> Frame:
-    """Turn a product table with one column a level into a (child, parent, label) frame.
-
-    A category is named by its path, `GROCERY > CHEESE`, and empty levels are skipped. A numeric
-    code, or a name that would clash with another node's, carries its column: `aisle=24`.
-
-    Args:
-        products: A frame of any kind. The result is of the same kind.
-        levels: The columns of the hierarchy, top first.
-        item: The column of product ids, or None when that is the last of `levels`.
-        label: A column of display names; by default `label`, if there is one.
-    """
-    table = as_table(products, "products")
+def edge_table(table: Table, levels: Names, item: str | None, label: str | None) -> pl.DataFrame:
+    """The rows of `taxonomy_from_columns`."""
     columns = [table.require(name, "levels") for name in listed(levels)]
     if not columns:
         raise InputError("levels must name at least one column.")
@@ -45,8 +31,7 @@ def taxonomy_from_columns(
     edges = edges_from_levels(rows, key, columns, table.name, leaves_by_path=item is None)
     refuse_relisted(edges, table.name)
     names = rows[label].cast(pl.String) if label else pl.Series(dtype=pl.String)
-    labelled = edges.with_columns(label=names.extend_constant(None, edges.height - len(names)))
-    return to_kind(labelled, table.kind)
+    return edges.with_columns(label=names.extend_constant(None, edges.height - len(names)))
 
 
 def keyed_rows(frame: pl.DataFrame, key: str, table: str, amounts: Names = ()) -> pl.DataFrame:

@@ -10,6 +10,7 @@ import polars as pl
 from ..core.compiling import Array
 from ..frames.faults import refuse_rows
 from ..frames.ids import clean_ids, factorize_rows
+from ..frames.keys import clean_keys
 from ..frames.tables import Table
 from .amounts import check_numeric
 from .catalog import Catalog
@@ -28,7 +29,7 @@ def read_rows(table: Table, layout: SalesLayout) -> pl.DataFrame:
     frame = table.read([*layout.basket, *layout.product], layout.factors)
     ids = {*layout.tid, *layout.product} - {*layout.by, *layout.factors}
     rows = pl.DataFrame([clean_ids(c, layout.table) if c.name in ids else c for c in frame])
-    rows = pl.DataFrame([_clean_group(c, layout) if c.name in layout.by else c for c in rows])
+    rows = pl.DataFrame([clean_keys(c, layout.table) if c.name in layout.by else c for c in rows])
     required = [*layout.tid, layout.item]
     if any(rows[column].has_nulls() for column in required):
         blanks = (_is_blank(rows[column]) for column in [*required, *layout.factors])
@@ -72,15 +73,6 @@ def value_lines(rows: pl.DataFrame, product: Array, catalog: Catalog, layout: Sa
                 "Correct or drop those rows.",
             )
     return Lines(pl.DataFrame([rows[column] for column in layout.basket]), node, factors)
-
-
-def _clean_group(column: pl.Series, layout: SalesLayout) -> pl.Series:
-    """A group's key goes back to the caller, so dates and fractions keep their type."""
-    if column.dtype.is_float():
-        return column.fill_nan(None)
-    if column.dtype in (pl.Date, pl.Datetime, pl.Boolean) or column.dtype.is_decimal():
-        return column
-    return clean_ids(column, layout.table)
 
 
 def _is_blank(column: pl.Series) -> pl.Series:

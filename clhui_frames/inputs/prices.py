@@ -8,8 +8,8 @@ import polars as pl
 
 from ..errors import InputError
 from ..frames.ids import clean_ids
-from ..frames.series import from_objects
-from ..frames.tables import as_table, is_instance
+from ..frames.series import from_objects, is_instance
+from ..frames.tables import as_table
 from .amounts import check_numeric
 
 

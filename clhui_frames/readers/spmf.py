@@ -17,9 +17,16 @@ def read_spmf(
     Returns the sales, with `tid`, `item` and `utility`, and the taxonomy or None. Baskets are
     numbered from 1, and their stated totals are not used. Names from `@ITEM=id=name` lines become
     a `label` column.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> _ = Path("baskets.txt").write_text("1 2:8:5 3")
+        >>> sales, taxonomy = read_spmf("baskets.txt")
+        >>> sales.rows()
+        [(1, 1, 5), (1, 2, 3)]
     """
     path = _one_file(sales_path)
-    lines, labels = _read_lines(path)
+    lines, labels = read_lines(path)
     fields = pl.col("text").str.split(":")
     baskets = lines.with_row_index("tid", 1).with_columns(
         pl.col("tid").cast(pl.Int64),
@@ -29,22 +36,22 @@ def read_spmf(
     is_basket = (fields.list.len() == 3) & (
         pl.col("item").list.len() == pl.col("utility").list.len()
     )
-    _refuse(baskets, ~is_basket, path, "items:total:utilities, with a utility for each item")
+    refuse_lines(baskets, ~is_basket, path, "items:total:utilities, with a utility for each item")
     sold = baskets.explode("item", "utility")
     is_number = pl.col("utility").cast(pl.Float64, strict=False).is_finite().fill_null(False)
-    _refuse(sold, ~is_number, path, "utilities that are numbers")
-    sales = sold.select("tid", _ids(sold, "item", path), _numbers(sold["utility"]))
+    refuse_lines(sold, ~is_number, path, "utilities that are numbers")
+    sales = sold.select("tid", _ids(sold, "item", path), as_numbers(sold["utility"]))
     if taxonomy_path is None:
         return _labelled(sales, "item", labels), None
 
     path = _one_file(taxonomy_path)
-    lines, more_labels = _read_lines(path)
+    lines, more_labels = read_lines(path)
     edges = lines.with_columns(
         pl.col("text")
         .str.extract_groups(r"^(?<child>\S+?)\s*,\s*(?<parent>[^\s,]+)$")
         .struct.unnest()
     )
-    _refuse(edges, pl.col("child").is_null(), path, "child,parent")
+    refuse_lines(edges, pl.col("child").is_null(), path, "child,parent")
     taxonomy = pl.DataFrame([_ids(edges, "child", path), _ids(edges, "parent", path)])
     labels = pl.concat([labels, more_labels]).unique("id", keep="first", maintain_order=True)
     if labels.height:  # a root needs a row of its own to carry its name
@@ -55,35 +62,6 @@ def read_spmf(
     return _labelled(sales, "item", labels), _labelled(taxonomy, "child", labels)
 
 
-def write_spmf_results(frame: pl.DataFrame, path: Path) -> None:
-    """Write `7 8 #UTIL: 84` lines."""
-    if frame.columns[:2] != ["itemset", "utility"]:
-        raise InputError(
-            f"SPMF's lines hold an itemset and its utility, but this result starts with "
-            f"{some(frame.columns[:2])}. Write .csv, .xlsx or .parquet."
-        )
-    ids = frame["itemset"].explode().cast(pl.String)
-    if len(unfit := ids.filter(ids.str.contains(r"\s|^[#%@]")).unique(maintain_order=True)):
-        raise InputError(
-            f"SPMF's lines cannot hold ids with spaces or a leading #, % or @: {some(unfit)}. "
-            "Write .csv, .xlsx or .parquet."
-        )
-    members = pl.col("itemset").cast(pl.List(pl.String)).list.join(" ")
-    lines = frame.select(members + " #UTIL: " + pl.col("utility").cast(pl.String))
-    lines.write_csv(path, include_header=False, quote_style="never")
-
-
-def read_spmf_results(path: Path) -> pl.DataFrame:
-    lines, _ = _read_lines(path)
-    pattern = r"^(?<itemset>.+?)(?:\s+#\w+:\s*\S+)*?\s+#UTIL:\s*(?<utility>-?\d[\d.E+e-]*)(?:\s|$)"
-    rows = lines.with_columns(pl.col("text").str.extract_groups(pattern).struct.unnest())
-    _refuse(rows, pl.col("itemset").is_null(), path, "members #UTIL: utility")
-    itemsets = rows["itemset"].str.extract_all(r"\S+")
-    integers = itemsets.cast(pl.List(pl.Int64), strict=False)
-    is_exact = integers.cast(pl.List(pl.String)).equals(itemsets)
-    return pl.DataFrame([integers if is_exact else itemsets, _numbers(rows["utility"])])
-
-
 def _one_file(source: Source) -> Path:
     files = list_files(source)
     if len(files) > 1:
@@ -91,7 +69,7 @@ def _one_file(source: Source) -> Path:
     return files[0]
 
 
-def _read_lines(path: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
+def read_lines(path: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The `line` number and `text` of each line that holds data; and each `id` with its `label`."""
     text = pl.Series("text", read_text(path).decode("utf-8-sig").splitlines(), pl.String)
     lines = text.str.strip_chars().to_frame().with_row_index("line", 1)
@@ -102,11 +80,11 @@ def _read_lines(path: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 def _ids(rows: pl.DataFrame, column: str, path: Path) -> pl.Series:
     ids = rows[column].cast(pl.Int64, strict=False)
-    _refuse(rows, ids.is_null(), path, "ids that are whole numbers")
+    refuse_lines(rows, ids.is_null(), path, "ids that are whole numbers")
     return ids
 
 
-def _numbers(text: pl.Series) -> pl.Series:
+def as_numbers(text: pl.Series) -> pl.Series:
     integers = text.cast(pl.Int64, strict=False)
     return text.cast(pl.Float64) if integers.has_nulls() else integers
 
@@ -117,7 +95,7 @@ def _labelled(frame: pl.DataFrame, key: str, labels: pl.DataFrame) -> pl.DataFra
     return frame.join(labels, left_on=key, right_on="id", how="left", maintain_order="left")
 
 
-def _refuse(rows: pl.DataFrame, bad: pl.Expr | pl.Series, path: Path, expected: str) -> None:
+def refuse_lines(rows: pl.DataFrame, bad: pl.Expr | pl.Series, path: Path, expected: str) -> None:
     lines = rows.filter(bad).select("line", "text").unique(maintain_order=True).head(SHOWN + 1)
     if lines.height:
         raise InputError(

@@ -47,6 +47,12 @@ def read_table(
         sheet: The sheet, where several of a workbook have the columns.
         required: Columns that no row may leave empty. The error gives the line numbers.
         skip_incomplete: Drop such rows instead, with a warning. By default all columns count.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> _ = Path("till.csv").write_text("Receipt;Article;Total\\n1;007;1.234,50\\n")
+        >>> read_table("till.csv", ids=["receipt", "article"], amounts="total").rows()
+        [('1', '007', 1234.5)]
     """
     ids, amounts, required = listed(ids), listed(amounts), listed(required)
     names = list(dict.fromkeys([*ids, *amounts]))

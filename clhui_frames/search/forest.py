@@ -5,10 +5,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..core.baskets import Baskets, Postings, Totals, by_likeness
+from ..core.baskets import Postings, by_likeness
 from ..core.compiling import Array
+from ..core.ledger import Ledger
 from ..core.lists import Lists
-from ..core.taxonomy import Taxonomy
 from ..errors import InputError
 
 
@@ -23,9 +23,8 @@ class Forest(NamedTuple):
     basket_count: int
 
     @staticmethod
-    def of(
-        nodes: Array, parent: Array, baskets: Baskets, taxonomy: Taxonomy, totals: Totals
-    ) -> "Forest":
+    def of(nodes: Array, parent: Array, ledger: Ledger) -> "Forest":
+        baskets, taxonomy, totals = ledger.baskets, ledger.taxonomy, ledger.totals
         # The searches index with 32 bits, and a posting takes up to two places.
         if 2 * totals.baskets[nodes].sum() + baskets.size >= 2**32:
             raise InputError(

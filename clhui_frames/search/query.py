@@ -7,8 +7,6 @@ import numpy as np
 from ..core.compiling import Array
 from ..core.lists import Lists
 from ..core.taxonomy import Taxonomy
-from ..errors import InputError
-from ..options import SearchOptions, listed
 
 UNLIMITED = 2**60
 
@@ -24,25 +22,6 @@ class Query:
     """The nodes of `must_contain`."""
     distinct_at_level: int | None
     threads: int
-
-    @staticmethod
-    def of(options: SearchOptions, taxonomy: Taxonomy) -> "Query":
-        if not taxonomy.is_tree:
-            _refuse_graph(options)
-        depth = int(taxonomy.level.max(initial=0))
-        levels = range(
-            max(options.min_level or 1, options.distinct_at_level or 1),
-            min(options.max_level or depth, depth) + 1,
-        )
-        return Query(
-            options.algorithm,
-            [range(level, level + 1) for level in levels] if options.same_level else [levels],
-            min(options.max_len or UNLIMITED, UNLIMITED),
-            min(options.min_baskets or 1, UNLIMITED),
-            taxonomy.find(listed(options.must_contain), "must_contain"),
-            options.distinct_at_level,
-            options.threads,
-        )
 
     def covers(self, taxonomy: Taxonomy) -> tuple[Array, int]:
         """A bit for each wanted node: (those that each node is at, above or under; all of them).
@@ -66,16 +45,3 @@ class Query:
             keys = np.sort(members.owners << 32 | ancestors)
             passed[keys[1:][keys[1:] == keys[:-1]] >> 32] = False
         return passed
-
-
-def _refuse_graph(options: SearchOptions) -> None:
-    if options.algorithm != "refine":
-        raise InputError(
-            f"algorithm={options.algorithm!r} needs a tree, and this taxonomy has nodes with "
-            "several parents. algorithm='refine' mines it exactly."
-        )
-    for name in ("distinct_at_level", "min_interest"):
-        if getattr(options, name) is not None:
-            raise InputError(
-                f"{name} needs a tree, and this taxonomy has nodes with several parents."
-            )

@@ -1,9 +1,8 @@
 """Runs a search on several threads, in slices short enough to stop between."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,14 +10,12 @@ from ..core.compiling import Array
 from ..core.itemsets import Itemsets
 from ..core.lists import Lists
 from ..core.progress import Watch
+from ..core.threads import in_threads
 from .forest import Limits, Search, Task
 
 # In rows and entries scanned: a few hundredths of a second, and a few ten-thousandths.
 FULL_SLICE = 20_000_000
 SHORT_SLICE = 100_000
-
-In = TypeVar("In")
-Out = TypeVar("Out")
 
 
 class Effort(NamedTuple):
@@ -60,18 +57,6 @@ def run_search(
     for effort in in_threads(lambda _: work(), range(threads), threads, watch):
         total = total.plus(effort)
     return total
-
-
-def in_threads(
-    function: Callable[[In], Out], inputs: Sequence[In], threads: int, watch: Watch
-) -> Iterator[Out]:
-    """Map in worker threads, which leaves this one free for Ctrl-C and the progress bar."""
-    executor = ThreadPoolExecutor(threads, thread_name_prefix="clhui")
-    try:
-        for future in [executor.submit(function, value) for value in inputs]:
-            yield watch.wait_for(future)
-    finally:
-        executor.shutdown(wait=False, cancel_futures=True)
 
 
 class _Pool:

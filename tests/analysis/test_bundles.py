@@ -29,6 +29,7 @@ def test_finds_nothing_in_the_shuffled_sample(seed):
     assert find_bundles(shuffled(sales, "tid", seed), taxonomy).is_empty()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("store", [None, 367])
 def test_finds_nothing_in_shuffled_journey(store):
     sales, products, keywords = load("journey")
@@ -37,6 +38,7 @@ def test_finds_nothing_in_shuffled_journey(store):
     assert find_bundles(shuffled(sales, "basket_id", 0), products, **keywords).is_empty()
 
 
+@pytest.mark.slow
 def test_journeys_bundles_say_each_idea_once():
     sales, products, keywords = load("journey")
     bundles = find_bundles(sales, products, **keywords)
@@ -72,7 +74,7 @@ def test_a_graph_is_refused():
         find_bundles(sales, graph, allow_multiple_parents=True)
 
 
-def test_poisson_tail_agrees_with_scipy():
+def test_the_poisson_tail_includes_the_count_itself():
     expected = np.geomspace(0.01, 1e6, 60)
     observed = np.ceil(expected + 4 * np.sqrt(expected) + 1).astype(int)
     assert poisson_tail(observed, expected) == pytest.approx(

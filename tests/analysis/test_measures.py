@@ -22,6 +22,7 @@ def near(value):
 
 @tolerates_odd_shops
 @pytest.mark.parametrize("graph", [False, True])
+@pytest.mark.kernels
 def test_each_measure_is_its_definition(graph):
     for seed in range(70):
         shop = Shop(seed, graph=graph)
@@ -44,9 +45,7 @@ def test_each_measure_is_its_definition(graph):
                 "member_utility": tuple(map(float, parts)) if sum(parts) == utility else None,
                 "labels": tuple(map(str, itemset)),
                 "lift": near(naive.lift(itemset)),
-                "adjusted_lift": row["adjusted_lift"]
-                if graph
-                else near(naive.adjusted_lift(itemset)),
+                "adjusted_lift": near(naive.adjusted_lift(itemset)),
                 "interest": near(naive.interest(itemset) if is_tree else None),
             }, seed
 

@@ -1,6 +1,5 @@
 """Odd shapes, too many results, and stopping."""
 
-import _thread
 import subprocess
 import sys
 import threading
@@ -11,8 +10,8 @@ import pytest
 
 from clhui_frames import TooManyResultsError, mine_clhui, prepare
 from clhui_frames.core import progress
-from clhui_frames.engine import sales
 from clhui_frames.options import ALGORITHMS
+from clhui_frames.search import driver
 from tests.cases import ROOT, edge_frame, needs_benchmark_data, sales_frame, sample
 
 
@@ -64,7 +63,7 @@ def test_chains_of_only_children_do_not_explode_unseen():
 
 
 def test_a_large_order_and_its_cancellation_end_in_an_error(monkeypatch):
-    monkeypatch.setattr(sales, "MIN_CANDIDATE_LIMIT", 1000)
+    monkeypatch.setattr(driver, "MIN_CANDIDATE_LIMIT", 1000)
     cancelled = pl.concat([one_basket(60), one_basket(60).with_columns(tid=2, qty=-1)])
     with pytest.raises(TooManyResultsError, match="negative"):
         mine_clhui(cancelled, minutil=20, max_results=10)
@@ -75,6 +74,7 @@ def test_top_k_beside_a_basket_whose_subsets_are_countless():
     assert mine_clhui(rising, top_k=4)["utility"].to_list() == [1830, 1829, 1828, 1827]
 
 
+@pytest.mark.slow
 @needs_benchmark_data
 @pytest.mark.skipif(sys.platform != "linux", reason="the cap is a Linux limit")
 def test_110_million_results_are_refused_within_4_gb():
@@ -91,9 +91,9 @@ def test_110_million_results_are_refused_within_4_gb():
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize("by", [None, "tid"])
-def test_ctrl_c_stops_an_endless_search_and_its_threads(algorithm, by):
+def test_ctrl_c_stops_an_endless_search_and_its_threads(algorithm, by, press_ctrl_c):
     mine_clhui(one_basket(3), minutil=1, algorithm=algorithm)
-    threading.Timer(0.2, _thread.interrupt_main).start()
+    press_ctrl_c(after=0.2)
     with pytest.raises(KeyboardInterrupt):
         mine_clhui(one_basket(60), minutil=30, algorithm=algorithm, max_results=None, by=by)
     for thread in threading.enumerate():

@@ -1,4 +1,4 @@
-"""A partitioned table becomes baskets, by the steps of `..loading` and with its messages.
+"""A partitioned table becomes baskets, by the steps of `engine.loading` and with its messages.
 
 The parts are read three times, as each pass needs what the one before learnt of the whole: which
 products were sold, then the scale of the amounts, then the lines themselves.
@@ -15,6 +15,7 @@ import polars as pl
 
 from ...core.baskets import Baskets
 from ...core.compiling import Array
+from ...core.ledger import Ledger
 from ...frames.faults import RowsError
 from ...frames.ids import factorize_rows, in_one_type
 from ...frames.tables import PartitionedTable, Table, warn_of_skipped
@@ -23,7 +24,8 @@ from ...inputs.catalog import Catalog, build_catalog
 from ...inputs.layout import Layout, SalesLayout
 from ...inputs.lines import Lines, find_runs, list_products, read_rows, value_lines
 from ...options import DataOptions
-from ..loading import Groups, LineCounts, Loaded, fit_scale, summarize
+from ..loading import LineCounts, Loaded, fit_scale, number_cells, summarize
+from ..sales import BasketKeys, LocalSales
 from .sales import ClusterSales
 from .tasks import Lazy, capacity, kept, merged, run, shared, task
 
@@ -33,7 +35,7 @@ class Survey(NamedTuple):
 
     products: pl.DataFrame
     line_counts: Array
-    groups: pl.DataFrame
+    cells: pl.DataFrame
     basket: pl.DataFrame
     """The lowest of each column that tells baskets apart: enough to agree on their types."""
     skipped_rows: int
@@ -45,7 +47,7 @@ class Survey(NamedTuple):
         return Survey(
             products,
             line_counts.astype(np.int64),
-            _stacked(self.groups, other.groups).unique(maintain_order=True),
+            _stacked(self.cells, other.cells).unique(maintain_order=True),
             baskets.select(pl.all().min()).head(baskets.height),
             self.skipped_rows + other.skipped_rows,
         )
@@ -60,9 +62,7 @@ class Plan(NamedTuple):
 
 
 class Partition(NamedTuple):
-    baskets: Baskets
-    group: Array
-    """For each basket, its row in the survey's groups."""
+    sales: LocalSales
     counts: LineCounts
 
 
@@ -84,17 +84,14 @@ def load_partitions(
     frames = [task(_encode, part, plan, scale) for part in table.parts(columns)]
     lines = dd.from_delayed(frames, meta=nothing, verify_meta=False)
     together = lines.shuffle(list(nothing.columns[:-2]), npartitions=count, ignore_index=True)
-    size = catalog.taxonomy.size
-    partitions = kept([task(_gather, frame, size) for frame in together.to_delayed()])
-
-    def sales_of(group: int | None) -> ClusterSales:
-        baskets = [task(_baskets_of, partition, group) for partition in partitions]
-        return ClusterSales(baskets, catalog.taxonomy, most_lines)
+    partitions = kept([task(_gather, frame, plan) for frame in together.to_delayed()])
 
     counts = run(merged(LineCounts.plus, [partition.counts for partition in partitions]))
-    sales = sales_of(None)
-    groups = Groups(survey.groups, sales_of) if layout.sales.by else None
-    return Loaded(sales, groups, scale, summarize(sales, counts, catalog, scale, layout))
+    sales = ClusterSales(
+        [partition.sales for partition in partitions], catalog.taxonomy, most_lines
+    )
+    summary = summarize(sales, counts, catalog, scale, layout)
+    return Loaded(sales, survey.cells, scale, summary, layout)
 
 
 def _over_parts(
@@ -126,9 +123,9 @@ def _survey(part: Table, layout: SalesLayout) -> Survey:
     rows = read_rows(part, layout)
     product, products = list_products(rows, layout)
     basket = pl.DataFrame([rows[column] for column in layout.basket])
-    groups = basket[layout.by].unique(maintain_order=True) if layout.by else pl.DataFrame()
+    _, cells = number_cells(basket, layout.by)
     lowest = basket.select(pl.all().min()).head(rows.height)
-    return Survey(products, np.bincount(product), groups, lowest, part.skipped_rows)
+    return Survey(products, np.bincount(product), cells, lowest, part.skipped_rows)
 
 
 def _lines(part: Table, plan: Plan) -> Lines:
@@ -154,26 +151,20 @@ def _shuffled_frame(
     """The columns that tell baskets apart, in the same types for every part; `node`; `units`."""
     columns: dict[str, Any] = {}
     if layout.by:
-        columns["group"] = _rows_in(basket[layout.by], survey.groups)
-    for place, name in enumerate(name for name in layout.tid if name not in layout.by):
+        columns["cell"] = _rows_in(basket[layout.by], survey.cells)
+    for place, name in enumerate(layout.own_tid):
         columns[f"tid{place}"] = basket[name].cast(survey.basket.schema[name]).to_pandas()
     return pd.DataFrame({**columns, "node": node, "units": units}, copy=False)
 
 
-def _gather(frame: pd.DataFrame, nodes: int) -> Partition:
-    lines = pl.from_pandas(frame)
+def _gather(frame: pd.DataFrame, plan: Plan) -> Partition:
+    lines, taxonomy = pl.from_pandas(frame), plan.catalog.taxonomy
     bounds, basket, keys = find_runs(lines.drop("node", "units"))
     node, units = lines["node"].to_numpy(), lines["units"].to_numpy()
-    group = keys["group"].to_numpy() if "group" in keys.columns else np.zeros(0, np.int32)
-    return Partition(
-        Baskets.of_runs(bounds, basket, node, units, nodes), group, LineCounts.of(units)
-    )
-
-
-def _baskets_of(partition: Partition, group: int | None) -> Baskets:
-    if group is None:
-        return partition.baskets
-    return partition.baskets.take(np.flatnonzero(partition.group == group))
+    ledger = Ledger(Baskets.of_runs(bounds, basket, node, units, taxonomy.size), taxonomy)
+    cell = keys["cell"].to_numpy() if plan.layout.by else np.zeros(keys.height, np.int32)
+    tid = {name: keys[f"tid{place}"] for place, name in enumerate(plan.layout.own_tid)}
+    return Partition(LocalSales(ledger, BasketKeys(pl.DataFrame(tid), cell)), LineCounts.of(units))
 
 
 def _stacked(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:

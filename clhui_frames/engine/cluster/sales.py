@@ -5,41 +5,44 @@ threshold reaches its share in at least one, so the partitions' results hold eve
 recounted over all partitions.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from operator import add
+from typing import Any
 
 import numpy as np
-import polars as pl
 
 from ...core.baskets import Baskets, Totals
 from ...core.compiling import Array
 from ...core.counting import Counts
 from ...core.itemsets import Itemsets
+from ...core.ledger import Ledger
 from ...core.lists import Lists
 from ...core.ordering import sort_members
 from ...core.progress import Watch
 from ...core.taxonomy import Taxonomy
 from ...errors import TooManyCandidatesError, TooManyResultsError
 from ...search.collector import Collector
+from ...search.driver import MIN_CANDIDATE_LIMIT, search
 from ...search.query import Query
 from ...search.scheduler import Effort
-from ..sales import MIN_CANDIDATE_LIMIT, LocalSales
+from ..sales import LocalSales, Out
 from .tasks import Lazy, kept, merged, run, shared, task
 
-# A share below the worth of one long basket makes a candidate of its every subset.
+# If one basket alone is worth more than a partition's part of the threshold, nearly all of its
+# subsets become candidates.
 SHARE_IN_BASKETS = 5
 
 
 class ClusterSales:
-    def __init__(self, baskets: list[Lazy], taxonomy: Taxonomy, most_lines: int) -> None:
-        """`most_lines` is how many lines one task can mine."""
-        self.baskets, self.taxonomy, self.most_lines = baskets, taxonomy, most_lines
+    def __init__(self, parts: list[Lazy], taxonomy: Taxonomy, most_lines: int) -> None:
+        """Each part is a LocalSales. `most_lines` is how many lines one task can mine."""
+        self.parts, self.taxonomy, self.most_lines = parts, taxonomy, most_lines
 
     @cached_property
     def partitions(self) -> list[Lazy]:
-        taxonomy = shared(self.taxonomy)
-        return kept([task(_tallied, baskets, taxonomy) for baskets in self.baskets])
+        return kept([task(_tallied, part) for part in self.parts])
 
     @cached_property
     def totals(self) -> Totals:
@@ -47,7 +50,16 @@ class ClusterSales:
         return totals
 
     def under(self, taxonomy: Taxonomy) -> "ClusterSales":
-        return ClusterSales(self.baskets, taxonomy, self.most_lines)
+        return ClusterSales(self._each(LocalSales.under, taxonomy), taxonomy, self.most_lines)
+
+    def split_off(self, cells: Array) -> "ClusterSales":
+        return ClusterSales(self._each(LocalSales.split_off, cells), self.taxonomy, self.most_lines)
+
+    def fold(
+        self, step: Callable[..., Out], merge: Callable[[Out, Out], Out], watch: Watch, *known: Any
+    ) -> Out:
+        folded: Out = run(merged(merge, self._each(step, *known)), watch)
+        return folded
 
     def search(self, query: Query, collector: Collector) -> Effort:
         if collector.minutil > self.totals.gain:
@@ -79,17 +91,11 @@ class ClusterSales:
     def count(self, itemsets: Lists, threads: int, watch: Watch) -> Counts:
         if not itemsets.size:
             return Counts(*np.zeros((3, 0), np.int64))
-        given = shared(itemsets)
-        counts: Counts = run(
-            merged(Counts.plus, [task(_count, p, given) for p in self.partitions]), watch
-        )
-        return counts
+        return self.fold(_count, Counts.plus, watch, itemsets)
 
-    def baskets_by_size(self, nodes: Array, sizes: Array) -> Array:
-        asked = shared(nodes), shared(sizes)
-        tables = [task(LocalSales.baskets_by_size, p, *asked) for p in self.partitions]
-        table: Array = run(merged(add, tables))
-        return table
+    def _each(self, step: Callable[..., Any], *known: Any) -> list[Lazy]:
+        arguments = list(map(shared, known))
+        return [task(step, partition, *arguments) for partition in self.partitions]
 
     def _teams(self, minutil: int) -> list[list[Lazy]]:
         """Partitions to mine as one: enough of them to keep shares safe, if memory allows."""
@@ -99,8 +105,7 @@ class ClusterSales:
         return [self.partitions[first::count] for first in range(count)]
 
 
-def _tallied(baskets: Baskets, taxonomy: Taxonomy) -> LocalSales:
-    sales = LocalSales(baskets, taxonomy)
+def _tallied(sales: LocalSales) -> LocalSales:
     _ = sales.totals  # computed once here, they are kept with the partition
     return sales
 
@@ -108,22 +113,19 @@ def _tallied(baskets: Baskets, taxonomy: Taxonomy) -> LocalSales:
 def _candidates(
     team: list[LocalSales], query: Query, stake: tuple[int, int], limit: int | None
 ) -> tuple[Lists, Effort]:
-    sales = team[0]
+    ledger = team[0].ledger
     if len(team) > 1:
-        sales = LocalSales(Baskets.concat([member.baskets for member in team]), sales.taxonomy)
+        ledger = Ledger(Baskets.concat([part.ledger.baskets for part in team]), ledger.taxonomy)
     minutil, all_gains = stake
-    share = max(1, -(-minutil * sales.totals.gain // all_gains))
+    share = max(1, -(-minutil * ledger.totals.gain // all_gains))
     with Watch() as watch:
         collector = Collector(share, limit, watch)
-        effort = sales.search(query, collector)
-    return sort_members(collector.result().members, sales.taxonomy), effort
+        effort = search(ledger, query, collector)
+    return sort_members(collector.result().members, ledger.taxonomy), effort
 
 
 def _united(first: tuple[Lists, Effort], second: tuple[Lists, Effort]) -> tuple[Lists, Effort]:
-    both = Lists.concat([first[0], second[0]])
-    rows = pl.DataFrame({"members": both.to_series(both.values)}).with_row_index()
-    distinct = rows.unique("members", keep="first", maintain_order=True)["index"].to_numpy()
-    return both.take(distinct.astype(np.int64)), first[1].plus(second[1])
+    return Lists.concat([first[0], second[0]]).distinct(), first[1].plus(second[1])
 
 
 def _count(sales: LocalSales, itemsets: Lists) -> Counts:

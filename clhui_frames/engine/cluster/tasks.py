@@ -10,7 +10,7 @@ from dask.delayed import delayed
 from distributed import default_client
 
 from ...core.progress import Watch
-from ...search.scheduler import in_threads
+from ...core.threads import in_threads
 
 Lazy: TypeAlias = Any
 """A Dask Delayed."""

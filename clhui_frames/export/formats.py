@@ -1,47 +1,33 @@
 """Results to and from files, by extension."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from ..errors import InputError
-from ..frames.kinds import read_frame
-from ..frames.tables import Frame
 from ..readers.paths import PathLike, unreadable
-from ..readers.spmf import read_spmf_results, write_spmf_results
 from .atomic import check_writable, replacing
 from .csv_results import read_csv, write_csv
+from .spmf_results import read_spmf_results, write_spmf_results
 
 if TYPE_CHECKING:
-    from ..api.dataset import Dataset
+    from .report import Report
 
 EXTENSIONS = (".csv", ".parquet", ".xlsx", ".txt", ".html")
 
 
-def write_results(
-    result: Frame,
+def write_frame(
+    frame: pl.DataFrame,
     path: PathLike,
     *,
-    decimal_comma: bool = False,
-    dataset: "Dataset | None" = None,
-    settings: Mapping[str, object] | None = None,
+    decimal_comma: bool,
+    describe: Callable[[pl.DataFrame], "Report"],
 ) -> None:
-    """Write a result as .csv, .parquet, .xlsx, SPMF's lines (.txt) or a report (.html).
-
-    An earlier file at that path stays intact until the new one is complete.
-
-    Args:
-        result: A frame from any function of this package.
-        path: Its extension chooses the format.
-        decimal_comma: Write CSV for an Excel that has decimal commas: `84,5` and `;` between cells.
-        dataset: For a report, the `prepare`d data. It adds the summary and the taxonomy's plot.
-        settings: For a report, the settings to list.
-    """
+    """`describe` gathers what a report shows beside the rows."""
     path = Path(path).expanduser()
     extension = check_destination(path)
-    frame, _ = read_frame(result)
     with replacing(path) as draft:
         match extension:
             case ".csv":
@@ -58,11 +44,19 @@ def write_results(
             case ".html":
                 from .report import render_report
 
-                draft.write_text(render_report(frame, dataset, settings or {}), encoding="utf-8")
+                draft.write_text(render_report(describe(frame)), encoding="utf-8")
 
 
 def read_results(path: PathLike) -> pl.DataFrame:
-    """Read what `write_results` wrote, as a Polars frame. SPMF's lines have no `levels`."""
+    """Read what `write_results` wrote, as a Polars frame. SPMF's lines have no `levels`.
+
+    Examples:
+        >>> import polars as pl
+        >>> sales = pl.DataFrame({"tid": 1, "item": ["tea", "jam"], "qty": [2, 4]})
+        >>> write_results(mine_clhui(sales, top_k=1), "best.xlsx")
+        >>> read_results("best.xlsx").rows()
+        [(['jam', 'tea'], 6, [1, 1])]
+    """
     path = Path(path).expanduser()
     try:
         match path.suffix.lower():

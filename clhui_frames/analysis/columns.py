@@ -1,0 +1,91 @@
+"""Every column of a result, declared once. Writers, plots and the terminal go by this."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+import polars as pl
+
+Content: TypeAlias = Literal["id", "text", "amount", "count", "share", "ratio"]
+"""An id is integers or text, and an amount integers or floats, as they are in the sales."""
+
+
+class Column(NamedTuple):
+    holds: Content
+    heading: str
+    meaning: str
+    each: str | None = None
+    """For a list with a value for each member, what `explode_members` calls one of them."""
+    is_headline: bool = False
+    """Whether it is shown where there is room for only a few columns."""
+
+    @property
+    def is_number(self) -> bool:
+        return self.holds not in ("id", "text")
+
+    @property
+    def dtype(self) -> pl.DataType:
+        """The type of one value, where no value tells."""
+        if not self.is_number:
+            return pl.String()
+        return pl.Int64() if self.holds == "count" else pl.Float64()
+
+
+COLUMNS = {
+    "itemset": Column("id", "Bought together", "The products and categories.", each="member"),
+    "utility": Column(
+        "amount",
+        "Utility",
+        "What the members earn in the baskets that hold them all.",
+        is_headline=True,
+    ),
+    "levels": Column("count", "Levels", "Each member's level, from 1 at the top.", each="level"),
+    "length": Column("count", "Members", "How many members there are."),
+    "baskets": Column(
+        "count", "Baskets", "How many baskets hold all the members.", is_headline=True
+    ),
+    "support": Column("share", "Support", "Those baskets as a share of all baskets."),
+    "share": Column("share", "Share", "The utility as a share of the total."),
+    "member_utility": Column(
+        "amount", "By member", "What each member adds to the utility.", each="member_utility"
+    ),
+    "labels": Column("text", "Names", "Each member's display name.", each="label"),
+    "lift": Column(
+        "ratio",
+        "Lift",
+        "How many times as often they meet as independent products would.",
+        is_headline=True,
+    ),
+    "adjusted_lift": Column(
+        "ratio",
+        "Adjusted lift",
+        "Lift among baskets of one size, since big baskets hold everything. 1 is chance.",
+        is_headline=True,
+    ),
+    "interest": Column(
+        "ratio", "Interest", "How far they beat what their categories predict.", is_headline=True
+    ),
+    "antecedents": Column("id", "If", "What a basket holds.", each="antecedent"),
+    "consequents": Column("id", "Then", "What it may hold as well.", each="consequent"),
+    "confidence": Column(
+        "share", "Confidence", "Of the baskets with the antecedents, those with the consequents."
+    ),
+}
+
+ROW_NUMBER = "itemset_id"
+"""The first column of an exploded result."""
+
+_EXPLODED = {column.each: column._replace(each=None) for column in COLUMNS.values() if column.each}
+_FIRST_OWN = ("itemset", "member", "antecedents")
+
+
+def group_columns(names: Sequence[str]) -> list[str]:
+    """The columns before a result's own. They are the user's, and may have any name."""
+    first_own = max((place for place, name in enumerate(names) if name in _FIRST_OWN), default=0)
+    return [name for name in names[:first_own] if name != ROW_NUMBER]
+
+
+def own_columns(names: Sequence[str]) -> dict[str, Column]:
+    """The declarations of a result's own columns."""
+    declared = COLUMNS | _EXPLODED if ROW_NUMBER in names else COLUMNS
+    groups = group_columns(names)
+    return {name: declared[name] for name in names if name in declared and name not in groups}

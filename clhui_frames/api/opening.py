@@ -1,0 +1,50 @@
+"""What a caller passes as `df` becomes a Dataset."""
+
+from collections.abc import Mapping
+from numbers import Number
+from typing import Any
+
+from ..analysis.given import Given
+from ..engine.loading import load
+from ..errors import InputError, some
+from ..frames.kinds import Kind
+from ..frames.tables import Frame, PartitionedTable, as_table
+from ..inputs.layout import find_layout
+from ..options import DataOptions, Names, listed
+from .dataset import Dataset
+
+
+def open_dataset(
+    df: Frame,
+    taxonomy_df: Frame,
+    data: Mapping[str, Any],
+    by: Names | None = None,
+    given: Given | None = None,
+) -> Dataset[Any]:
+    """`data` is the keywords that describe it. Without `by`, the groups are those of `given`."""
+    if isinstance(df, Dataset):
+        if late := [*data, *(["taxonomy_df"] * (taxonomy_df is not None))]:
+            raise InputError(f"df is prepared already, so {some(late)} cannot apply to it.")
+        return df
+    options = DataOptions(**data)
+    taxonomy_table = None
+    if taxonomy_df is not None:
+        taxonomy_table = as_table(taxonomy_df, "taxonomy_df", is_small=True)
+    table = as_table(df, "df")
+    if given and not listed(by):
+        by = given.groups_among(table.columns)
+    layout = find_layout(table, taxonomy_table, options, by)
+    if isinstance(table, PartitionedTable):
+        from ..engine.cluster.loading import load_partitions
+
+        loaded = load_partitions(table, taxonomy_table, layout, options)
+    else:
+        loaded = load(table, taxonomy_table, layout, options)
+    return Dataset(loaded, Kind.of(table, layout.sales.basket))
+
+
+def refuse_misplaced_number(taxonomy_df: object, keyword: str) -> None:
+    is_share = isinstance(taxonomy_df, str) and taxonomy_df.strip().endswith("%")
+    if isinstance(taxonomy_df, Number) or is_share:
+        meant = f"{'minutil' if is_share else keyword}={taxonomy_df!r}"
+        raise InputError(f"The second argument is the taxonomy. Did you mean {meant}?")

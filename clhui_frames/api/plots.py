@@ -1,0 +1,85 @@
+"""The plots. They need the `plot` extra."""
+
+from typing import TYPE_CHECKING, Any, Unpack
+
+from ..analysis.results import read_frame, read_itemsets
+from ..export.plots import draw_itemsets, draw_taxonomy, draw_thresholds
+from ..frames.tables import as_table
+from ..options import DataOptions, Minutil, Names, split_keywords
+from .dataset import Dataset
+from .keywords import AnyFrame, DataAndSearch, DataKeywords, spelled_out
+from .opening import open_dataset
+from .questions import Sales, mine_clhui
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+CURVE_ROWS = 1000
+
+
+def plot_itemsets(result: AnyFrame, *, top: int = 15, ax: "Axes | None" = None) -> "Axes":
+    """A bar for each of the first rows. With the measures, it is split by what each member earns.
+
+    The parts of a bar come in the order of the members in its name.
+
+    Examples:
+        >>> import pandas as pd
+        >>> sales = pd.DataFrame({"tid": 1, "item": ["tea", "jam"], "qty": [2, 4]})
+        >>> ax = plot_itemsets(mine_clhui(sales, top_k=2, metrics=True))
+        >>> [label.get_text() for label in ax.get_yticklabels()]
+        ['jam + tea', 'jam']
+    """
+    return draw_itemsets(read_itemsets(result)[0].head(top), ax)
+
+
+@spelled_out()
+def plot_taxonomy(
+    df: Sales,
+    taxonomy_df: AnyFrame | None = None,
+    result: AnyFrame | None = None,
+    *,
+    depth: int = 3,
+    ax: "Axes | None" = None,
+    **keywords: Unpack[DataKeywords],
+) -> "Axes":
+    """Where the money sits: a column a level, each node as tall as its utility, beside its parent.
+
+    The members of `result` are marked. `df`, `taxonomy_df` and the keywords are those of `prepare`.
+
+    Examples:
+        >>> import pandas as pd
+        >>> sales = pd.DataFrame({"tid": 1, "item": ["tea", "jam"], "dept": "Food", "qty": [1, 3]})
+        >>> [text.get_text() for text in plot_taxonomy(sales, levels="dept").texts]
+        ['Food  100%', 'jam  75%', 'tea  25%']
+    """
+    (data,) = split_keywords(keywords, DataOptions)
+    nodes, _ = read_frame(open_dataset(df, taxonomy_df, data).nodes())
+    return draw_taxonomy(nodes, None if result is None else read_itemsets(result)[0], depth, ax)
+
+
+@spelled_out()
+def plot_thresholds(
+    df: Sales,
+    taxonomy_df: AnyFrame | None = None,
+    minutil: Minutil | None = None,
+    *,
+    by: Names | None = None,
+    ax: "Axes | None" = None,
+    **keywords: Unpack[DataAndSearch],
+) -> "Axes":
+    """How many rows each threshold gives, to choose one by.
+
+    Give a result, or the arguments of `mine_clhui`. With no `minutil`, the curve goes down to the
+    best 1,000 rows.
+
+    Examples:
+        >>> import pandas as pd
+        >>> sales = pd.DataFrame({"tid": 1, "item": ["tea", "jam"], "qty": [2, 4]})
+        >>> plot_thresholds(sales).lines[0].get_xydata().tolist()  # threshold, rows
+        [[2.0, 3.0], [4.0, 2.0], [6.0, 1.0]]
+    """
+    table: Any = df if isinstance(df, Dataset) else as_table(df, "df")
+    if isinstance(table, Dataset) or "itemset" not in table.columns or "item" in keywords:
+        keywords.setdefault("top_k", CURVE_ROWS if minutil is None else None)
+        table = mine_clhui(table, taxonomy_df, minutil, by=by, **keywords)
+    return draw_thresholds(read_itemsets(table)[0], ax)

@@ -1,0 +1,81 @@
+"""What users do with a result."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, overload
+
+import polars as pl
+
+from ..analysis.columns import group_columns
+from ..analysis.results import exploded, read_frame, read_itemsets
+from ..export.formats import write_frame
+from ..export.report import TOP_ROWS, Report
+from ..readers.paths import PathLike
+from .dataset import Dataset
+from .keywords import AnyFrame, FrameT, Untyped
+
+
+@overload
+def explode_members(result: FrameT | pl.LazyFrame) -> FrameT: ...
+@overload
+def explode_members(result: Untyped) -> Any: ...
+def explode_members(result: AnyFrame) -> Any:
+    """One row for each member of each itemset, for joins in a BI tool.
+
+    `itemset_id` numbers the result's rows from 1. The lists give way to `member`, `level` and,
+    with the measures, `label` and `member_utility`. The other columns repeat on each member's row,
+    so `utility` must not be added up.
+
+    Examples:
+        >>> import pandas as pd
+        >>> sales = pd.DataFrame({"tid": 1, "item": ["tea", "jam"], "qty": [2, 4]})
+        >>> explode_members(mine_clhui(sales, top_k=1))
+           itemset_id member  utility  level
+        0           1    jam        6      1
+        1           1    tea        6      1
+    """
+    frame, kind = read_itemsets(result)
+    return kind.give(exploded(frame), group_columns(frame.columns))
+
+
+def write_results(
+    result: AnyFrame,
+    path: PathLike,
+    *,
+    decimal_comma: bool = False,
+    dataset: Dataset[Any] | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> None:
+    """Write a result as .csv, .parquet, .xlsx, SPMF's lines (.txt) or a report (.html).
+
+    An earlier file at that path stays intact until the new one is complete.
+
+    Args:
+        result: A frame from any function of this package.
+        path: Its extension chooses the format.
+        decimal_comma: Write CSV for an Excel that has decimal commas: `84,5` and `;` between cells.
+        dataset: For a report, the `prepare`d data. It adds the summary and the taxonomy's plot.
+        settings: For a report, the settings to list.
+
+    Examples:
+        >>> import pandas as pd
+        >>> sales = pd.DataFrame({"tid": 1, "item": ["tea", "jam"], "qty": [2, 4]})
+        >>> write_results(mine_clhui(sales, top_k=1), "best.csv")
+        >>> pd.read_csv("best.csv")
+             itemset  utility levels
+        0  jam | tea        6  1 | 1
+    """
+    describe = partial(_report, dataset=dataset, settings=settings or {})
+    write_frame(read_frame(result)[0], path, decimal_comma=decimal_comma, describe=describe)
+
+
+def _report(
+    result: pl.DataFrame, dataset: Dataset[Any] | None, settings: Mapping[str, object]
+) -> Report:
+    frame, _ = read_itemsets(result)
+    top = frame.sort("utility", descending=True, maintain_order=True).head(TOP_ROWS)
+    if dataset is None:
+        return Report(frame, top, None, None, settings)
+    if not group_columns(frame.columns) and "labels" not in top.columns:
+        top, _ = read_itemsets(dataset.measure_itemsets(top))
+    return Report(frame, top, dataset.summary(), read_frame(dataset.nodes())[0], settings)

@@ -1,0 +1,95 @@
+"""Group keys go back to the caller in the type and the order that they came in.
+
+A *blank* is a column of the caller's with no rows: a pandas or Polars Series, or an Arrow array.
+"""
+
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+
+from .ids import clean_ids, in_one_type
+from .series import fixed_offset, from_arrow, from_pandas, is_instance
+
+
+def clean_keys(column: pl.Series, table: str) -> pl.Series:
+    """Like `clean_ids`, but times, fractions and truth values keep their type."""
+    if column.dtype.is_float():
+        return column.fill_nan(None)
+    if column.dtype.is_temporal() or column.dtype.is_decimal() or column.dtype == pl.Boolean:
+        return column
+    return clean_ids(column, table)
+
+
+def comparable(keys: pl.Series, others: pl.Series) -> list[pl.Series]:
+    """Clean keys, and others that should name the same groups, in one type.
+
+    The others may have been through a file, which turns dates into text and drops time zones.
+    """
+    others = clean_keys(others, "A result").alias(keys.name)
+    if isinstance(keys.dtype, pl.Datetime) and others.dtype == pl.Datetime:
+        if getattr(others.dtype, "time_zone", None) is None:
+            others = others.dt.replace_time_zone(keys.dtype.time_zone, ambiguous="earliest")
+        return [keys, others.cast(keys.dtype)]
+    if keys.dtype.is_temporal() and others.dtype.is_temporal():
+        return [keys, others.cast(keys.dtype)]
+    if keys.dtype.is_float() or keys.dtype.is_decimal():
+        numbers = others.cast(pl.Float32 if keys.dtype == pl.Float32 else pl.Float64, strict=False)
+        if numbers.null_count() == others.null_count():
+            return [keys.cast(numbers.dtype), numbers]
+    return in_one_type(clean_ids(keys, "The sales"), clean_ids(others, "A result"))
+
+
+def ranks_of(keys: pl.Series, blank: Any) -> pl.Series:
+    """What to sort clean keys by: their places among the categories, if their type has any."""
+    categories = _categories(blank)
+    return keys if categories is None else _places(keys, categories)
+
+
+def restore_pandas(keys: pl.Series, blank: Any) -> Any:
+    import pandas as pd
+
+    dtype = blank.dtype
+    if (categories := _categories(blank)) is not None:
+        codes = _places(keys, categories).fill_null(-1).to_numpy()
+        return pd.Series(pd.Categorical.from_codes(codes, dtype=dtype))
+    if isinstance(dtype, pd.ArrowDtype):
+        return pd.Series(restore_arrow(keys, pa.array(blank)), dtype=dtype)
+    if isinstance(dtype, pd.DatetimeTZDtype) and fixed_offset(pa.array(blank).type) is not None:
+        return keys.to_pandas().dt.tz_localize(dtype.tz).astype(dtype)
+    return pd.Series(keys.to_list(), dtype=object).astype(dtype)
+
+
+def restore_polars(keys: pl.Series, blank: pl.Series) -> pl.Series:
+    if (categories := _categories(blank)) is not None:
+        return categories.cast(blank.dtype).gather(_places(keys, categories)).alias(keys.name)
+    return keys if blank.dtype == pl.Object else keys.cast(blank.dtype)
+
+
+def restore_arrow(keys: pl.Series, blank: Any) -> Any:
+    if (categories := _categories(blank)) is not None:
+        places = _places(keys, categories).to_arrow().cast(blank.type.index_type)
+        return pa.DictionaryArray.from_arrays(places, blank.dictionary, ordered=True)
+    if offset := fixed_offset(blank.type):
+        keys = keys - offset
+    values = keys.to_arrow(compat_level=pl.CompatLevel.oldest())
+    if pa.types.is_dictionary(blank.type):
+        values = values.cast(blank.type.value_type).dictionary_encode()
+    return values if isinstance(blank.type, pa.BaseExtensionType) else values.cast(blank.type)
+
+
+def _categories(blank: Any) -> pl.Series | None:
+    if isinstance(blank, pl.Series):
+        return blank.dtype.categories if isinstance(blank.dtype, pl.Enum) else None
+    if isinstance(blank, pa.DictionaryArray) and blank.type.ordered:
+        return from_arrow(blank.dictionary)
+    if is_instance(getattr(blank, "dtype", None), "pandas", "CategoricalDtype"):
+        return from_pandas(blank.dtype.categories, is_amount=False)
+    return None
+
+
+def _places(keys: pl.Series, categories: pl.Series) -> pl.Series:
+    known = clean_keys(categories, "A category").cast(pl.String).to_frame("key").with_row_index()
+    first = known.drop_nulls().unique("key", keep="first")
+    wanted = keys.cast(pl.String).to_frame("key")
+    return wanted.join(first, on="key", how="left", maintain_order="left")["index"].cast(pl.Int64)

@@ -1,0 +1,69 @@
+"""How people name a node: by its id, its label or the last part of its path."""
+
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from ..core.compiling import Array
+from ..core.taxonomy import SEPARATOR, Taxonomy
+from ..errors import InputError, some
+from ..frames.ids import clean_ids
+from ..frames.series import from_objects
+
+
+def find_nodes(taxonomy: Taxonomy, names: Sequence[object], keyword: str) -> list[int]:
+    """The nodes that a keyword names. A name that fits none, or several, is an error."""
+    if not names:
+        return []
+    ids = clean_ids(from_objects(names, is_amount=False).alias(keyword), "The keyword")
+    nodes = look_up(taxonomy, ids, keyword)
+    for name in ids.filter(nodes < 0):
+        raise InputError(f"{keyword} names {name!r}, which is no node.{suggest(taxonomy, name)}")
+    return list(nodes.tolist())
+
+
+def look_up(taxonomy: Taxonomy, ids: pl.Series, keyword: str, *, ids_only: bool = False) -> Array:
+    """Like `find_nodes` for clean ids, with -1 where there is no such node."""
+    names = ids.cast(pl.String)
+    nodes = np.full(len(names), -1, np.int32)
+    for spelling in islice(_spellings(taxonomy), 2 if ids_only else None):
+        missing = pl.DataFrame({"name": names}).with_row_index().filter(pl.Series(nodes < 0))
+        known = pl.DataFrame({"name": spelling}).with_row_index("node")
+        matches = missing.join(known, on="name").sort("index", "node")
+        for index in matches.filter(pl.col("index").is_duplicated())["index"]:
+            rivals = taxonomy.ids.gather(matches.filter(index=index)["node"])
+            raise InputError(
+                f"{keyword} names {names[index]!r}, which could be {some(rivals)}. "
+                "Give one of those ids."
+            )
+        nodes[matches["index"].to_numpy()] = matches["node"].to_numpy()
+        if nodes.min(initial=0) >= 0:
+            break
+    return nodes
+
+
+def suggest(taxonomy: Taxonomy, name: object) -> str:
+    """A sentence with the nearest names, if any is near."""
+    ids, labels = taxonomy.ids, taxonomy.labels
+    spellings = pl.concat(list(_spellings(taxonomy))[::-1]).str.to_lowercase()
+    nodes = {text: place % taxonomy.size for place, text in enumerate(spellings)}
+    nearest = [nodes[text] for text in get_close_matches(str(name).lower(), nodes)]
+    names = [
+        repr(ids[node]) + ("" if labels[node] == str(ids[node]) else f" ({labels[node]})")
+        for node in dict.fromkeys(nearest)
+    ]
+    return f" The nearest names are {', '.join(names)}." if names else ""
+
+
+def _spellings(taxonomy: Taxonomy) -> Iterator[pl.Series]:
+    """Each node's names, the most binding first."""
+    ids = taxonomy.ids.cast(pl.String)
+    yield ids
+    # An item is named by this path only in sales where its own name is under several categories.
+    parents = taxonomy.parent_ids.cast(pl.String)
+    yield pl.select(pl.concat_str(parents, ids, separator=SEPARATOR, ignore_nulls=True)).to_series()
+    yield taxonomy.labels
+    yield ids.str.split(SEPARATOR).list.last()

@@ -1,0 +1,104 @@
+"""What a type checker sees, and that it is what the keywords, the flags and the docs say."""
+
+import inspect
+import re
+import textwrap
+from dataclasses import fields
+from typing import Literal, get_origin
+
+import pytest
+
+import clhui_frames
+from clhui_frames.api.keywords import DECLARED
+from clhui_frames.cli.arguments import build_parser
+from clhui_frames.options import DataOptions, RuleOptions, RunOptions, SearchOptions
+from clhui_frames.readers.dialect import Dialect
+from tests.cases import ROOT
+
+SCRIPT = """
+    import pandas as pd
+    import polars as pl
+    import clhui_frames as clhui
+    from clhui_frames import mine_clhui, prepare
+
+    df, frame = pd.DataFrame(), pl.DataFrame()
+    mine_clhui(df, None, 5, max_len=3, top_k=10, keep="closed", tid=["a", "b"], unit_profit={1: 2})
+    mine_clhui(df, None, 5, max_lenn=3)  # error
+    mine_clhui(df, None, 5, top_k="ten")  # error
+    mine_clhui(df, None, 5, algorithm="efim")  # error
+    mine_clhui("sales.csv", None, 5)  # error
+    prepare(df).mine(5, tid="receipt")  # error
+    clhui.find_bundels  # error
+    reveal_type(mine_clhui(df, frame, 5))  # pandas
+    reveal_type(mine_clhui(frame, df, 5))  # polars
+    reveal_type(mine_clhui(frame.lazy(), top_k=5))  # polars
+    reveal_type(prepare(df).find_bundles())  # pandas
+    reveal_type(prepare(frame.lazy()).mine(5))  # polars
+    reveal_type(clhui.measure_itemsets([["a", "b"]], prepare(df)))  # pandas
+    reveal_type(clhui.association_rules(df, frame, min_confidence=0.5))  # polars
+    reveal_type(clhui.explode_members(df))  # pandas
+"""
+
+TAKES = {
+    "mine_clhui": [DataOptions, SearchOptions],
+    "find_bundles": [DataOptions, SearchOptions],
+    "prepare": [DataOptions],
+    "measure_itemsets": [DataOptions, RunOptions],
+    "association_rules": [DataOptions, RuleOptions],
+}
+COMMANDS = {"mine": "mine_clhui", "bundles": "find_bundles", "summary": "prepare"}
+
+
+def keywords_of(function):
+    parameters = inspect.signature(function).parameters
+    return {name: parameter for name, parameter in parameters.items() if name in DECLARED}
+
+
+@pytest.mark.slow
+def test_mypy_checks_a_users_script(tmp_path, monkeypatch):
+    from mypy import api as mypy
+
+    monkeypatch.chdir(ROOT)
+    script = textwrap.dedent(SCRIPT)
+    (tmp_path / "script.py").write_text(script)
+    report, *_ = mypy.run([str(tmp_path / "script.py")])
+    said = re.findall(r'script.py:(\d+): (?:(error)|note: Revealed type is "(\w+))', report)
+    expected = {
+        number: line.partition("# ")[2]
+        for number, line in enumerate(script.splitlines(), 1)
+        if "# " in line
+    }
+    assert {int(number): error or library for number, error, library in said} == expected, report
+
+
+@pytest.mark.parametrize("name", TAKES)
+def test_a_signature_has_each_declared_keyword_with_its_type(name):
+    declared = {field.name: field.type for record in TAKES[name] for field in fields(record)}
+    keywords = keywords_of(getattr(clhui_frames, name))
+    assert set(keywords) == set(declared)
+    differ = {k for k, parameter in keywords.items() if parameter.annotation != declared[k]}
+    assert differ == {"unit_profit"}  # its frames are named only where Polars may be imported
+
+    if name != "prepare":
+        method = getattr(clhui_frames.Dataset, name.removesuffix("_clhui"))
+        assert set(keywords_of(method)) == set(declared) - {f.name for f in fields(DataOptions)}
+
+
+def test_choices_are_literals():
+    choices = [field for field in DECLARED.values() if isinstance(field.metadata["takes"], tuple)]
+    assert [get_origin(field.type) for field in choices] == [Literal] * 2
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_keyword_is_a_flag(command, capsys):
+    with pytest.raises(SystemExit):
+        build_parser().parse_args([command, "--help"])
+    flags = set(re.findall(r"^  --([\w-]+)", capsys.readouterr().out, re.MULTILINE))
+    keywords = keywords_of(getattr(clhui_frames, COMMANDS[command]))
+    assert {name.replace("_", "-") for name in keywords} <= flags
+
+
+def test_each_keyword_is_in_the_docs():
+    text = "".join(path.read_text("utf-8") for path in (ROOT / "docs").glob("*.md"))
+    names = [*DECLARED, *(field.name for field in fields(Dialect))]
+    assert [name for name in names if not re.search(f"`{name}[`=]", text)] == []
