@@ -4,25 +4,24 @@ import doctest
 import re
 import shlex
 import shutil
-from dataclasses import fields
 
-import nbformat
+import matplotlib.pyplot as plt
 import pytest
-from nbclient import NotebookClient
 
+import clhui_frames
+from clhui_frames.analysis.columns import COLUMNS
 from clhui_frames.cli import main
-from clhui_frames.options import DataOptions, SearchOptions
-from clhui_frames.readers.dialect import Dialect
 from data import make_grocery
 from tests.cases import DATA, GROCERY, ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def named(paths):
     return pytest.mark.parametrize("path", paths, ids=lambda path: path.name)
 
 
+@pytest.mark.slow  # what they print depends on the versions
 @named(PAGES)
 def test_examples_and_links(path, tmp_path, monkeypatch):
     shutil.copytree(DATA, tmp_path / "data")
@@ -41,12 +40,26 @@ def test_examples_and_links(path, tmp_path, monkeypatch):
         assert (path.parent / link).exists(), link
 
 
-def test_every_keyword_is_documented():
+@pytest.mark.parametrize("name", clhui_frames.__all__)
+def test_each_public_name_is_in_the_reference_and_its_example_runs(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert f"::: clhui_frames.{name}\n" in (ROOT / "docs" / "api.md").read_text("utf-8")
+    public = {name: getattr(clhui_frames, name) for name in clhui_frames.__all__}
+    example = doctest.DocTestParser().get_doctest(public[name].__doc__, public, name, None, 0)
+    outcome = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(example)
+    plt.close("all")
+    assert outcome.failed == 0
+    assert outcome.attempted or issubclass(public[name], Exception)
+
+
+def test_each_result_column_is_in_the_docs():
     text = "".join(path.read_text("utf-8") for path in PAGES)
-    names = [
-        field.name for record in (DataOptions, SearchOptions, Dialect) for field in fields(record)
-    ]
-    assert [name for name in names if f"`{name}" not in text] == []
+    assert [name for name in COLUMNS if f"`{name}`" not in text] == []
+
+
+def test_the_changelog_starts_with_this_version():
+    versions = re.findall(r"^## (\S+)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.MULTILINE)
+    assert versions[0] == clhui_frames.__version__
 
 
 def test_ci_runs_the_readmes_test_command():
@@ -54,8 +67,12 @@ def test_ci_runs_the_readmes_test_command():
     assert command in (ROOT / ".ci" / "run").read_text()
 
 
+@pytest.mark.slow
 @named(sorted((ROOT / "notebooks").glob("*.ipynb")))
 def test_notebooks_run_and_are_stored_small_with_their_outputs(path):
+    import nbformat
+    from nbclient import NotebookClient
+
     notebook = nbformat.read(path, 4)
     assert path.stat().st_size < 400_000
     assert all(cell.execution_count for cell in notebook.cells if cell.cell_type == "code")

@@ -5,13 +5,16 @@ import subprocess
 import sys
 import zipfile
 
-from hatchling.builders.wheel import WheelBuilder
+import pytest
 
 from clhui_frames.core.compiling import KERNEL_FOLDERS
 from tests.cases import GROCERY, ROOT
 
 
+@pytest.mark.slow
 def test_a_wheel_compiles_once_and_again_when_its_cache_is_damaged_or_stale(tmp_path):
+    from hatchling.builders.wheel import WheelBuilder
+
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tmp_path)

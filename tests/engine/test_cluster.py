@@ -97,6 +97,7 @@ def test_random_shops_on_the_default_scheduler(seed):
     check_random_shop(seed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "minutil"),
     [
@@ -204,6 +205,7 @@ class DiesOnce(WorkerPlugin):
             os.kill(os.getpid(), signal.SIGKILL)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["_gather", "_candidates"])
 def test_a_worker_that_dies_mid_run_changes_nothing(client, tmp_path, task):
     sales, taxonomy = sample()

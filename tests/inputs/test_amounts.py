@@ -63,12 +63,14 @@ def test_cents_of_any_size_are_exact():
     assert Fraction(total(frame)) == Fraction(sum(cents), 100)
 
 
+@pytest.mark.kernels
 def test_a_computed_amount_gives_up_decimals_where_the_total_needs_it():
     assert total(one_basket(utility=[1e11 / 3, 1e11 / 3, 1 / 3])) == pytest.approx(
         Decimal(2 * 10**11 + 1) / 3, abs=Decimal("1e-4")
     )
 
 
+@pytest.mark.kernels
 def test_a_set_worth_exactly_the_share_is_in():
     sales = sales_frame((1, "a", 0.07), (1, "b", 0.93))
     assert ("a",) in worths(mine_clhui(sales, minutil="7%"))

@@ -39,6 +39,7 @@ def mined(shop, minutil, **options):
         ("feacp", 65, {"XZ": 94, "X": 75, "Xe": 70, "ZY": 70, "Xde": 67}),
     ],
 )
+@pytest.mark.kernels
 def test_the_papers_running_examples(algorithm, paper, minutil, expected):
     result = mine_clhui(*sample(paper), minutil, algorithm=algorithm)
     assert {"".join(members): utility for members, utility in worths(result).items()} == expected
@@ -82,6 +83,7 @@ def test_threads_that_hand_over_work_at_every_step(monkeypatch, algorithm, n_job
 
 
 @pytest.mark.parametrize("with_taxonomy", [False, True])
+@pytest.mark.kernels
 def test_dense_baskets_where_siblings_are_dropped_and_rows_merge(with_taxonomy):
     for seed in range(12):
         rng = random.Random(seed)
@@ -102,6 +104,7 @@ def test_dense_baskets_where_siblings_are_dropped_and_rows_merge(with_taxonomy):
 
 
 @pytest.mark.parametrize("name", FILTERS)
+@pytest.mark.kernels
 def test_each_filter_alone(name):
     for seed in range(60):
         shop = Shop(seed)

@@ -11,7 +11,7 @@ from benchmarks.datasets import FOLDER, JOURNEY_LEVELS, journey_file, load
 from clhui_frames import InputError, measure_itemsets, mine_clhui, read_spmf
 from tests.cases import needs_benchmark_data
 
-pytestmark = pytest.mark.filterwarnings("ignore:.* lacks 17 sold items")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.* lacks 17 sold items")]
 
 
 def expected_rows():
