@@ -10,6 +10,7 @@ from .version import __version__ as __version__
 _MODULE_OF = {
     "Dataset": "api.dataset",
     "InputError": "errors",
+    "InputWarning": "errors",
     "TooManyResultsError": "errors",
     "association_rules": "api.questions",
     "explode_members": "api.results",
@@ -29,6 +30,7 @@ _MODULE_OF = {
 __all__ = [
     "Dataset",
     "InputError",
+    "InputWarning",
     "TooManyResultsError",
     "association_rules",
     "explode_members",
@@ -58,7 +60,7 @@ if TYPE_CHECKING:
     )
     from .api.results import explode_members, write_results
     from .api.tables import taxonomy_from_columns
-    from .errors import InputError, TooManyResultsError
+    from .errors import InputError, InputWarning, TooManyResultsError
     from .export.formats import read_results
     from .readers.spmf import read_spmf
     from .readers.tables import read_table

@@ -23,6 +23,10 @@ class TooManyCandidatesError(TooManyResultsError):
     """Too many itemsets would have to be recounted to tell how many are results."""
 
 
+class InputWarning(UserWarning):
+    """The answer was computed, but something in the data may not be what was meant."""
+
+
 def some(values: Iterable[object], limit: int = SHOWN) -> str:
     """Quote the first few values: `'a', 'b', ...`."""
     first = list(islice(values, limit + 1))
@@ -39,4 +43,4 @@ def warn(message: str) -> None:
     frame, depth = currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").startswith(f"{PACKAGE}."):
         frame, depth = frame.f_back, depth + 1
-    warnings.warn(message, stacklevel=depth)
+    warnings.warn(message, InputWarning, stacklevel=depth)
