@@ -11,6 +11,7 @@ from ..core.compiling import Array
 from ..core.lists import Lists
 from ..core.ordering import sort_members
 from ..core.taxonomy import Taxonomy
+from ..core.threads import refuse_fork
 from ..errors import InputError, counted, some, warn
 from ..frames.ids import clean_ids, factorize, factorize_rows, in_one_type
 from ..frames.keys import comparable
@@ -40,6 +41,7 @@ class Given(NamedTuple):
 
     @staticmethod
     def of(itemsets: Any) -> "Given":
+        refuse_fork()
         if isinstance(itemsets, Given):
             return itemsets
         if not (hasattr(itemsets, "collect_schema") or hasattr(itemsets, "columns")):

@@ -17,6 +17,7 @@ from ..analysis.results import node_frame
 from ..analysis.scope import Scope
 from ..core.itemsets import Itemsets
 from ..core.progress import Watch
+from ..core.threads import refuse_fork
 from ..engine.loading import Loaded
 from ..engine.summary import Summary
 from ..errors import counted
@@ -68,7 +69,12 @@ class Dataset(Generic[Result]):
     """
 
     def __init__(self, data: Loaded, kind: Kind) -> None:
-        self._data, self._kind = data, kind
+        self._loaded, self._kind = data, kind
+
+    @property
+    def _data(self) -> Loaded:
+        refuse_fork()
+        return self._loaded
 
     def __repr__(self) -> str:
         summary = self._data.summary

@@ -4,8 +4,11 @@ Kernels live in `core/` and `search/` alone, and use nothing from any other fold
 """
 
 import logging
+import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
@@ -32,7 +35,20 @@ def kernel(function: Function) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # no cache folder is writable, so every process compiles
         compiled._cache = _Cache(function)
+    if compiled is not function:  # as it is with the JIT off
+        compiled.compile = partial(_off_the_main_thread, compiled.compile)
     return cast(Function, compiled)
+
+
+def _off_the_main_thread(compile_for: Callable[[Any], Any], signature: Any) -> Any:
+    """Ctrl-C reaches the main thread only. Inside LLVM's callbacks it would be lost, or crash."""
+    if threading.current_thread() is not threading.main_thread():
+        return compile_for(signature)
+    executor = ThreadPoolExecutor(1, thread_name_prefix=PACKAGE)
+    try:
+        return executor.submit(compile_for, signature).result()
+    finally:
+        executor.shutdown(wait=False)
 
 
 def record(**fields: str) -> np.dtype[Any]:

@@ -1,5 +1,6 @@
 """Work in threads, so that the caller's stays free."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -8,6 +9,20 @@ from .progress import Watch
 
 In = TypeVar("In")
 Out = TypeVar("Out")
+
+
+_first_users: list[int] = []
+
+
+def refuse_fork() -> None:
+    """Polars' threads do not survive a fork, and a child that calls on them waits for ever."""
+    if not _first_users:
+        _first_users.append(os.getpid())
+    if _first_users[0] != os.getpid():
+        raise RuntimeError(
+            "This process was forked from one that had used clhui-frames, and would hang. Start it "
+            'with spawn: multiprocessing.get_context("spawn").Pool(). by= mines groups in parallel.'
+        )
 
 
 def in_threads(

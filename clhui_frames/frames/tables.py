@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import polars as pl
 import pyarrow as pa
 
+from ..core.threads import refuse_fork
 from ..errors import InputError, counted, some, warn
 from .series import from_arrow, from_objects, from_pandas, is_instance
 
@@ -219,6 +220,7 @@ def as_table(frame: Frame, name: str, *, is_small: bool = False) -> Table:
 
     A small stream is read at once, since a DuckDB connection serves one stream at a time.
     """
+    refuse_fork()
     if isinstance(frame, Table):
         return frame
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from ..core.threads import refuse_fork
 from ..errors import InputError, some
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -25,6 +26,7 @@ def format_of(path: Path) -> Format:
 
 def list_files(source: Source) -> list[Path]:
     """Each file once, however often it is named."""
+    refuse_fork()
     names = [source] if isinstance(source, str | os.PathLike) else list(source)
     if "" in names:
         raise InputError("A file's name is empty.")

@@ -1,5 +1,6 @@
 """Odd shapes, too many results, and stopping."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -121,3 +122,54 @@ def test_progress_shows_by_itself_on_long_work_in_a_terminal(
     monkeypatch.setattr(progress, "LONG_SECONDS", long_seconds)
     mine_clhui(one_basket(3), minutil=1)
     assert ("Mining" in capsys.readouterr().err) == shows
+
+
+def run_script(script, **environment):
+    command = [sys.executable, "-W", "ignore", "-c", script]
+    options = {"capture_output": True, "text": True, "timeout": 200}
+    return subprocess.run(command, env=os.environ | environment, cwd=ROOT, **options)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="fork is Linux's default")
+def test_a_forked_child_is_refused_instead_of_hanging():
+    script = """if True:
+        import multiprocessing, pandas as pd
+        from clhui_frames import mine_clhui, prepare, read_table
+        sales = pd.read_csv("data/feacp/sales.csv")
+        data = prepare(sales)
+        calls = [
+            lambda: mine_clhui(sales, top_k=1),
+            lambda: data.mine(top_k=1),
+            lambda: read_table("data/feacp/sales.csv", ids="tid"),
+        ]
+        def ask(number):
+            calls[number]()
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            for number in range(len(calls)):
+                try:
+                    pool.apply_async(ask, [number]).get(20)
+                except RuntimeError as error:
+                    print(error)
+    """
+    assert run_script(script).stdout.count('get_context("spawn")') == 3
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="it sends itself signals")
+def test_ctrl_c_while_compiling_is_an_ordinary_interrupt(tmp_path):
+    script = """if True:
+        import os, signal, threading, polars as pl
+        from clhui_frames import mine_clhui
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        sales = pl.read_csv("data/feacp/sales.csv")
+        for attempt in range(12):
+            try:
+                threading.Timer(0.1 + attempt / 50, os.kill, [os.getpid(), signal.SIGINT]).start()
+                mine_clhui(sales, top_k=1)
+            except KeyboardInterrupt:
+                print("stopped")
+        print(len(mine_clhui(sales, top_k=3)))
+    """
+    run = run_script(script, NUMBA_CACHE_DIR=str(tmp_path))
+    assert run.stdout.split() == ["stopped"] * 12 + ["3"]
+    assert "Traceback" not in run.stderr
