@@ -1,7 +1,7 @@
 """Results as a workbook. docs/files.md describes the format."""
 
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import fastexcel
 import polars as pl
@@ -44,7 +44,7 @@ class _FullFloat(float):
         return repr(float(self))
 
 
-def write_excel(frame: pl.DataFrame, path: Path) -> None:
+def write_excel(frame: pl.DataFrame, file: IO[bytes]) -> None:
     if frame.height >= EXCEL_ROWS:
         raise InputError(
             f"A sheet holds {EXCEL_ROWS - 1:,} rows and this result has {frame.height:,}. "
@@ -52,8 +52,7 @@ def write_excel(frame: pl.DataFrame, path: Path) -> None:
         )
     cells = pl.DataFrame([_as_cells(flat.plain(column)) for column in frame])
     shares = [name for name, c in own_columns(frame.columns).items() if c.holds == "share"]
-    with path.open("wb") as file:
-        book = xlsxwriter.Workbook(file, {"remove_timezone": True, "tmpdir": path.parent})
+    with xlsxwriter.Workbook(file, {"remove_timezone": True, "in_memory": True}) as book:
         sheet, types = book.add_worksheet("results"), book.add_worksheet(TYPES_SHEET)
         bold = book.add_format({"bold": True})
         for place, column in enumerate(cells):
@@ -69,10 +68,6 @@ def write_excel(frame: pl.DataFrame, path: Path) -> None:
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, frame.height, frame.width - 1)
         types.hide()
-        try:
-            book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None
 
 
 def read_excel(path: Path) -> pl.DataFrame:

@@ -1,11 +1,13 @@
 """Results to and from files, by extension."""
 
+import io
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
 
+from ..core.threads import refuse_fork
 from ..errors import InputError
 from ..readers.paths import PathLike, unreadable
 from .atomic import check_writable, replacing
@@ -28,23 +30,26 @@ def write_frame(
     """`describe` gathers what a report shows beside the rows."""
     path = Path(path).expanduser()
     extension = check_destination(path)
-    with replacing(path) as draft:
+    with replacing(path) as file:
+        if extension == ".csv":
+            write_csv(frame, file, decimal_comma=decimal_comma, bom=True)
+            return
+        # The libraries would report a full disk in errors of their own, some while being freed.
+        content = io.BytesIO()
         match extension:
-            case ".csv":
-                with draft.open("wb") as file:
-                    write_csv(frame, file, decimal_comma=decimal_comma, bom=True)
             case ".parquet":
-                frame.write_parquet(draft)
+                frame.write_parquet(content)
             case ".txt":
-                write_spmf_results(frame, draft)
+                write_spmf_results(frame, content)
             case ".xlsx":
                 from .excel_results import write_excel
 
-                write_excel(frame, draft)
+                write_excel(frame, content)
             case ".html":
                 from .report import render_report
 
-                draft.write_text(render_report(describe(frame)), encoding="utf-8")
+                content.write(render_report(describe(frame)).encode())
+        file.write(content.getbuffer())
 
 
 def read_results(path: PathLike) -> pl.DataFrame:
@@ -57,6 +62,7 @@ def read_results(path: PathLike) -> pl.DataFrame:
         >>> read_results("best.xlsx").rows()
         [(['jam', 'tea'], 6, [1, 1])]
     """
+    refuse_fork()
     path = Path(path).expanduser()
     try:
         match path.suffix.lower():

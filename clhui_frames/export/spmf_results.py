@@ -1,6 +1,7 @@
 """Results as SPMF's output lines."""
 
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 
@@ -8,7 +9,7 @@ from ..errors import InputError, some
 from ..readers.spmf import as_numbers, read_lines, refuse_lines
 
 
-def write_spmf_results(frame: pl.DataFrame, path: Path) -> None:
+def write_spmf_results(frame: pl.DataFrame, file: IO[bytes]) -> None:
     """Write `7 8 #UTIL: 84` lines."""
     if frame.columns[:2] != ["itemset", "utility"]:
         raise InputError(
@@ -23,7 +24,7 @@ def write_spmf_results(frame: pl.DataFrame, path: Path) -> None:
         )
     members = pl.col("itemset").cast(pl.List(pl.String)).list.join(" ")
     lines = frame.select(members + " #UTIL: " + pl.col("utility").cast(pl.String))
-    lines.write_csv(path, include_header=False, quote_style="never")
+    lines.write_csv(file, include_header=False, quote_style="never")
 
 
 def read_spmf_results(path: Path) -> pl.DataFrame:
