@@ -197,3 +197,30 @@ def test_flags_for_the_sales_leave_a_plain_taxonomy_alone(clhui, tmp_path):
     (tmp_path / "p.csv").write_text("item,dept,unit_profit\na,A,1.125\nb,B,2.375\n")
     flags = "s.csv --taxonomy p.csv --levels dept --decimal , --separator ~"
     assert "3.78125," in clhui("summary", *flags.split()).out
+
+
+def test_a_terminal_shows_keys_as_they_are_and_amounts_in_full(clhui, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    rows = "".join(f"2026,\x1b[2JN,1,{item},0.002\n" for item in (100234, 7))
+    (tmp_path / "s.csv").write_text("year,store,tid,item,utility\n" + rows)
+    flags = ["mine", "s.csv", "--top-k", 1, "--by", "year,store"]
+    assert clhui(*flags).out.split()[5:] == ["2026", "[2JN", "7", "+", "100234", "0.004", "1", "1"]
+    assert "100234" in clhui(*flags, "--explode").out
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="a cap on file size stands for the full disk")
+@pytest.mark.parametrize("extension", ["csv", "parquet", "xlsx", "txt", "html"])
+def test_a_full_disk_is_one_message_and_leaves_the_earlier_file(tmp_path, extension):
+    script = """if True:
+        import resource, sys
+        from clhui_frames.cli import main
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+        sys.exit(main())
+    """
+    target, paper = tmp_path / f"r.{extension}", DATA / "feacp" / "sales.csv"
+    target.write_text("last night's")
+    command = [sys.executable, "-B", "-c", script, "mine", paper, "--minutil", "1", "-o", target]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert (run.returncode, "Traceback" in run.stderr) == (2, False), run.stderr
+    assert "Cannot write" in run.stderr.splitlines()[-1]
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["last night's"]

@@ -31,14 +31,18 @@ class Column(NamedTuple):
 
 
 COLUMNS = {
-    "itemset": Column("id", "Bought together", "The products and categories.", each="member"),
+    "itemset": Column(
+        "id", "Bought together", "The products and categories.", each="member", is_headline=True
+    ),
     "utility": Column(
         "amount",
         "Utility",
         "What the members earn in the baskets that hold them all.",
         is_headline=True,
     ),
-    "levels": Column("count", "Levels", "Each member's level, from 1 at the top.", each="level"),
+    "levels": Column(
+        "count", "Levels", "Each member's level, from 1 at the top.", each="level", is_headline=True
+    ),
     "length": Column("count", "Members", "How many members there are."),
     "baskets": Column(
         "count", "Baskets", "How many baskets hold all the members.", is_headline=True

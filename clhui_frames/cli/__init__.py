@@ -30,4 +30,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _tell(severity: str, message: object) -> None:
-    print(f"clhui: {severity}: {in_flags(str(message))}", file=sys.stderr)
+    from .terminal import say
+
+    say(f"clhui: {severity}: {in_flags(str(message))}")

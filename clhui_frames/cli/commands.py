@@ -2,7 +2,6 @@
 
 import io
 import shlex
-import shutil
 import sys
 import time
 from argparse import Namespace
@@ -10,7 +9,6 @@ from typing import Any
 
 import polars as pl
 
-from ..analysis.columns import group_columns, own_columns
 from ..api.dataset import Dataset
 from ..api.results import explode_members, write_results
 from ..errors import InputError, counted
@@ -27,8 +25,7 @@ from ..options import (
 from ..readers.paths import list_files
 from .arguments import given
 from .sources import read_dataset, scheduler
-
-TERMINAL_ROWS = 20
+from .terminal import say, show
 
 
 def run(arguments: Namespace) -> None:
@@ -55,7 +52,7 @@ def run(arguments: Namespace) -> None:
     with scheduler(arguments.scheduler):
         dataset = _read(arguments)
         settings = _settings(arguments, dataset, keywords)
-        _say(f"Threshold: {settings['threshold']}")
+        say(f"Threshold: {settings['threshold']}")
         result = _find(arguments, dataset, keywords)
         _deliver(result, arguments, dataset, settings)
 
@@ -63,11 +60,11 @@ def run(arguments: Namespace) -> None:
 def _read(arguments: Namespace) -> Dataset[pl.DataFrame]:
     dataset, name = read_dataset(arguments)
     summary = dataset.summary()
-    _say(
+    say(
         f"Read {name}: {counted(summary.lines, 'line')}, {counted(summary.baskets, 'basket')}, "
         f"{counted(summary.items, 'item')}, {counted(len(summary.nodes_by_level), 'level')}"
     )
-    _say(f"Utility: {summary.described()['total utility']}")
+    say(f"Utility: {summary.described()['total utility']}")
     return dataset
 
 
@@ -105,12 +102,12 @@ def _find(
     find = dataset.find_bundles if arguments.command == "bundles" else dataset.mine
     result: pl.DataFrame = find(minutil=arguments.minutil, by=arguments.by, **keywords)
     noun = "bundle" if arguments.command == "bundles" else "itemset"
-    _say(f"Found {counted(result.height, noun)} in {time.perf_counter() - started:.2f} s")
+    say(f"Found {counted(result.height, noun)} in {time.perf_counter() - started:.2f} s")
 
     if result.height >= 10 and not keywords.get("must_contain"):
         node, rows = result["itemset"].explode().value_counts().sort("count", "itemset").row(-1)
         if rows * 2 > result.height:
-            _say(
+            say(
                 f"{node!r} is in {rows / result.height:.0%} of the rows. If it is no merchandise, "
                 f"like postage or bags, leave it out with --exclude {shlex.quote(str(node))}"
             )
@@ -129,46 +126,11 @@ def _deliver(
         write_results(
             rows, arguments.output, decimal_comma=decimal_comma, dataset=dataset, settings=settings
         )
-        _say(f"Wrote {arguments.output}")
+        say(f"Wrote {arguments.output}")
     elif sys.stdout.isatty():
-        _show(rows if arguments.explode else _readable(rows, arguments, dataset), rows.height)
+        show(rows, dataset.nodes())
     else:
         text = io.BytesIO()  # Polars would hide a closed pipe in a plain OSError
         write_csv(rows, text, decimal_comma=decimal_comma, bom=False)
         sys.stdout.buffer.write(text.getbuffer())
         sys.stdout.flush()
-
-
-def _readable(
-    result: pl.DataFrame, arguments: Namespace, dataset: Dataset[pl.DataFrame]
-) -> pl.DataFrame:
-    nodes = dataset.nodes()
-    label = pl.element().replace_strict(nodes["node"], nodes["label"], return_dtype=pl.String)
-    return result.head(TERMINAL_ROWS).select(
-        pl.nth(range(len(group_columns(result.columns)))),
-        pl.col("itemset").list.eval(label).list.join(" + ").str.replace_all(r"\p{Cc}", " "),
-        pl.col("levels").cast(pl.List(pl.String)).list.join(" "),
-        *(name for name, column in own_columns(result.columns).items() if column.is_headline),
-    )
-
-
-def _show(frame: pl.DataFrame, rows: int) -> None:
-    with pl.Config(
-        tbl_formatting="NOTHING",
-        tbl_hide_column_data_types=True,
-        tbl_hide_dataframe_shape=True,
-        tbl_cell_numeric_alignment="RIGHT",
-        tbl_rows=-1,
-        tbl_cols=-1,
-        tbl_width_chars=shutil.get_terminal_size().columns,
-        fmt_str_lengths=400,
-        float_precision=2,
-        thousands_separator=",",
-    ):
-        print(frame.head(TERMINAL_ROWS))
-    if rows > TERMINAL_ROWS:
-        _say(f"These are the top {TERMINAL_ROWS}. Write all {rows:,} with -o result.csv")
-
-
-def _say(message: str) -> None:
-    print(message, file=sys.stderr)

@@ -14,10 +14,9 @@ from ..analysis.columns import group_columns, own_columns
 from ..engine.summary import Summary
 from ..errors import warn
 from . import plots
+from .display import as_text
 
 TOP_ROWS = 50
-
-FORMATS = {"share": "{:.2%}", "count": "{:,}", "amount": "{:,.2f}", "ratio": "{:.2f}"}
 
 
 class Report(NamedTuple):
@@ -33,17 +32,17 @@ def render_report(report: Report) -> str:
 
     frame, top, summary, _, settings = report
     groups = group_columns(frame.columns)
-    columns = {name: c for name, c in own_columns(top.columns).items() if c.is_headline}
+    columns = {
+        name: c for name, c in own_columns(top.columns).items() if c.is_headline and not c.each
+    }
+    cells = {name: as_text(top[name], columns.get(name)) for name in [*groups, *columns]}
     rows = [
         {
-            "groups": [row[name] for name in groups],
+            "groups": [cells[name][place] for name in groups],
             "members": row.get("labels") or row["itemset"],
-            "numbers": [
-                "" if row[name] is None else FORMATS[c.holds].format(row[name])
-                for name, c in columns.items()
-            ],
+            "numbers": [cells[name][place] for name in columns],
         }
-        for row in top.iter_rows(named=True)
+        for place, row in enumerate(top.iter_rows(named=True))
     ]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True

@@ -1,0 +1,42 @@
+"""What a person sees in a terminal."""
+
+import shutil
+import sys
+import textwrap
+from itertools import zip_longest
+from operator import call
+
+import polars as pl
+
+from ..analysis.columns import group_columns, own_columns
+from ..export.display import as_text, printable
+
+TERMINAL_ROWS = 20
+MIN_WIDTH = 24
+"""The widest column wraps to fit the terminal, but to no less than this."""
+GAP = "  "
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def show(result: pl.DataFrame, nodes: pl.DataFrame) -> None:
+    """Print the top rows, with their main figures and with names in place of ids."""
+    top, own = result.head(TERMINAL_ROWS), own_columns(result.columns)
+    if own.get("itemset"):
+        label = pl.element().replace_strict(nodes["node"], nodes["label"], default=pl.element())
+        top = top.with_columns(pl.col("itemset").list.eval(label))
+    groups = group_columns(top.columns)
+    shown = [c for c in top if c.name in groups or c.name not in own or own[c.name].is_headline]
+    texts = [[printable(c.name), *as_text(c, own.get(c.name))] for c in shown]
+    widths = [max(map(len, cells)) for cells in texts]
+    names = max(range(len(shown)), key=widths.__getitem__)
+    spare = shutil.get_terminal_size().columns - sum(widths) - len(GAP) * (len(widths) - 1)
+    widths[names] = min(widths[names], max(widths[names] + spare, MIN_WIDTH))
+    aligns = [str.rjust if column.dtype.is_numeric() else str.ljust for column in shown]
+    for row in zip(*texts, strict=True):
+        for line in zip_longest(*map(textwrap.wrap, row, widths), fillvalue=""):
+            print(GAP.join(map(call, aligns, line, widths)).rstrip())
+    if result.height > TERMINAL_ROWS:
+        say(f"These are the top {TERMINAL_ROWS}. Write all {result.height:,} with -o result.csv")
