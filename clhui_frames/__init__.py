@@ -15,12 +15,14 @@ _MODULE_OF = {
     "association_rules": "api.questions",
     "explode_members": "api.results",
     "find_bundles": "api.questions",
+    "from_wide": "api.tables",
     "measure_itemsets": "api.questions",
     "mine_clhui": "api.questions",
     "plot_itemsets": "api.plots",
     "plot_taxonomy": "api.plots",
     "plot_thresholds": "api.plots",
     "prepare": "api.questions",
+    "read_baskets": "readers.baskets",
     "read_results": "export.formats",
     "read_spmf": "readers.spmf",
     "read_table": "readers.tables",
@@ -35,12 +37,14 @@ __all__ = [
     "association_rules",
     "explode_members",
     "find_bundles",
+    "from_wide",
     "measure_itemsets",
     "mine_clhui",
     "plot_itemsets",
     "plot_taxonomy",
     "plot_thresholds",
     "prepare",
+    "read_baskets",
     "read_results",
     "read_spmf",
     "read_table",
@@ -59,9 +63,10 @@ if TYPE_CHECKING:
         prepare,
     )
     from .api.results import explode_members, write_results
-    from .api.tables import taxonomy_from_columns
+    from .api.tables import from_wide, taxonomy_from_columns
     from .errors import InputError, InputWarning, TooManyResultsError
     from .export.formats import read_results
+    from .readers.baskets import read_baskets
     from .readers.spmf import read_spmf
     from .readers.tables import read_table
 else:

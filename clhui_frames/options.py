@@ -47,14 +47,28 @@ class DataOptions:
 
     tid: Names = option("tid", "columns", "COLUMNS", "The basket id: one column, or several.")
     item: str | None = option("item", "columns", "COLUMN", "The product id.")
-    qty: str | None = option(None, "columns", "COLUMN", "The quantity; by default the column qty.")
-    utility: str | None = option(None, "columns", "COLUMN", "Each line's value, such as revenue.")
+    qty: str | Literal[1] | None = option(
+        None,
+        "columns",
+        "COLUMN",
+        "The quantity, by default the column qty; 1 counts each line once.",
+    )
+    utility: str | None = option(
+        None, "columns", "COLUMN", "Each line's value: a column, or SQL such as 'sales - cost'."
+    )
     unit_profit: Any = option(None, "columns", "COLUMN", "What the quantity is multiplied by.")
     label: str | None = option(None, "columns", "COLUMN", "Display names, in either table.")
+    customer: str | None = option(None, "columns", "COLUMN", "Who bought.")
+    item_separator: str | None = option(
+        None, "columns", "TEXT", "What joins the items, where a cell holds several."
+    )
     child: str = option("child", "taxonomy", "COLUMN", "The taxonomy's nodes.")
     parent: str = option("parent", "taxonomy", "COLUMN", "Each node's parent.")
     levels: Names | None = option(
         None, "taxonomy", "COLUMNS", "The hierarchy as one column a level, top first."
+    )
+    level_separator: str | None = option(
+        None, "taxonomy", "TEXT", "What joins a path in one column of levels, if not ' > '."
     )
     allow_multiple_parents: bool = option(
         False, "taxonomy", "", "Accept a graph in place of a tree."
@@ -66,6 +80,8 @@ class DataOptions:
 
     def __post_init__(self) -> None:
         _check_values(self)
+        if self.level_separator and len(listed(self.levels)) != 1:
+            raise InputError("level_separator= parts a path, so levels= must name its one column.")
 
 
 @dataclass(frozen=True)
@@ -247,6 +263,8 @@ def _violated(declared: Field[Any], value: Any) -> str | None:
             return "a number"
         case "COLUMN" if not isinstance(value, Hashable) and declared.name != "unit_profit":
             return "a column's name"
+        case "TEXT" if not (isinstance(value, str) and value):
+            return "some text"
         case "COLUMNS" if not value:
             return "a column or a list of columns"
     return None

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+import xlsxwriter
 
 from benchmarks import datasets
 from tests.naive import Naive
@@ -26,9 +27,13 @@ needs_benchmark_data = pytest.mark.skipif(
     not datasets.FOLDER.is_dir(), reason="the benchmark data is absent: see docs/performance.md"
 )
 
-# Random shops often have baskets of one item only, or items outside their taxonomy.
+# Random shops often have what would be a mistake in real ones, such as baskets of one item only.
 tolerates_odd_shops = pytest.mark.filterwarnings(
-    "ignore:No basket has two items", "ignore:.* lacks .* sold item"
+    "ignore:No basket has two items",
+    "ignore:.* lacks .* sold item",
+    "ignore:.* like an order's total",
+    "ignore:.* receipt numbers seem to recur",
+    "ignore:The taxonomy spells",
 )
 
 
@@ -54,6 +59,15 @@ def sales_frame(*lines, amount="utility"):
 
 def edge_frame(*edges):
     return pl.DataFrame(edges, ["child", "parent"], orient="row")
+
+
+def workbook(path, **sheets):
+    with xlsxwriter.Workbook(path) as book:
+        for title, rows in sheets.items():
+            sheet = book.add_worksheet(title)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 1, row)
+    return path
 
 
 def sample(name="grocery"):

@@ -1,14 +1,18 @@
 import _thread
+import csv
 import os
+import re
+import shlex
 import signal
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import psutil
 import pytest
 
+from clhui_frames.cli import commands, main
 from tests.cases import KINDS
 
 os.environ["MPLBACKEND"] = "agg"
@@ -20,6 +24,64 @@ MEMORY_CAP = 6 << 30
 def kind(request):
     """Turns a Polars frame into each kind of frame."""
     return KINDS[request.param]
+
+
+@pytest.fixture
+def clhui(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def clhui(*arguments, status=0):
+        try:
+            returned = main(list(map(str, arguments)))
+        except SystemExit as stop:
+            returned = stop.code
+        printed = capsys.readouterr()
+        assert returned == status, printed.err
+        return printed
+
+    return clhui
+
+
+@pytest.fixture(params=["here", "dask"])
+def mine(request, clhui, monkeypatch):
+    """Runs `clhui mine --minutil 1`, in one process and in parts on Dask's default scheduler.
+
+    It gives each itemset's utility; or with `refused`, checks the error. Warnings must be expected.
+    """
+    monkeypatch.setattr(commands, "scheduler", lambda _: nullcontext())
+    where = ["--scheduler", "local"] * (request.param == "dask")
+
+    def mine(flags, *, refused=None, warned=None):
+        printed = clhui(
+            "mine", *shlex.split(flags), "--minutil", 1, *where, status=2 * bool(refused)
+        )
+        said = [line for line in printed.err.splitlines() if line.startswith(("clhui:", "Try:"))]
+        expected = refused or warned
+        assert re.search(expected, "\n".join(said), re.DOTALL) if expected else not said, said
+        if refused:
+            return said[-1]
+        assert len(said) == bool(warned), said
+        rows = csv.reader(printed.out.splitlines()[1:])
+        return {" ".join(row[:-2]).replace(" | ", "+"): float(row[-2]) for row in rows}
+
+    return mine
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    """Writes files in the working folder, from text, bytes or a frame."""
+    monkeypatch.chdir(tmp_path)
+
+    def files(contents):
+        for name, content in contents.items():
+            path = tmp_path / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if hasattr(content, "write_parquet"):
+                content.write_parquet(path)
+            else:
+                path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    return files
 
 
 @pytest.fixture

@@ -7,26 +7,9 @@ from polars.testing import assert_frame_equal
 
 from benchmarks.datasets import FOLDER
 from clhui_frames import find_bundles, mine_clhui, read_results
-from clhui_frames.cli import main
 from tests.cases import DATA, GROCERY, needs_benchmark_data, sample
 
 SAMPLE = [GROCERY / "sales.csv", "--taxonomy", GROCERY / "taxonomy.csv"]
-
-
-@pytest.fixture
-def clhui(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def clhui(*arguments, status=0):
-        try:
-            returned = main(list(map(str, arguments)))
-        except SystemExit as stop:
-            returned = stop.code
-        printed = capsys.readouterr()
-        assert returned == status, printed.err
-        return printed
-
-    return clhui
 
 
 def test_a_pipe_gets_csv_and_the_run_is_explained(clhui):
@@ -156,7 +139,7 @@ def test_a_price_column_is_not_passed_over(clhui, tmp_path):
 def test_a_mistake_gets_one_message_before_any_work(clhui, tmp_path, arguments, message):
     (tmp_path / "s.csv").touch()
     printed = clhui("mine", *arguments, status=2)
-    (line,) = printed.err.splitlines()
+    (line,) = (line for line in printed.err.splitlines() if not line.startswith("Try: "))
     assert pl.Series([line]).str.contains(f"^clhui: error: .*{message}").all(), line
 
 

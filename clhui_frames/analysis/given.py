@@ -16,8 +16,9 @@ from ..errors import InputError, counted, some, warn
 from ..frames.ids import clean_ids, factorize, factorize_rows, in_one_type
 from ..frames.keys import comparable
 from ..frames.kinds import Kind
+from ..frames.libraries import as_table
 from ..frames.series import from_objects
-from ..frames.tables import as_table, places_of
+from ..frames.tables import places_of
 from ..inputs.names import look_up, suggest
 from ..options import listed
 from .columns import COLUMNS, group_columns

@@ -8,7 +8,8 @@ from ..core.itemsets import Itemsets
 from ..core.lists import Lists
 from ..errors import InputError, some
 from ..frames.kinds import Kind
-from ..frames.tables import Frame, as_table
+from ..frames.libraries import as_table
+from ..frames.tables import Frame
 from .columns import ROW_NUMBER, group_columns, own_columns
 from .scope import Scope
 

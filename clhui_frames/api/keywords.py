@@ -1,9 +1,9 @@
 """The keywords and frames as a type checker sees them. `options.py` says what each means."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypedDict, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar, get_args
 
 import polars as pl
 
@@ -23,6 +23,7 @@ class DaskFrame(Protocol):
 
 
 Untyped: TypeAlias = ArrowStream | DaskFrame
+BasketLists: TypeAlias = Sequence[list[Any] | tuple[Any, ...] | set[Any] | frozenset[Any]]
 
 if TYPE_CHECKING:  # importing pandas takes a third of a second, which Polars' users should not pay
     import pandas as pd
@@ -38,16 +39,22 @@ else:
     Prices = Mapping | AnyFrame
 
 
+Taxonomies: TypeAlias = AnyFrame | Sequence[AnyFrame]
+
+
 class DataKeywords(TypedDict, total=False):
     tid: Names
     item: str | None
-    qty: str | None
+    qty: str | Literal[1] | None
     utility: str | None
     unit_profit: str | Prices | None
     label: str | None
+    customer: str | None
+    item_separator: str | None
     child: str
     parent: str
     levels: Names | None
+    level_separator: str | None
     allow_multiple_parents: bool
     allow_category_sales: bool
     exclude: Nodes | None

@@ -8,8 +8,12 @@ from ..analysis.given import Given
 from ..engine.loading import load
 from ..errors import InputError, some
 from ..frames.kinds import Kind
-from ..frames.tables import Frame, PartitionedTable, as_table
+from ..frames.tables import Frame, MissingColumnError, PartitionedTable
+from ..inputs.advice import with_advice
 from ..inputs.layout import find_layout
+from ..inputs.lookups import as_taxonomy
+from ..inputs.shapes import as_sales_table
+from ..inputs.wide import as_long_table, looks_one_hot
 from ..options import DataOptions, Names, listed
 from .dataset import Dataset
 
@@ -26,14 +30,16 @@ def open_dataset(
         if late := [*data, *(["taxonomy_df"] * (taxonomy_df is not None))]:
             raise InputError(f"df is prepared already, so {some(late)} cannot apply to it.")
         return df
-    options = DataOptions(**data)
-    taxonomy_table = None
-    if taxonomy_df is not None:
-        taxonomy_table = as_table(taxonomy_df, "taxonomy_df", is_small=True)
-    table = as_table(df, "df")
+    options, by = DataOptions(**data), listed(by)
+    taxonomy_table, table = as_taxonomy(taxonomy_df, options), as_sales_table(df)
     if given and not listed(by):
         by = given.groups_among(table.columns)
-    layout = find_layout(table, taxonomy_table, options, by)
+    if not table.is_file and looks_one_hot(table, options, by):
+        table = as_long_table(table, options, by, flags_only=True)
+    try:
+        layout = find_layout(table, taxonomy_table, options, by)
+    except MissingColumnError as error:
+        raise with_advice(error, table, taxonomy_table, options) from None
     if isinstance(table, PartitionedTable):
         from ..engine.cluster.loading import load_partitions
 

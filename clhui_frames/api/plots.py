@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from ..analysis.results import read_frame, read_itemsets
 from ..export.plots import draw_itemsets, draw_taxonomy, draw_thresholds
-from ..frames.tables import as_table
+from ..inputs.shapes import as_sales_table
 from ..options import DataOptions, Minutil, Names, split_keywords
 from .dataset import Dataset
-from .keywords import AnyFrame, DataAndSearch, DataKeywords, spelled_out
+from .keywords import AnyFrame, DataAndSearch, DataKeywords, Taxonomies, spelled_out
 from .opening import open_dataset
 from .questions import Sales, mine_clhui
 
@@ -35,7 +35,7 @@ def plot_itemsets(result: AnyFrame, *, top: int = 15, ax: "Axes | None" = None) 
 @spelled_out()
 def plot_taxonomy(
     df: Sales,
-    taxonomy_df: AnyFrame | None = None,
+    taxonomy_df: Taxonomies | None = None,
     result: AnyFrame | None = None,
     *,
     depth: int = 3,
@@ -60,7 +60,7 @@ def plot_taxonomy(
 @spelled_out()
 def plot_thresholds(
     df: Sales,
-    taxonomy_df: AnyFrame | None = None,
+    taxonomy_df: Taxonomies | None = None,
     minutil: Minutil | None = None,
     *,
     by: Names | None = None,
@@ -78,7 +78,7 @@ def plot_thresholds(
         >>> plot_thresholds(sales).lines[0].get_xydata().tolist()  # threshold, rows
         [[2.0, 3.0], [4.0, 2.0], [6.0, 1.0]]
     """
-    table: Any = df if isinstance(df, Dataset) else as_table(df, "df")
+    table: Any = df if isinstance(df, Dataset) else as_sales_table(df)
     if isinstance(table, Dataset) or "itemset" not in table.columns or "item" in keywords:
         keywords.setdefault("top_k", CURVE_ROWS if minutil is None else None)
         table = mine_clhui(table, taxonomy_df, minutil, by=by, **keywords)

@@ -27,25 +27,27 @@ from ..options import (
 from .dataset import Dataset, GivenItemsets
 from .keywords import (
     AnyFrame,
+    BasketLists,
     DataAndFilters,
     DataAndRules,
     DataAndRun,
     DataAndSearch,
     DataKeywords,
     FrameT,
+    Taxonomies,
     Untyped,
     spelled_out,
 )
 from .opening import open_dataset, refuse_misplaced_number
 
 Typed: TypeAlias = FrameT | Dataset[FrameT] | pl.LazyFrame
-Sales: TypeAlias = AnyFrame | Dataset[Any]
+Sales: TypeAlias = AnyFrame | BasketLists | Dataset[Any]
 
 
 @overload
 def mine_clhui(
     df: Typed[FrameT],
-    taxonomy_df: AnyFrame | None = None,
+    taxonomy_df: Taxonomies | None = None,
     minutil: Minutil | None = None,
     *,
     by: Names | None = None,
@@ -53,8 +55,8 @@ def mine_clhui(
 ) -> FrameT: ...
 @overload
 def mine_clhui(
-    df: Untyped,
-    taxonomy_df: AnyFrame | None = None,
+    df: Untyped | BasketLists,
+    taxonomy_df: Taxonomies | None = None,
     minutil: Minutil | None = None,
     *,
     by: Names | None = None,
@@ -63,7 +65,7 @@ def mine_clhui(
 @spelled_out()
 def mine_clhui(
     df: Sales,
-    taxonomy_df: AnyFrame | None = None,
+    taxonomy_df: Taxonomies | None = None,
     minutil: Minutil | None = None,
     *,
     by: Names | None = None,
@@ -76,8 +78,9 @@ def mine_clhui(
 
     Args:
         df: The sales, a row for each line: a pandas, Polars or Dask frame, or an Arrow table.
-        taxonomy_df: Children and parents, or a product table with `levels=`. Without either,
-            plain high-utility itemsets are mined.
+            It may also be a table of flags with a column for each item, or a list of baskets.
+        taxonomy_df: Children and parents, a product table with `levels=`, or a list of tables to
+            join. Without a hierarchy, plain high-utility itemsets are mined.
         minutil: An amount, or a share of the total utility such as "2%".
         by: Columns of `df` whose groups (stores, months) are each mined on their own.
 
@@ -110,15 +113,15 @@ def mine_clhui(
 @overload
 def prepare(
     df: Typed[FrameT],
-    taxonomy_df: AnyFrame | None = None,
+    taxonomy_df: Taxonomies | None = None,
     *,
     by: Names | None = None,
     **keywords: Unpack[DataKeywords],
 ) -> Dataset[FrameT]: ...
 @overload
 def prepare(
-    df: Untyped,
-    taxonomy_df: AnyFrame | None = None,
+    df: Untyped | BasketLists,
+    taxonomy_df: Taxonomies | None = None,
     *,
     by: Names | None = None,
     **keywords: Unpack[DataKeywords],
@@ -126,7 +129,7 @@ def prepare(
 @spelled_out()
 def prepare(
     df: Sales,
-    taxonomy_df: AnyFrame | None = None,
+    taxonomy_df: Taxonomies | None = None,
     *,
     by: Names | None = None,
     **keywords: Unpack[DataKeywords],
@@ -158,7 +161,7 @@ def prepare(
 @overload
 def find_bundles(
     df: Typed[FrameT],
-    taxonomy_df: AnyFrame | None = None,
+    taxonomy_df: Taxonomies | None = None,
     top_k: int | None = BUNDLE_DEFAULTS["top_k"],
     *,
     minutil: Minutil = BUNDLE_MINUTIL,
@@ -167,8 +170,8 @@ def find_bundles(
 ) -> FrameT: ...
 @overload
 def find_bundles(
-    df: Untyped,
-    taxonomy_df: AnyFrame | None = None,
+    df: Untyped | BasketLists,
+    taxonomy_df: Taxonomies | None = None,
     top_k: int | None = BUNDLE_DEFAULTS["top_k"],
     *,
     minutil: Minutil = BUNDLE_MINUTIL,
@@ -178,7 +181,7 @@ def find_bundles(
 @spelled_out(**BUNDLE_DEFAULTS)
 def find_bundles(
     df: Sales,
-    taxonomy_df: AnyFrame | None = None,
+    taxonomy_df: Taxonomies | None = None,
     top_k: int | None = BUNDLE_DEFAULTS["top_k"],
     *,
     minutil: Minutil = BUNDLE_MINUTIL,
@@ -218,7 +221,7 @@ def find_bundles(
 def measure_itemsets(
     itemsets: GivenItemsets,
     df: Typed[FrameT],
-    taxonomy_df: AnyFrame | None = None,
+    taxonomy_df: Taxonomies | None = None,
     *,
     by: Names | None = None,
     **keywords: Unpack[DataAndRun],
@@ -226,8 +229,8 @@ def measure_itemsets(
 @overload
 def measure_itemsets(
     itemsets: GivenItemsets,
-    df: Untyped,
-    taxonomy_df: AnyFrame | None = None,
+    df: Untyped | BasketLists,
+    taxonomy_df: Taxonomies | None = None,
     *,
     by: Names | None = None,
     **keywords: Unpack[DataAndRun],
@@ -236,7 +239,7 @@ def measure_itemsets(
 def measure_itemsets(
     itemsets: GivenItemsets,
     df: Sales,
-    taxonomy_df: AnyFrame | None = None,
+    taxonomy_df: Taxonomies | None = None,
     *,
     by: Names | None = None,
     **keywords: Unpack[DataAndRun],
@@ -270,7 +273,7 @@ def measure_itemsets(
 def association_rules(
     result: GivenItemsets,
     df: Typed[FrameT],
-    taxonomy_df: AnyFrame | None = None,
+    taxonomy_df: Taxonomies | None = None,
     *,
     by: Names | None = None,
     **keywords: Unpack[DataAndRules],
@@ -278,8 +281,8 @@ def association_rules(
 @overload
 def association_rules(
     result: GivenItemsets,
-    df: Untyped,
-    taxonomy_df: AnyFrame | None = None,
+    df: Untyped | BasketLists,
+    taxonomy_df: Taxonomies | None = None,
     *,
     by: Names | None = None,
     **keywords: Unpack[DataAndRules],
@@ -288,7 +291,7 @@ def association_rules(
 def association_rules(
     result: GivenItemsets,
     df: Sales,
-    taxonomy_df: AnyFrame | None = None,
+    taxonomy_df: Taxonomies | None = None,
     *,
     by: Names | None = None,
     **keywords: Unpack[DataAndRules],

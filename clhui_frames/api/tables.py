@@ -5,8 +5,9 @@ from typing import Any, overload
 import polars as pl
 
 from ..frames.kinds import Kind
-from ..frames.tables import as_table
+from ..frames.libraries import as_table
 from ..inputs.levels import edge_table
+from ..inputs.wide import WideTable
 from ..options import Names
 from .keywords import AnyFrame, FrameT, Untyped
 
@@ -45,3 +46,31 @@ def taxonomy_from_columns(
     """
     table = as_table(products, "products")
     return Kind.of(table).give(edge_table(table, levels, item, label))
+
+
+@overload
+def from_wide(frame: FrameT | pl.LazyFrame, *, tid: str | None = None) -> FrameT: ...
+@overload
+def from_wide(frame: Untyped, *, tid: str | None = None) -> Any: ...
+def from_wide(frame: AnyFrame, *, tid: str | None = None) -> Any:
+    """Turn a table with a column for each item, of flags or counts, into `tid`, `item` and `qty`.
+
+    Zero, False and empty cells make no line. A sparse table is never made dense.
+
+    Args:
+        frame: A frame of any kind. The result is of the same kind.
+        tid: The column of basket ids. By default it is one called `tid`, else an unnamed first
+            column, else a named pandas index, else the row's number from 0.
+
+    Examples:
+        >>> import pandas as pd
+        >>> from_wide(pd.DataFrame({"tea": [2, 1], "jam": [1, 0]}))
+           tid item  qty
+        0    0  tea    2
+        1    0  jam    1
+        2    1  tea    1
+    """
+    table = WideTable(as_table(frame, "frame"), tid)
+    lines = table.read(table.columns)
+    lines.columns = ["tid", "item", "qty"]
+    return Kind(table.library).give(lines)

@@ -6,30 +6,34 @@ import warnings
 from collections.abc import Sequence
 
 from ..errors import InputError, TooManyResultsError
-from .arguments import build_parser, in_flags
+from .arguments import build_parser
+from .wording import command_with, in_flags
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(argv)
+    typed = sys.argv[1:] if argv is None else argv
+    arguments = build_parser().parse_args(typed)
     try:
-        from .commands import run  # only now, so that --help loads no frame library
+        # Only now, so that --help loads no frame library.
+        from ..inputs.advice import AdviceError
+        from .commands import run
+        from .terminal import say
 
         with warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
-            warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
+            warnings.showwarning = lambda message, *_, **__: say(
+                f"clhui: warning: {in_flags(str(message))}"
+            )
             run(arguments)
-    except BrokenPipeError:  # the reader, such as head, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (InputError, TooManyResultsError, OSError) as error:
-        _tell("error", error)
-        return 2
     except KeyboardInterrupt:
         print("clhui: interrupted", file=sys.stderr, flush=True)
         os._exit(130)  # a normal exit would wait for a thread that is still compiling
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, TooManyResultsError, OSError) as error:
+        problem = error.problem if isinstance(error, AdviceError) else str(error)
+        say(f"clhui: error: {in_flags(problem)}")
+        if isinstance(error, AdviceError):
+            say(f"Try: {command_with(typed, error.keywords)}")
+        return 2
     return 0
-
-
-def _tell(severity: str, message: object) -> None:
-    from .terminal import say
-
-    say(f"clhui: {severity}: {in_flags(str(message))}")

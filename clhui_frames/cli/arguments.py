@@ -2,7 +2,6 @@
 
 import argparse
 import csv
-import re
 from collections.abc import Callable
 from dataclasses import Field, fields
 from functools import partial
@@ -62,38 +61,26 @@ def given(arguments: argparse.Namespace, record: type) -> dict[str, Any]:
     return {f.name: getattr(arguments, f.name) for f in fields(record) if f.name in arguments}
 
 
-def in_flags(message: str) -> str:
-    """Reword a message about keywords for the command line: `max_len=3` is `--max-len 3`."""
-    declared = [f.name for record in (DataOptions, SearchOptions, Dialect) for f in fields(record)]
-    names = "|".join([*declared, "minutil", "by"])
-
-    def reword(match: re.Match[str]) -> str:
-        name, value = match["name"], match["value"] or "True"
-        if name is None:  # the user's own text
-            return match[0]
-        value = {"True": "", "None": " ''" if name == "item" else " none"}.get(value, f" {value}")
-        return f"--{name.replace('_', '-')}{value}"
-
-    keyword = rf"(?<![\w/])(?P<name>{names})(?:=(?P<value>\w+|'[^']*'|\"[^\"]*\")?|(?= must be ))"
-    return re.sub(rf"(?<!\w)'[^']*'|{keyword}", reword, message)
-
-
 def _add_flags(command: argparse.ArgumentParser, name: str) -> None:
     command.add_argument(
-        "sales", nargs="+", metavar="SALES", help="CSV, xlsx or Parquet files, folders or globs."
+        "sales",
+        nargs="+",
+        metavar="SALES",
+        help="CSV, JSON, Excel or Parquet files, folders or globs.",
     )
     group = {title: command.add_argument_group(title) for title in GROUPS}
     group["taxonomy"].add_argument(
         "--taxonomy",
         metavar="FILE",
-        default=None,
-        help="Children and parents, or a product table with --levels.",
+        action="append",
+        default=[],
+        help="Children and parents, or a product table with --levels. Repeat it to join tables.",
     )
     group["files"].add_argument(
         "--format",
-        choices=["table", "spmf"],
+        choices=["table", "wide", "baskets", "spmf"],
         default="table",
-        help="spmf reads SPMF's files; tables go by their extension.",
+        help="A row for each line; a column for each item; a basket on each row; SPMF's files.",
     )
     group["cluster"].add_argument(
         "--scheduler",
@@ -155,6 +142,7 @@ def _add_keyword(group: Any, declared: Field[Any], default: object) -> None:
         settings = {"metavar": takes, "type": _PARSERS.get(takes, str)}
         settings |= {"type": lambda text: text or None} if declared.name == "item" else {}
         settings |= {"action": "extend"} if settings["type"] is _names else {}
+        settings |= {"action": "append"} if takes == "SHEET" else {}
     if default is not None and takes != "":
         meaning += f" Default: {default}."
     group.add_argument(f"--{declared.name.replace('_', '-')}", help=meaning, **settings)

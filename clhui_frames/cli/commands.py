@@ -29,7 +29,6 @@ from .terminal import say, show
 
 
 def run(arguments: Namespace) -> None:
-    inputs = list_files([*arguments.sales, *listed(arguments.taxonomy)])
     if arguments.command == "summary":
         with scheduler(arguments.scheduler):
             print(_read(arguments).summary())
@@ -42,7 +41,8 @@ def run(arguments: Namespace) -> None:
     required_threshold(arguments.minutil, SearchOptions(**keywords))
     if output := arguments.output:
         extension = check_destination(output)
-        if output.exists() and any(output.samefile(path) for path in inputs):
+        inputs = list_files([*arguments.sales, *arguments.taxonomy]) if output.exists() else []
+        if any(output.samefile(file.path) for file in inputs):
             raise InputError(f"Cannot write {output}: it is one of the input files.")
         if arguments.explode and extension in (".txt", ".html"):
             raise InputError(f"--explode writes a table, which {extension} is not.")

@@ -2,21 +2,25 @@
 
 import logging
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
 from ..api.dataset import Dataset
 from ..api.opening import open_dataset
 from ..errors import InputError
-from ..frames.tables import PolarsTable, Table
-from ..inputs.layout import find_layout
+from ..frames.libraries import PolarsTable
+from ..frames.tables import Table
+from ..inputs.wide import as_long_table
 from ..options import DataOptions, listed
+from ..readers.baskets import BasketRows
 from ..readers.dialect import Dialect, Hints
-from ..readers.sheets import MissingColumnsError
+from ..readers.pieces import Piece, list_sales_files, open_sheets
+from ..readers.sheets import Expected
 from ..readers.spmf import read_spmf
-from ..readers.tables import FileTable, open_sheets
+from ..readers.tables import FileTable
 from .arguments import given
 
 CONNECT_SECONDS = 10
@@ -55,49 +59,47 @@ def scheduler(address: str | None) -> Iterator[None]:
         yield
 
 
-def _open_spmf(arguments: Namespace) -> tuple[Table, Table | None]:
+def _open_spmf(arguments: Namespace) -> tuple[Table, list[Table]]:
     if arguments.scheduler:
         raise InputError("--scheduler reads tables, not SPMF's format.")
-    sales, taxonomy = read_spmf(arguments.sales, arguments.taxonomy)
-    named = None if taxonomy is None else PolarsTable(taxonomy, arguments.taxonomy)
+    encoding = _dialect(arguments).encoding
+    sales, taxonomy = read_spmf(arguments.sales, arguments.taxonomy or None, encoding=encoding)
+    named: list[Table] = [] if taxonomy is None else [PolarsTable(taxonomy, arguments.taxonomy[0])]
     return PolarsTable(sales, arguments.sales[0]), named
 
 
-def _open_tables(arguments: Namespace) -> tuple[Table, Table | None]:
-    options, dialect = (
-        DataOptions(**given(arguments, DataOptions)),
-        Dialect(**given(arguments, Dialect)),
-    )
-    levels = listed(options.levels)
+def _open_tables(arguments: Namespace) -> tuple[Table, list[Table]]:
+    options, dialect = DataOptions(**given(arguments, DataOptions)), _dialect(arguments)
+    levels, is_wide = listed(options.levels), arguments.format == "wide"
     item = options.item or (levels[-1] if levels else "item")
-    taxonomy = None
-    if arguments.taxonomy is not None:
-        hints = Hints(dialect.separator, dialect.encoding, dialect.decimal)
-        keys = [[item, options.child]] if levels else [[options.child], [options.parent]]
-        expected = keys + [[level] for level in levels]
-        with _naming("--levels and --item" if levels else "--child and --parent, or --levels"):
-            sheets = open_sheets(arguments.taxonomy, expected, hints)
-        taxonomy = FileTable(sheets, hints, has_integer_ids=True)
 
-    expected = [[name] for name in [*listed(options.tid), item]]
-    with _naming("--tid and --item (SPMF's files need --format spmf)"):
-        sales = _open_sales(arguments, expected, dialect)
-    layout = find_layout(sales, taxonomy, options, getattr(arguments, "by", None)).sales
-    sales.required = [*layout.tid, layout.item, *layout.factors]
-    return sales, taxonomy
+    hints = Hints(dialect.separator, dialect.encoding, dialect.decimal)
+    known = [[item, options.child], *([level] for level in levels or [options.parent])]
+    taxonomies: list[Table] = [
+        FileTable(open_sheets(source, known, hints), hints, has_integer_ids=True)
+        for source in arguments.taxonomy
+    ]
+
+    tid = [] if is_wide and "tid" not in arguments else listed(options.tid)
+    sales = _open_sales(arguments, [[name] for name in tid + [item] * (not is_wide)], dialect)
+    if is_wide:
+        sales = as_long_table(sales, options, getattr(arguments, "by", None), flags_only=False)
+    return sales, taxonomies
 
 
-def _open_sales(arguments: Namespace, expected: Sequence[Sequence[str]], dialect: Dialect) -> Any:
+def _open_sales(arguments: Namespace, expected: Expected, dialect: Dialect) -> Table:
+    has_basket_rows = arguments.format == "baskets"
+    if has_basket_rows:
+        expected, dialect = [], replace(dialect, header=False)
     if arguments.scheduler:
         from ..engine.cluster.files import PartitionedFiles
 
-        return PartitionedFiles(arguments.sales, expected, dialect)
+        return PartitionedFiles(arguments.sales, expected, dialect, has_basket_rows=has_basket_rows)
+    if has_basket_rows:
+        files = list_sales_files(arguments.sales, expected, dialect)
+        return BasketRows(list(map(Piece, files)), dialect, has_integer_ids=True)
     return FileTable(open_sheets(arguments.sales, expected, dialect), dialect, has_integer_ids=True)
 
 
-@contextmanager
-def _naming(flags: str) -> Iterator[None]:
-    try:
-        yield
-    except MissingColumnsError as error:
-        raise InputError(f"{error} Name the right ones with {flags}.") from None
+def _dialect(arguments: Namespace) -> Dialect:
+    return Dialect(**given(arguments, Dialect))

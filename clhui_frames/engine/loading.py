@@ -9,13 +9,16 @@ import polars as pl
 from ..core.baskets import Baskets
 from ..core.compiling import Array
 from ..core.ledger import Ledger
+from ..core.taxonomy import Taxonomy
 from ..errors import counted, some, warn
 from ..frames.ids import factorize_rows
-from ..frames.tables import Table, warn_of_skipped
+from ..frames.tables import SAMPLE_ROWS, Table, report_findings
 from ..inputs.amounts import Extent, Scale
 from ..inputs.catalog import Catalog, build_catalog
-from ..inputs.layout import Layout
-from ..inputs.lines import find_runs, list_products, read_rows, value_lines
+from ..inputs.layout import Layout, SalesLayout
+from ..inputs.lines import list_products, read_rows, value_lines
+from ..inputs.runs import Runs, find_runs
+from ..inputs.suspicions import check_lone_items, warn_of_recurring_baskets, warn_of_repeated_totals
 from ..options import DataOptions
 from .sales import BasketKeys, LocalSales, Sales
 from .summary import Summary
@@ -50,24 +53,36 @@ def load(
     table: Table, taxonomy_table: Table | None, layout: Layout, options: DataOptions
 ) -> Loaded:
     rows = read_rows(table, layout.sales)
-    warn_of_skipped(table.skipped_rows, table.name)
+    report_findings(table)
     product, products = list_products(rows, layout.sales)
     line_counts = np.bincount(product) if layout.sales.label else None
     catalog = build_catalog(products, line_counts, taxonomy_table, layout, options)
     lines = value_lines(rows, product, catalog, layout.sales)
+    warn_of_repeated_totals(rows.head(SAMPLE_ROWS), layout.sales)
     scale = fit_scale(Extent.of(lines.factors), catalog, layout)
     units, node = scale.to_units(lines.factors), lines.node
-    bounds, basket, keys = find_runs(lines.basket)
+    runs = find_runs(lines.basket, lines.customer, layout.sales.by, layout.sales.table)
     del rows, product, lines  # the table's columns are as large as all that follows
+    warn_of_recurring_baskets(table, layout.sales, len(units), _first_baskets_last_run(runs))
 
-    taxonomy = catalog.taxonomy
-    ledger = Ledger(Baskets.of_runs(bounds, basket, node, units, taxonomy.size), taxonomy)
-    cell, cells = number_cells(keys, layout.sales.by)
-    sales = LocalSales(
-        ledger, BasketKeys(pl.DataFrame([keys[c] for c in layout.sales.own_tid]), cell)
-    )
+    cell, cells = number_cells(runs.keys, layout.sales.by)
+    sales = gather_baskets(runs, cell, node, units, catalog.taxonomy, layout.sales)
     summary = summarize(sales, LineCounts.of(units), catalog, scale, layout)
     return Loaded(sales, cells, scale, summary, layout)
+
+
+def gather_baskets(
+    runs: Runs, cell: Array, node: Array, units: Array, taxonomy: Taxonomy, layout: SalesLayout
+) -> LocalSales:
+    baskets = Baskets.of_runs(runs.bounds, runs.basket, node, units, taxonomy.size)
+    tid = pl.DataFrame([runs.keys[column] for column in layout.own_tid])
+    return LocalSales(Ledger(baskets, taxonomy), BasketKeys(tid, cell, runs.customer))
+
+
+def _first_baskets_last_run(runs: Runs) -> int:
+    """Where it starts; 0 for lines in no order, whose first rows are a fair sample already."""
+    is_in_order = 0 < len(runs.basket) < 0.9 * runs.bounds[-1]
+    return int(runs.bounds[np.flatnonzero(runs.basket == 0)[-1]]) if is_in_order else 0
 
 
 def number_cells(keys: pl.DataFrame, by: list[str]) -> tuple[Array, pl.DataFrame]:
@@ -98,9 +113,8 @@ def summarize(
             f"{some(taxonomy.ids.gather(taxonomy.in_order(outside)))}. They stay as level-1 items."
         )
     if totals.basket_count > 1 and len(totals.by_size) == 2:
-        warn(
-            f"No basket has two items: tid ({some(layout.sales.tid)}) looks like a line number. "
-            "Name the receipt's column with tid=."
+        check_lone_items(
+            taxonomy.ids.gather(np.unique(catalog.node[catalog.node >= 0])), layout.sales
         )
     by_level = np.bincount(taxonomy.level[is_sold]).tolist()
     return Summary(

@@ -58,9 +58,14 @@ class BasketKeys(NamedTuple):
     tid: pl.DataFrame
     """The `tid` columns, but for those that are also in `by`."""
     cell: Array
+    customer: pl.Series | None
 
     def take(self, baskets: Array) -> "BasketKeys":
-        return BasketKeys(self.tid[baskets] if self.tid.width else self.tid, self.cell[baskets])
+        return BasketKeys(
+            self.tid[baskets] if self.tid.width else self.tid,
+            self.cell[baskets],
+            None if self.customer is None else self.customer.gather(baskets),
+        )
 
 
 class LocalSales:

@@ -8,6 +8,7 @@ import polars as pl
 
 from ..analysis.columns import Column, own_columns
 from ..errors import InputError, some
+from ..readers.files import DataFile
 from ..readers.text import read_text
 from . import flat
 
@@ -50,7 +51,7 @@ def write_csv(frame: pl.DataFrame, file: IO[bytes], *, decimal_comma: bool, bom:
 
 
 def read_csv(path: Path) -> pl.DataFrame:
-    data = read_text(path)
+    data = read_text(DataFile(path, "text"))
     is_quoted, separator = [], ","
     for cell in _HEADER_CELL.finditer(data[: 1 << 16].decode("utf-8-sig", "ignore")):
         is_quoted.append(cell[1].startswith('"'))

@@ -10,7 +10,7 @@ import xlsxwriter
 from ..analysis.columns import own_columns
 from ..errors import InputError
 from ..readers.cells import EXCEL_ROWS
-from ..readers.paths import unreadable
+from ..readers.files import unreadable
 from . import flat
 
 MAX_CELL = 32_767

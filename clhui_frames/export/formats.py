@@ -9,7 +9,8 @@ import polars as pl
 
 from ..core.threads import refuse_fork
 from ..errors import InputError
-from ..readers.paths import PathLike, unreadable
+from ..readers.files import DataFile, unreadable
+from ..readers.paths import PathLike
 from .atomic import check_writable, replacing
 from .csv_results import read_csv, write_csv
 from .spmf_results import read_spmf_results, write_spmf_results
@@ -71,7 +72,7 @@ def read_results(path: PathLike) -> pl.DataFrame:
             case ".parquet":
                 return pl.read_parquet(path, glob=False)
             case ".txt":
-                return read_spmf_results(path)
+                return read_spmf_results(DataFile(path, "text"))
             case ".xlsx":
                 from .excel_results import read_excel
 

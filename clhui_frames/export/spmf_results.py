@@ -1,11 +1,11 @@
 """Results as SPMF's output lines."""
 
-from pathlib import Path
 from typing import IO
 
 import polars as pl
 
 from ..errors import InputError, some
+from ..readers.files import DataFile
 from ..readers.spmf import as_numbers, read_lines, refuse_lines
 
 
@@ -27,7 +27,7 @@ def write_spmf_results(frame: pl.DataFrame, file: IO[bytes]) -> None:
     lines.write_csv(file, include_header=False, quote_style="never")
 
 
-def read_spmf_results(path: Path) -> pl.DataFrame:
+def read_spmf_results(path: DataFile) -> pl.DataFrame:
     lines, _ = read_lines(path)
     pattern = r"^(?<itemset>.+?)(?:\s+#\w+:\s*\S+)*?\s+#UTIL:\s*(?<utility>-?\d[\d.E+e-]*)(?:\s|$)"
     rows = lines.with_columns(pl.col("text").str.extract_groups(pattern).struct.unnest())

@@ -9,6 +9,8 @@ from ..core.compiling import Array
 from ..errors import InputError
 from .faults import refuse_rows
 
+_NO_WIDTH = "[\u00ad\u200b\u200e\u200f\u2060\ufeff]"
+
 
 def clean_ids(column: pl.Series, table: str) -> pl.Series:
     """Integers where the type holds integers, else text without outer spaces. Blanks are null."""
@@ -16,12 +18,14 @@ def clean_ids(column: pl.Series, table: str) -> pl.Series:
     if dtype.is_nested():
         raise InputError(
             f"{table} column {column.name!r} holds {dtype} values, and an id is a number or text. "
-            "Give each item a row of its own, for lists with explode()."
+            "Give each value a row of its own."
         )
     if dtype.is_float() or dtype.is_decimal():
         return _from_fractional(column, table)
     if dtype.is_integer() or dtype == pl.Null:
         return _as_integers(column)
+    if dtype == pl.Datetime:  # with as many decimals as it needs, whatever its unit
+        return column.dt.to_string("%F %T%.f" + "%:z" * bool(getattr(dtype, "time_zone", None)))
     if dtype.is_temporal():
         return column.dt.to_string()
     if dtype == pl.Binary:
@@ -32,6 +36,32 @@ def clean_ids(column: pl.Series, table: str) -> pl.Series:
     text = column.cast(pl.String).str.strip_chars()
     blank = text == ""
     return text.set(blank.fill_null(False), None) if blank.any() else text
+
+
+def standard_spelling(ids: pl.Series) -> pl.Series:
+    """Text without the differences that nobody sees or means: how an accent is encoded, the sort
+    of space, marks of no width, and the `.0` that a gap in a column puts after whole numbers."""
+    if ids.dtype != pl.String:
+        return ids
+    if ids.str.len_bytes().sum() != ids.str.len_chars().sum():
+        ids = ids.str.normalize("NFC").str.replace_all(_NO_WIDTH, "")
+        ids = ids.str.replace_all(r"\p{Zs}", " ").str.strip_chars()
+    if ids.str.ends_with("0").any() and ids.str.contains(".0", literal=True).any():
+        ids = ids.str.replace(r"^(0|-?[1-9]\d*)\.0+$", "${1}")
+    return ids
+
+
+def in_one_spelling(*columns: pl.Series) -> list[pl.Series]:
+    """Clean id columns, with the standard spelling for each id that they spell in several ways.
+
+    An id with one spelling keeps it, so that a result joins back to the caller's tables.
+    """
+    if not any(c.dtype == pl.String and not standard_spelling(c).equals(c) for c in columns):
+        return list(columns)
+    typed = pl.concat([column.cast(pl.String) for column in columns]).unique()
+    standard = standard_spelling(typed)
+    old, new = (text.filter(standard.is_duplicated()) for text in (typed, standard))
+    return [column.replace(old, new) if column.dtype == pl.String else column for column in columns]
 
 
 def in_one_type(*columns: pl.Series) -> list[pl.Series]:

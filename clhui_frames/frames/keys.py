@@ -3,12 +3,13 @@
 A *blank* is a column of the caller's with no rows: a pandas or Polars Series, or an Arrow array.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 import pyarrow as pa
 
-from .ids import clean_ids, in_one_type
+from .ids import clean_ids, in_one_type, standard_spelling
 from .series import fixed_offset, from_arrow, from_pandas, is_instance
 
 
@@ -19,6 +20,38 @@ def clean_keys(column: pl.Series, table: str) -> pl.Series:
     if column.dtype.is_temporal() or column.dtype.is_decimal() or column.dtype == pl.Boolean:
         return column
     return clean_ids(column, table)
+
+
+def stacked(*pieces: pl.Series) -> pl.Series:
+    """One column of ids or keys, from parts that may have given it different types."""
+    filled = [piece for piece in pieces if piece.null_count() < len(piece)] or pieces
+    dtypes = [piece.dtype for piece in filled]
+    dtype: Any = None
+    if len(set(dtypes)) == 1:
+        dtype = dtypes[0]
+    elif all(kind in (pl.Date, pl.Datetime) for kind in dtypes):
+        zones = {getattr(kind, "time_zone", None) for kind in dtypes}
+        if len(zones) == 1 or None not in zones:
+            unit: Any = "ns" if any(kind == pl.Datetime("ns") for kind in dtypes) else "us"
+            dtype = pl.Datetime(unit, zones.pop() if len(zones) == 1 else "UTC")
+    elif any(kind.is_float() for kind in dtypes) and all(map(_fits_a_float, filled)):
+        return pl.concat([as_float64(piece) for piece in pieces])
+    if dtype is None:
+        return pl.concat(in_one_type(*(clean_ids(piece, "A part") for piece in pieces)))
+    return pl.concat([piece.cast(dtype) for piece in pieces])
+
+
+def stacked_frames(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    return pl.DataFrame([stacked(*pieces) for pieces in zip(*frames, strict=True)])
+
+
+def _fits_a_float(numbers: pl.Series) -> bool:
+    return numbers.dtype.is_numeric() and not (numbers.cast(pl.Float64).abs() >= 2**53).any()
+
+
+def as_float64(numbers: pl.Series) -> pl.Series:
+    """By way of text, the Float32 0.1 is the Float64 0.1."""
+    return (numbers.cast(pl.String) if numbers.dtype == pl.Float32 else numbers).cast(pl.Float64)
 
 
 def comparable(keys: pl.Series, others: pl.Series) -> list[pl.Series]:
@@ -37,7 +70,8 @@ def comparable(keys: pl.Series, others: pl.Series) -> list[pl.Series]:
         numbers = others.cast(pl.Float32 if keys.dtype == pl.Float32 else pl.Float64, strict=False)
         if numbers.null_count() == others.null_count():
             return [keys.cast(numbers.dtype), numbers]
-    return in_one_type(clean_ids(keys, "The sales"), clean_ids(others, "A result"))
+    ids = in_one_type(clean_ids(keys, "The sales"), clean_ids(others, "A result"))
+    return list(map(standard_spelling, ids))
 
 
 def ranks_of(keys: pl.Series, blank: Any) -> pl.Series:
@@ -63,7 +97,7 @@ def restore_pandas(keys: pl.Series, blank: Any) -> Any:
 def restore_polars(keys: pl.Series, blank: pl.Series) -> pl.Series:
     if (categories := _categories(blank)) is not None:
         return categories.cast(blank.dtype).gather(_places(keys, categories)).alias(keys.name)
-    return keys if blank.dtype == pl.Object else keys.cast(blank.dtype)
+    return keys if blank.dtype in (pl.Object, pl.Extension) else keys.cast(blank.dtype)
 
 
 def restore_arrow(keys: pl.Series, blank: Any) -> Any:
@@ -89,7 +123,9 @@ def _categories(blank: Any) -> pl.Series | None:
 
 
 def _places(keys: pl.Series, categories: pl.Series) -> pl.Series:
-    known = clean_keys(categories, "A category").cast(pl.String).to_frame("key").with_row_index()
-    first = known.drop_nulls().unique("key", keep="first")
-    wanted = keys.cast(pl.String).to_frame("key")
+    known, wanted = (
+        standard_spelling(clean_ids(column, "A key").cast(pl.String)).to_frame("key")
+        for column in (categories, keys)
+    )
+    first = known.with_row_index().drop_nulls().unique("key", keep="first")
     return wanted.join(first, on="key", how="left", maintain_order="left")["index"].cast(pl.Int64)

@@ -1,7 +1,8 @@
 """A column of pandas, of Arrow or of Python objects as a Polars Series, with no value altered."""
 
+import json
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import chain
@@ -15,7 +16,7 @@ import pyarrow as pa
 
 from ..core.lists import Lists
 
-_LISTS = (tuple, list, set, frozenset, np.ndarray)
+LIST_TYPES = (tuple, list, set, frozenset, np.ndarray)
 
 
 def is_instance(value: object, module: str, class_name: str) -> bool:
@@ -30,9 +31,20 @@ def fixed_offset(arrow_type: Any) -> timedelta | None:
     return datetime.strptime(zone, "%z").utcoffset() if zone.startswith(("+", "-")) else None
 
 
-def from_arrow(values: Any) -> pl.Series:
+def from_columns(table: Any) -> pl.DataFrame:
+    """An Arrow table or record batch."""
+    pairs = zip(table.schema, table.columns, strict=True)
+    return pl.DataFrame({field.name: from_arrow(values, field.metadata) for field, values in pairs})
+
+
+def from_arrow(values: Any, notes: Mapping[bytes, bytes] | None = None) -> pl.Series:
+    """`notes` is the field's metadata, which names an extension type that is not registered."""
     if isinstance(values.type, pa.BaseExtensionType):
-        values = values.cast(values.type.storage_type)
+        freq, values = getattr(values.type, "freq", None), values.cast(values.type.storage_type)
+        if freq:
+            return _periods(values, freq)
+    if notes and notes.get(b"ARROW:extension:name") == b"pandas.period":
+        return _periods(values, json.loads(notes[b"ARROW:extension:metadata"])["freq"])
     if pa.types.is_dictionary(values.type) and not pa.types.is_string_view(values.type.value_type):
         values = values.cast(values.type.value_type)
     if (offset := fixed_offset(values.type)) is not None:
@@ -69,7 +81,7 @@ def from_objects(values: Collection[Any], *, is_amount: bool) -> pl.Series:
     is_filled = ~pd.isna(cells)
     filled = cells[is_filled]
     kinds = set(map(type, filled))
-    if kinds and all(issubclass(kind, _LISTS) for kind in kinds):
+    if kinds and all(issubclass(kind, LIST_TYPES) for kind in kinds):
         lengths = np.fromiter(map(len, filled), np.int64, len(filled))
         members = from_objects(list(chain.from_iterable(filled)), is_amount=True)
         lists = Lists.of_lengths(lengths, lengths).to_series(members)
@@ -80,6 +92,14 @@ def from_objects(values: Collection[Any], *, is_amount: bool) -> pl.Series:
         cells[is_filled] = list(map(str, filled))
         codes, distinct = pd.factorize(cells)
     return _decoded(codes, _typed(list(distinct), kinds, is_amount))
+
+
+def _periods(ordinals: Any, freq: str) -> pl.Series:
+    """pandas stores the month 2026-01 as 672."""
+    import pandas as pd
+
+    numbers = ordinals.fill_null(np.iinfo(np.int64).min).to_numpy()  # the ordinal of NaT
+    return from_pandas(pd.PeriodIndex.from_ordinals(numbers, freq=freq), is_amount=False)
 
 
 def _typed(values: list[Any], kinds: set[type], is_amount: bool) -> pl.Series:

@@ -7,15 +7,16 @@ import polars as pl
 
 from ..core.compiling import Array
 from ..core.taxonomy import Taxonomy
-from ..errors import InputError, counted, some
-from ..frames.ids import clean_ids, factorize, in_one_type
-from ..frames.tables import Table
+from ..errors import InputError, counted, some, warn
+from ..frames.ids import clean_ids, factorize, in_one_spelling, in_one_type
+from ..frames.tables import Table, report_findings
 from ..options import DataOptions, listed
 from .edges import link_nodes
-from .layout import Layout
-from .levels import edges_from_levels, keyed_rows, refuse_relisted
+from .layout import Layout, SalesLayout, TaxonomyLayout
+from .levels import edges_from_levels, keyed_rows, parted_paths, refuse_relisted
 from .names import find_nodes
 from .prices import prices_of, read_price_list
+from .suspicions import warn_of_respellings
 
 
 @dataclass(frozen=True)
@@ -41,24 +42,22 @@ def build_catalog(
     """`line_counts` is how often each product was sold, and is needed where it has a label."""
     sales, listing = layout.sales, layout.taxonomy
     products = pl.DataFrame([clean_ids(column, sales.table) for column in products])
-    rows, key, levels, table = products, sales.item, sales.levels, sales.table
+    rows, key, table = pl.DataFrame(), sales.item, sales.table
     if taxonomy_table and listing:
-        key, levels, table = listing.node, listing.levels, listing.table
-        amounts = listed(listing.unit_profit)
+        key, table, amounts = listing.node, listing.table, listed(listing.unit_profit)
         rows = keyed_rows(taxonomy_table.read(listing.ids, amounts), key, table, amounts)
+        report_findings(taxonomy_table)
+    spelled = in_one_spelling(*products, *rows)
+    products, rows = (
+        pl.DataFrame(spelled[: products.width]),
+        pl.DataFrame(spelled[products.width :]),
+    )
 
-    sold = products[sales.item]
-    if listing and listing.parent:
-        child, parent = rows[key], rows[listing.parent]
-    elif options.levels is not None:
-        by_path = options.item is None and not listing
-        edges = edges_from_levels(rows, key, levels, table, leaves_by_path=by_path)
-        if not options.allow_multiple_parents:
-            refuse_relisted(edges, table)
-        child, parent = edges["child"], edges["parent"]
-        sold = sold if listing else child[: len(sold)]
+    hierarchy = listing if listing and listing.has_hierarchy else None
+    if hierarchy:
+        sold, (child, parent) = products[sales.item], _listed_edges(rows, hierarchy, options)
     else:
-        child = parent = sold.clear()
+        sold, child, parent = _edges_in_sales(products, sales, options)
 
     has_parent = parent.is_not_null()
     codes, ids = factorize(pl.concat(in_one_type(child, parent.filter(has_parent), sold)))
@@ -71,7 +70,7 @@ def build_catalog(
         table,
         allow_multiple_parents=options.allow_multiple_parents,
     )
-    listed_nodes = int(listed_codes.max(initial=-1)) + 1 if listing else len(ids)
+    listed_nodes = int(listed_codes.max(initial=-1)) + 1 if hierarchy else len(ids)
     if len(node) and node.min() >= listed_nodes:
         raise InputError(
             f"No sold item is in {table}. {sales.table} column {sales.item!r} has {some(sold)}; "
@@ -82,9 +81,21 @@ def build_catalog(
     votes = []
     if sales.label:
         votes.append(_votes(node, products[sales.label], line_counts))
-    if listing and listing.label:
-        votes.append(_votes(child_node[: rows.height], rows[listing.label], None))
+    if hierarchy and hierarchy.label:
+        votes.append(_votes(child_node[: rows.height], rows[hierarchy.label], None))
+    elif listing and listing.label:
+        sold_items = pl.DataFrame({"item": products[sales.item].cast(pl.String), "node": node})
+        names = pl.DataFrame({"item": rows[key].cast(pl.String), "label": rows[listing.label]})
+        named = sold_items.join(names, on="item")
+        votes.append(_votes(named["node"].to_numpy(), named["label"], None))
     taxonomy = replace(taxonomy, label_votes=votes)
+    # Among children and parents, a misspelt category may also be a leaf that sells nothing.
+    is_category = np.zeros(len(ids), bool)
+    is_category[parent_node] = True
+    suspects = is_category | (options.item is None)
+    if hierarchy and hierarchy.parent:
+        suspects = is_category | (np.bincount(node, minlength=len(ids)) == 0)
+    warn_of_respellings(taxonomy, suspects, is_category | (options.item is None))
 
     if excluded := find_nodes(taxonomy, listed(options.exclude), "exclude"):
         node = np.where(taxonomy.at_or_under(excluded)[node], np.int32(-1), node)
@@ -98,6 +109,58 @@ def build_catalog(
         price_list = read_price_list(options.unit_profit, sales.item)
         prices = prices_of(products[sales.item], *price_list, "unit_profit")
     return Catalog(taxonomy, node.copy(), prices, listed_nodes)
+
+
+def _listed_edges(
+    rows: pl.DataFrame, listing: TaxonomyLayout, options: DataOptions
+) -> tuple[pl.Series, pl.Series]:
+    if listing.parent:
+        return rows[listing.node], rows[listing.parent]
+    edges = edges_from_levels(
+        rows,
+        listing.node,
+        listing.levels,
+        listing.table,
+        leaves_by_path=False,
+        separator=options.level_separator,
+    )
+    if not options.allow_multiple_parents:
+        refuse_relisted(edges, listing.table)
+    return edges["child"], edges["parent"]
+
+
+def _edges_in_sales(
+    products: pl.DataFrame, sales: SalesLayout, options: DataOptions
+) -> tuple[pl.Series, pl.Series, pl.Series]:
+    """(Each product's id, the children, their parents.) A line counts under what it carries."""
+    item, levels, is_level = sales.item, sales.levels, options.item is None
+    if options.levels is None:
+        return products[item], products[item].clear(), products[item].clear()
+    if is_level and not levels:
+        products, item, levels = (
+            parted_paths(products[item], options.level_separator),
+            "item",
+            ["level"],
+        )
+    edges = edges_from_levels(
+        products,
+        item,
+        levels,
+        sales.table,
+        leaves_by_path=is_level or not options.allow_multiple_parents,
+        separator=options.level_separator,
+    )
+    sold = edges["child"][: products.height]
+    moved = (
+        products[item].filter(sold != products[item].cast(pl.String)).unique(maintain_order=True)
+    )
+    if len(moved) and not is_level:
+        warn(
+            f"{sales.table} has {counted(len(moved), 'product')} under more than one category: "
+            f"{some(moved.sort())}. Each line counts under the category that it carries, as in a "
+            "pivot table, and such a product is named by its path."
+        )
+    return sold, edges["child"], edges["parent"]
 
 
 def _votes(nodes: Array, labels: pl.Series, counts: Array | None) -> pl.DataFrame:

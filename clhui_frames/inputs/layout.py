@@ -1,16 +1,12 @@
 """Which column plays which part."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-import polars as pl
-
-from ..errors import InputError, some
-from ..frames.tables import Table, folded
+from ..errors import InputError, warn
+from ..frames.tables import MissingColumnError, Table
 from ..options import DataOptions, Names, listed
-
-MONEY_WORDS = re.compile("price|profit|margin|revenue|amount|sales|total")
+from .clues import is_level_name
+from .worth import Worth, find_worth, in_either
 
 
 @dataclass(frozen=True)
@@ -23,8 +19,13 @@ class SalesLayout:
     item: str
     levels: list[str]
     label: str | None
-    factors: list[str]
-    """The utility, or the quantity and perhaps the unit profit."""
+    customer: str | None
+    worth: Worth
+    item_separator: str | None
+
+    @property
+    def ids(self) -> list[str]:
+        return list(dict.fromkeys([*self.basket, *self.product, *listed(self.customer)]))
 
     @property
     def basket(self) -> list[str]:
@@ -44,7 +45,7 @@ class SalesLayout:
 
 @dataclass(frozen=True)
 class TaxonomyLayout:
-    """Columns of the taxonomy: a parent for each node, or levels for each product."""
+    """Columns of the taxonomy: a parent for each node, levels for each product, or only prices."""
 
     table: str
     node: str
@@ -52,6 +53,10 @@ class TaxonomyLayout:
     levels: list[str]
     label: str | None
     unit_profit: str | None
+
+    @property
+    def has_hierarchy(self) -> bool:
+        return bool(self.parent or self.levels)
 
     @property
     def ids(self) -> list[str]:
@@ -79,109 +84,78 @@ def find_layout(
                 "item=None takes the last of levels= as the item, so it needs levels=."
             )
         item_name = levels.pop()
-    if sales.find(item_name) is None:
-        _refuse_one_hot(sales, listed(options.tid))
     tid = [sales.require(name, "tid") for name in listed(options.tid)]
     item = sales.require(item_name, "item")
     groups = list(dict.fromkeys(sales.require(name, "by") for name in listed(by)))
-    level_columns = [(taxonomy or sales).require(name, "levels") for name in levels]
-    label, taxonomy_label = _in_either(sales, taxonomy, options.label, "label")
+    customer = None if options.customer is None else sales.require(options.customer, "customer")
+    label, listed_label = in_either(sales, taxonomy, options.label, "label")
 
-    node = parent = None
-    if taxonomy and options.levels is None:
-        node = taxonomy.require(options.child, "child")
-        parent = taxonomy.require(options.parent, "parent")
-    elif taxonomy:
-        is_named = options.child != DataOptions.child
-        by_item = None if is_named else taxonomy.find(item_name)
-        node = by_item or taxonomy.require(options.child, "child")
+    # Beside a price list, the levels may be in the sales.
+    has_own_levels = not taxonomy or (
+        levels and not any(map(taxonomy.find, levels)) and all(map(sales.find, levels))
+    )
+    holder = sales if has_own_levels or not taxonomy else taxonomy
+    level_columns = [_require_level(holder, name) for name in levels]
+    node, parent = _find_key(taxonomy, item_name, options) if taxonomy else (None, None)
 
-    ids = [*tid, item, *groups, *level_columns, *listed(label or taxonomy_label), node, parent]
-    factors, listed_profit = _find_factors(sales, taxonomy, options, ids)
-    by_item = "unit_profit by item" if _is_lookup(options.unit_profit) else listed_profit
+    ids = [*tid, item, *groups, *level_columns, customer, label, listed_label, node, parent]
+    worth = find_worth(sales, taxonomy, options, ids)
+    own_levels, listed_levels = (level_columns, []) if holder is sales else ([], level_columns)
+    listing = None
+    if taxonomy and node is not None:
+        listing = TaxonomyLayout(
+            taxonomy.name, node, parent, listed_levels, listed_label, worth.listed_price
+        )
+        if not listing.has_hierarchy and options.item is not None:
+            _check_flat(taxonomy, listing, options)
     return Layout(
         SalesLayout(
-            sales.name, tid, groups, item, [] if taxonomy else level_columns, label, factors
+            sales.name,
+            tid,
+            groups,
+            item,
+            own_levels,
+            label,
+            customer,
+            worth,
+            options.item_separator,
         ),
-        TaxonomyLayout(taxonomy.name, node, parent, level_columns, taxonomy_label, listed_profit)
-        if taxonomy and node
-        else None,
-        " x ".join([*factors, *listed(by_item)]),
+        listing,
+        worth.described(options),
         sales.columns,
     )
 
 
-def _is_lookup(unit_profit: object) -> bool:
-    return unit_profit is not None and not isinstance(unit_profit, str)
-
-
-def _in_either(
-    sales: Table, taxonomy: Table | None, name: str | None, keyword: str
-) -> tuple[str | None, str | None]:
-    """Look in both tables for a column that is named, or else called like its keyword."""
-    wanted = keyword if name is None else name
-    found = sales.find(wanted), taxonomy.find(wanted) if taxonomy else None
-    if name is not None and found == (None, None):
-        present = "; ".join(f"{t.name} has {some(t.columns, 40)}" for t in (sales, taxonomy) if t)
-        raise InputError(f"No table has the column {name!r} that {keyword}= names: {present}.")
-    return found
-
-
-def _find_factors(
-    sales: Table, taxonomy: Table | None, options: DataOptions, ids: Sequence[str | None]
-) -> tuple[list[str], str | None]:
-    """The sales columns whose product is a line's utility, and a taxonomy column to multiply by."""
-    if options.utility is not None:
-        if options.unit_profit is not None:
-            raise InputError("Give utility= or unit_profit=, not both.")
-        return [sales.require(options.utility, "utility")], None
-
-    line_profit = listed_profit = None
-    if not _is_lookup(options.unit_profit):
-        line_profit, listed_profit = _in_either(sales, taxonomy, options.unit_profit, "unit_profit")
-    if options.unit_profit is None and (utility := sales.find("utility")):
-        if rival := line_profit or listed_profit or options.qty:
-            raise InputError(
-                f"The utility could come from the column {utility!r} or from {rival!r}. "
-                "Say which with utility= or unit_profit=."
-            )
-        return [utility], None
-
-    qty_name = "qty" if options.qty is None else options.qty
-    if options.unit_profit is None and not (line_profit or listed_profit):
-        _refuse_unnamed_money(sales, taxonomy, qty_name, [*ids, sales.find(qty_name)])
-    qty = sales.require(qty_name, "qty")
-    return ([qty, line_profit], None) if line_profit else ([qty], listed_profit)
-
-
-def _refuse_unnamed_money(
-    sales: Table, taxonomy: Table | None, qty: str, used: Sequence[str | None]
-) -> None:
-    """Counting units where money is at hand would be a silently wrong answer."""
-    for table in filter(None, (sales, taxonomy)):
-        named = [c for c in table.columns if c not in used and MONEY_WORDS.search(folded(c))]
-        if money := [column for column in named if table.is_numeric(column)]:
-            units = f" To count units, write utility={qty!r}." if sales.find(qty) else ""
-            raise InputError(
-                f"What is a line worth? {table.name} has {some(money)}. Name a line's value with "
-                f"utility=, or what the quantity is multiplied by with unit_profit=.{units}"
-            )
-
-
-def _refuse_one_hot(sales: Table, tid: Sequence[str]) -> None:
-    others = [column for column in sales.columns if folded(column) not in map(folded, tid)][:20]
-    if len(others) < 2:
-        return
-    cells = sales.preview(others)
-    flags = all(
-        column.dtype == pl.Boolean
-        or (column.dtype.is_numeric() and column.cast(pl.Float64).is_in([0.0, 1.0]).all())
-        for column in cells
-    )
-    if flags and cells.height:
-        raise InputError(
-            f"{sales.name} looks like a one-hot table, with a column for each item. Reshape it to "
-            "a row for each basket and item. In pandas, with the baskets as the index: "
-            'df.astype(int).stack().rename_axis(["tid", "item"]).rename("qty").reset_index()'
-            '.query("qty > 0")'
+def _check_flat(taxonomy: Table, listing: TaxonomyLayout, options: DataOptions) -> None:
+    """A table that gives no hierarchy must be there for its prices or names."""
+    if not (listing.label or listing.unit_profit):
+        for name in listed(options.levels):
+            _require_level(taxonomy, name)
+        raise MissingColumnError(
+            f"{taxonomy.name} has no column {options.parent!r}. Its columns are "
+            f"{taxonomy.listing()}. Name a product table's hierarchy with levels=, a price "
+            "list's prices with unit_profit=, or each node's parent with child= and parent=."
         )
+    if options.levels is None and (levels := list(filter(is_level_name, taxonomy.columns))):
+        warn(
+            f"{taxonomy.name} gives only prices or names, so no category is mined. To use its "
+            f"hierarchy, write levels={levels}, top first."
+        )
+
+
+def _require_level(table: Table, name: str) -> str:
+    try:
+        return table.require(name, "levels")
+    except MissingColumnError as error:
+        remedy = "repeat --taxonomy" if table.is_file else "give a list as taxonomy_df"
+        raise MissingColumnError(f"{error} If it is in another table, {remedy}.") from None
+
+
+def _find_key(taxonomy: Table, item: str, options: DataOptions) -> tuple[str, str | None]:
+    """The taxonomy's column of nodes, and of their parents if it has one."""
+    is_named = options.child != DataOptions.child
+    by_item = None if is_named else taxonomy.find(item)
+    has_edges = options.parent != DataOptions.parent or taxonomy.find(options.parent)
+    if options.levels is None and (has_edges or by_item is None):
+        return taxonomy.require(options.child, "child"), taxonomy.require(options.parent, "parent")
+    return by_item or taxonomy.require(options.child, "child"), None

@@ -10,7 +10,7 @@ import polars as pl
 from ..core.taxonomy import SEPARATOR, refuse_depth
 from ..errors import InputError, counted, some
 from ..frames.faults import refuse_rows
-from ..frames.ids import clean_ids, factorize_rows
+from ..frames.ids import clean_ids, factorize_rows, in_one_spelling
 from ..frames.tables import Table
 from ..options import Names, listed
 
@@ -28,6 +28,7 @@ def edge_table(table: Table, levels: Names, item: str | None, label: str | None)
     key = columns.pop() if item is None else table.require(item, "item")
     label = table.find("label") if label is None else table.require(label, "label")
     rows = keyed_rows(table.read([key, *columns, *listed(label)]), key, table.name)
+    rows = pl.DataFrame(in_one_spelling(*rows))
     edges = edges_from_levels(rows, key, columns, table.name, leaves_by_path=item is None)
     refuse_relisted(edges, table.name)
     names = rows[label].cast(pl.String) if label else pl.Series(dtype=pl.String)
@@ -49,12 +50,18 @@ def keyed_rows(frame: pl.DataFrame, key: str, table: str, amounts: Names = ()) -
 
 
 def edges_from_levels(
-    rows: pl.DataFrame, item: str, levels: Sequence[str], table: str, *, leaves_by_path: bool
+    rows: pl.DataFrame,
+    item: str,
+    levels: Sequence[str],
+    table: str,
+    *,
+    leaves_by_path: bool,
+    separator: str | None = None,
 ) -> pl.DataFrame:
     """Text columns `child` and `parent`: a row for each of `rows`, then the categories'.
 
-    With `leaves_by_path` an item is only the lowest level, so one that appears under several
-    categories ("OTHER") is several nodes, each named by its path.
+    With `leaves_by_path`, an item that appears under several categories is several nodes, each
+    named by its path. Where there is one column of levels, it may hold a whole path.
     """
     refuse_depth(len(levels) + 1, table)
     if item in levels or len(set(levels)) < len(levels):
@@ -66,10 +73,8 @@ def edges_from_levels(
     if not levels:
         return items.to_frame().with_columns(parent=pl.lit(None, pl.String))
     codes, distinct = factorize_rows([rows[level] for level in levels])
-    paths = [
-        tuple((level, value) for level, value in zip(levels, row, strict=True) if value is not None)
-        for row in distinct.cast(pl.String).rows()
-    ]
+    paths = [_path(levels, row, separator or SEPARATOR) for row in distinct.cast(pl.String).rows()]
+    refuse_depth(max(map(len, paths), default=0) + 1, table)
     names = _name_categories(paths, items, table)
     parents = pl.Series([names.get(path) for path in paths], dtype=pl.String).gather(codes)
     products = pl.DataFrame({"child": items, "parent": parents})
@@ -79,6 +84,20 @@ def edges_from_levels(
         products = products.with_columns(child=pl.when(is_repeated).then(path).otherwise("child"))
     categories = [(name, names[path[:-1]]) for path, name in names.items() if len(path) > 1]
     return pl.concat([products, pl.DataFrame(categories, products.schema, orient="row")])
+
+
+def _path(levels: Sequence[str], row: Sequence[str | None], separator: str) -> Path:
+    if len(levels) == 1:
+        parts = (part.strip() for part in (row[0] or "").split(separator))
+        return tuple((levels[0], part) for part in parts if part)
+    return tuple((level, part) for level, part in zip(levels, row, strict=True) if part is not None)
+
+
+def parted_paths(paths: pl.Series, separator: str | None) -> pl.DataFrame:
+    """A column of whole paths as `item`, their last parts, and `level`, all before those."""
+    parts = paths.cast(pl.String).str.split(separator or SEPARATOR)
+    above = parts.list.eval(pl.element().slice(0, pl.len() - 1)).list.join(separator or SEPARATOR)
+    return pl.DataFrame({"item": parts.list.last().str.strip_chars(), "level": above})
 
 
 def refuse_relisted(edges: pl.DataFrame, table: str) -> None:

@@ -11,32 +11,53 @@ from ..core.compiling import Array
 from ..frames.faults import refuse_rows
 from ..frames.ids import clean_ids, factorize_rows
 from ..frames.keys import clean_keys
-from ..frames.tables import Table
+from ..frames.tables import Needs, Table
 from .amounts import check_numeric
 from .catalog import Catalog
+from .expression import Expression
 from .layout import SalesLayout
+from .shapes import one_item_a_row
 
 
 class Lines(NamedTuple):
     basket: pl.DataFrame
     """The columns that tell baskets apart."""
+    customer: pl.Series | None
     node: Array
     factors: list[pl.Series]
+    """One or two columns, whose product is each line's utility."""
 
 
 def read_rows(table: Table, layout: SalesLayout) -> pl.DataFrame:
-    """The columns in use, with clean ids, less the rows that are empty in all of them."""
-    frame = table.read([*layout.basket, *layout.product], layout.factors)
-    ids = {*layout.tid, *layout.product} - {*layout.by, *layout.factors}
-    rows = pl.DataFrame([clean_ids(c, layout.table) if c.name in ids else c for c in frame])
-    rows = pl.DataFrame([clean_keys(c, layout.table) if c.name in layout.by else c for c in rows])
-    required = [*layout.tid, layout.item]
+    """The columns in use, with clean ids and one item a row, less the rows that are no purchase."""
+    worth, required = layout.worth, [*layout.tid, layout.item]
+    filled = [] if isinstance(worth.value, Expression) else worth.columns  # it may fill its gaps
+    if layout.item_separator:  # the amounts may be joined too
+        frame = table.read([*layout.ids, *worth.columns], [], Needs(layout.tid, layout.basket))
+    else:
+        frame = table.read(layout.ids, worth.columns, Needs([*required, *filled], layout.basket))
+    frame = one_item_a_row(frame, table, layout.item, worth.columns, layout.item_separator)
+
+    def cleaned(column: pl.Series) -> pl.Series:
+        is_time = column.name in layout.tid and column.dtype.is_temporal()
+        if column.name in layout.by or is_time:
+            return clean_keys(column, layout.table)
+        return column if column.name in worth.columns else clean_ids(column, layout.table)
+
+    rows = pl.DataFrame(list(map(cleaned, frame)))
     if any(rows[column].has_nulls() for column in required):
-        blanks = (_is_blank(rows[column]) for column in [*required, *layout.factors])
+        blanks = (_is_blank(rows[column]) for column in [*required, *worth.columns])
         rows = rows.filter(~reduce(and_, blanks))
         for column in required:
             _refuse_empty(rows[column], rows, layout)
-    return rows
+    return rows if worth.quantity is None else _without_zeros(rows, rows[worth.quantity])
+
+
+def _without_zeros(rows: pl.DataFrame, quantity: pl.Series) -> pl.DataFrame:
+    if quantity.dtype == pl.Boolean:  # the flags of a melted table
+        rows = rows.with_columns(quantity := quantity.cast(pl.Int64))
+    is_zero = quantity.eq_missing(0) if quantity.dtype.is_numeric() else None
+    return rows.filter(~is_zero) if is_zero is not None and is_zero.any() else rows
 
 
 def list_products(rows: pl.DataFrame, layout: SalesLayout) -> tuple[Array, pl.DataFrame]:
@@ -51,7 +72,11 @@ def value_lines(rows: pl.DataFrame, product: Array, catalog: Catalog, layout: Sa
         kept = node >= 0
         rows, product, node = rows.filter(pl.Series(kept)), product[kept], node[kept]
 
-    factors = [check_numeric(rows[column], layout.table) for column in layout.factors]
+    amounts = {name: check_numeric(rows[name], layout.table) for name in layout.worth.columns}
+    if isinstance(layout.worth.value, Expression):
+        factors = [layout.worth.value.evaluate(amounts, rows, layout.table)]
+    else:
+        factors = [amounts[name] for name in layout.worth.columns]
     for factor in factors:
         _refuse_empty(factor, rows, layout)
     if len(factors) == 2:
@@ -72,7 +97,12 @@ def value_lines(rows: pl.DataFrame, product: Array, catalog: Catalog, layout: Sa
                 f"{layout.table} has an infinite {factor.name!r}",
                 "Correct or drop those rows.",
             )
-    return Lines(pl.DataFrame([rows[column] for column in layout.basket]), node, factors)
+    return Lines(
+        pl.DataFrame([rows[column] for column in layout.basket]),
+        None if layout.customer is None else clean_ids(rows[layout.customer], layout.table),
+        node,
+        factors or [pl.Series("qty", np.ones(rows.height, np.int64))],
+    )
 
 
 def _is_blank(column: pl.Series) -> pl.Series:
@@ -106,17 +136,3 @@ def _listed_prices(prices: pl.DataFrame, items: pl.Series, layout: SalesLayout) 
         "Keep one for each item, or give each line its own in a column of the sales.",
     )
     return prices["price"].alias("unit_profit")
-
-
-def find_runs(keys: pl.DataFrame) -> tuple[Array, Array, pl.DataFrame]:
-    """Split lines into runs of one basket: (where runs start and end, their baskets, the keys).
-
-    Sales mostly come basket by basket, so far fewer keys are hashed than there are lines.
-    """
-    changes = np.ones(keys.height + 1, bool)
-    changes[1:-1] = False
-    for column in keys:
-        changes[1:-1] |= column[1:].ne_missing(column[:-1]).to_numpy()
-    bounds = np.flatnonzero(changes)
-    basket, distinct = factorize_rows(keys[bounds[:-1]].get_columns())
-    return bounds, basket, distinct

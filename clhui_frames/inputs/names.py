@@ -10,7 +10,7 @@ import polars as pl
 from ..core.compiling import Array
 from ..core.taxonomy import SEPARATOR, Taxonomy
 from ..errors import InputError, some
-from ..frames.ids import clean_ids
+from ..frames.ids import clean_ids, standard_spelling
 from ..frames.series import from_objects
 
 
@@ -27,11 +27,11 @@ def find_nodes(taxonomy: Taxonomy, names: Sequence[object], keyword: str) -> lis
 
 def look_up(taxonomy: Taxonomy, ids: pl.Series, keyword: str, *, ids_only: bool = False) -> Array:
     """Like `find_nodes` for clean ids, with -1 where there is no such node."""
-    names = ids.cast(pl.String)
+    names = standard_spelling(ids.cast(pl.String))
     nodes = np.full(len(names), -1, np.int32)
     for spelling in islice(_spellings(taxonomy), 2 if ids_only else None):
         missing = pl.DataFrame({"name": names}).with_row_index().filter(pl.Series(nodes < 0))
-        known = pl.DataFrame({"name": spelling}).with_row_index("node")
+        known = pl.DataFrame({"name": standard_spelling(spelling)}).with_row_index("node")
         matches = missing.join(known, on="name").sort("index", "node")
         for index in matches.filter(pl.col("index").is_duplicated())["index"]:
             rivals = taxonomy.ids.gather(matches.filter(index=index)["node"])

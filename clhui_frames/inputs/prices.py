@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 
 from ..errors import InputError
-from ..frames.ids import clean_ids
+from ..frames.ids import clean_ids, standard_spelling
+from ..frames.libraries import as_table
 from ..frames.series import from_objects, is_instance
-from ..frames.tables import as_table
 from .amounts import check_numeric
 
 
@@ -39,7 +39,9 @@ def read_price_list(unit_profit: Any, item: str) -> tuple[pl.Series, pl.Series]:
 
 def prices_of(products: pl.Series, items: pl.Series, prices: pl.Series, table: str) -> pl.DataFrame:
     """For each product, its `price` (or null) and whether it has `several`."""
-    listed = pl.DataFrame({"item": items.cast(pl.String), "price": check_numeric(prices, table)})
+    listed = pl.DataFrame(
+        {"item": standard_spelling(items.cast(pl.String)), "price": check_numeric(prices, table)}
+    )
     by_item = (
         listed.drop_nulls()
         .group_by("item")
@@ -48,5 +50,5 @@ def prices_of(products: pl.Series, items: pl.Series, prices: pl.Series, table: s
             several=pl.col("price").cast(pl.Float64).round(10).n_unique() > 1,
         )
     )
-    wanted = pl.DataFrame({"item": products.cast(pl.String)})
+    wanted = pl.DataFrame({"item": standard_spelling(products.cast(pl.String))})
     return wanted.join(by_item, on="item", how="left", maintain_order="left").drop("item")

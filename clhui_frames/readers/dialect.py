@@ -1,10 +1,11 @@
 """The keywords that say how files were saved."""
 
+import codecs
 from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError
-from ..options import option
+from ..options import Names, listed, option
 
 SEPARATORS = ",;\t|"
 
@@ -14,9 +15,16 @@ class Dialect:
     separator: str | None = option(None, "files", "CHAR", "Between cells; \\t is a tab.")
     encoding: str | None = option(None, "files", "NAME", "Of text files, such as cp1250.")
     decimal: str | None = option(None, "files", "MARK", "The decimal mark of amounts: . or ,")
-    sheet: str | None = option(None, "files", "NAME", "The sheet of a workbook that has several.")
+    sheet: Names | None = option(None, "files", "SHEET", "A workbook's sheet; repeat it for more.")
+    header: bool = option(
+        True, "files", "", "Without a header, the columns are column_1, column_2 and so on."
+    )
     skip_incomplete: bool = option(
         False, "files", "", "Drop rows with an empty basket id, item or amount, such as a total."
+    )
+
+    allow_split_baskets: bool = option(
+        False, "files", "", "Merge the lines of a receipt number that is in several files."
     )
 
     def __post_init__(self) -> None:
@@ -25,6 +33,13 @@ class Dialect:
         separator = self.separator
         if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
             raise InputError(f"separator must be one character such as ';', not {separator!r}.")
+        object.__setattr__(self, "sheet", list(dict.fromkeys(listed(self.sheet))))
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError:
+            raise InputError(
+                f"encoding must be a name such as cp1250, not {self.encoding!r}."
+            ) from None
         if self.decimal not in (None, ".", ","):
             raise InputError(f"decimal must be '.' or ',', not {self.decimal!r}.")
 

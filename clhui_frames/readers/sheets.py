@@ -1,43 +1,59 @@
 """One file as named columns, before ids and amounts are made of its cells."""
 
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import ClassVar, TypeAlias
 
 import polars as pl
 import polars.selectors as cs
 
-from ..errors import InputError, some
+from ..errors import InputError
 from ..frames.tables import folded
 from .cells import stripped
-from .dialect import Dialect
-from .paths import unreadable
+from .files import DataFile
 
 HEADER_ROWS = 100
 """How far down a header is looked for."""
 
-
 Amounts: TypeAlias = Mapping[int, pl.DataType | None]
 """The places of amounts, each with its type if its first cells are plain numbers."""
 
+Expected: TypeAlias = Sequence[Sequence[str]]
+"""The columns by which a header is known, each under any of its possible names."""
+
 
 class Sheet(ABC):
+    file: DataFile
     name: str
     columns: list[str]
+    title = ""
+    """Its name in a workbook of which several sheets are read."""
+    doubt: str | None = None
+    """See `Text`."""
     usual_decimal: str | None = "."
     row_noun: ClassVar[str] = "row"
 
     @abstractmethod
-    def cells(self, places: Sequence[int], rows: int | None = None) -> pl.DataFrame:
+    def cells(self, places: Sequence[int], rows: int | None = None, start: int = 0) -> pl.DataFrame:
         """The columns at these places, under the header. Text is `stripped`."""
 
     def typed_cells(self, places: Sequence[int], amounts: Amounts) -> pl.DataFrame:
         """Like `cells`, for a format that can gain from knowing which columns are amounts."""
         return self.cells(places)
+
+    def batches(self, places: Sequence[int]) -> Iterator[pl.DataFrame]:
+        """Like `cells`, in pieces that each fit in memory."""
+        yield self.cells(places)
+
+    def dtype(self, place: int) -> pl.DataType | None:
+        """None where all cells are text."""
+        return None
+
+    def order(self, place: int) -> pl.Series | None:
+        """The categories of a column that has been read, if it was stored with an order."""
+        return None
 
     @abstractmethod
     def numbers(self, rows: Sequence[int]) -> list[int]:
@@ -46,119 +62,39 @@ class Sheet(ABC):
 
 @dataclass(frozen=True)
 class Header:
-    row: int
+    rows: int
+    """How many rows there are before the first one of data."""
     cells: list[str]
-    missing: list[str]
-    """The first name of each expected column that is not among the cells."""
+    missing: int
+    """How many of the expected columns are not among the cells."""
 
     @staticmethod
-    def find(rows: Iterable[Sequence[str | None]], expected: Sequence[Sequence[str]]) -> "Header":
-        """The row that has the most expected columns, each under any of its names."""
-        headers = [Header(0, [], [names[0] for names in expected])]
-        for number, row in enumerate(islice(rows, HEADER_ROWS)):
+    def find(rows: Iterable[Sequence[str | None]], expected: Expected, *, exists: bool) -> "Header":
+        """The first row that has all expected columns, or else the most of them and of cells."""
+        headers = [Header(0, [], len(expected))]
+        for number, row in enumerate(islice(rows, HEADER_ROWS), 1):
             cells = [(cell or "").strip() for cell in row]
             while cells and not cells[-1]:
                 cells.pop()
             present = set(map(folded, cells))
-            missing = [names[0] for names in expected if present.isdisjoint(map(folded, names))]
+            missing = sum(present.isdisjoint(map(folded, names)) for names in expected)
             headers.append(Header(number, cells, missing))
-            if not missing:
+            if exists and expected and not missing:
                 break
+        if not exists:
+            width = max(len(header.cells) for header in headers)
+            return Header(0, [f"column_{place + 1}" for place in range(width)], 0)
         return min(headers, key=Header.rank)
 
-    def rank(self) -> tuple[int, int]:
-        return len(self.missing), -len(self.cells)
+    def rank(self) -> tuple[int, int, int]:
+        return self.missing, -len(self.cells), self.rows
 
-    def require(self, file: str) -> None:
+    def require_cells(self, file: str) -> None:
         if not self.cells:
             raise InputError(f"{file} is empty.")
-        if self.missing:
-            raise MissingColumnsError(
-                f"{file} has no column {some(self.missing)}. Its columns seem to be "
-                f"{some((cell[:40] for cell in self.cells), 40)}."
-            )
 
 
-class MissingColumnsError(InputError):
-    """No row of a file has the columns that were asked for."""
-
-
-class ExcelSheet(Sheet):
-    def __init__(self, path: Path, expected: Sequence[Sequence[str]], dialect: Dialect) -> None:
-        import fastexcel
-
-        try:
-            book = fastexcel.read_excel(path)
-            titles = [dialect.sheet] if dialect.sheet else book.sheet_names
-            sheets = [
-                book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
-                for title in titles
-            ]
-        except fastexcel.FastExcelError as error:
-            raise unreadable(path, error) from None
-        grids = {sheet.name: sheet.to_polars() for sheet in sheets}
-        headers = {title: Header.find(grid.iter_rows(), expected) for title, grid in grids.items()}
-        title = min(headers, key=lambda title: headers[title].rank())
-        headers[title].require(str(path))
-        if len(rivals := [title for title, header in headers.items() if not header.missing]) > 1:
-            raise InputError(f"{path} has those columns on the sheets {some(rivals)}. Set sheet=.")
-        self.name = str(path)
-        self.columns, self.header_rows = headers[title].cells, headers[title].row + 1
-        self.grid = grids[title].slice(self.header_rows)
-        # Only a cell that holds a number can be read as a truth value.
-        truths = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="boolean").to_polars()
-        self.is_number = truths.slice(self.header_rows).select(pl.all().is_not_null())
-
-    def cells(self, places: Sequence[int], rows: int | None = None) -> pl.DataFrame:
-        return self.grid.select(stripped(pl.nth(places))).slice(0, rows)
-
-    def typed_cells(self, places: Sequence[int], amounts: Amounts) -> pl.DataFrame:
-        """Numbers get an exponent. An amount then has no mark that a convention could misread,
-        and an id past a sheet's 15 digits shows as rounded."""
-        columns = []
-        for place, text in zip(places, self.cells(places), strict=True):
-            if place in amounts:
-                decimals = text.str.extract(r"\.(\d+)$").str.len_bytes().cast(pl.String)
-                written = text.str.replace(".", "", literal=True) + "E-" + decimals
-            else:
-                digits = text.str.extract(r"^(\d{16,})$")
-                power = (digits.str.len_bytes() - 1).cast(pl.String)
-                written = digits.str.head(1) + "." + digits.str.slice(1, 5) + "E+" + power
-            columns.append(written.zip_with(self.is_number[:, place] & written.is_not_null(), text))
-        return pl.DataFrame(columns)
-
-    def numbers(self, rows: Sequence[int]) -> list[int]:
-        return [self.header_rows + row + 1 for row in rows]
-
-
-class ParquetSheet(Sheet):
-    usual_decimal = None
-
-    def __init__(self, path: Path, start: int = 0, length: int | None = None) -> None:
-        self.path, self.name, self.start = path, str(path), start
-        folders = dict(part.split("=", 1) for part in path.parent.parts if "=" in part)
-        scan = pl.scan_parquet(path, glob=False, hive_partitioning=True)
-        try:
-            schema = scan.collect_schema()
-        except (pl.exceptions.PolarsError, OSError) as error:
-            raise unreadable(path, error) from None
-        # As numbers, the folders store=007 and store=7 would be one, and so would 1.10 and 1.1.
-        as_typed = [
-            pl.lit(value).alias(key)
-            for key, value in folders.items()
-            if key in schema
-            and schema[key].is_numeric()
-            and not re.fullmatch(r"0|-?[1-9]\d*", value)
-        ]
-        self.columns = schema.names()
-        self.scan = scan.with_columns(as_typed).slice(start, length)
-
-    def cells(self, places: Sequence[int], rows: int | None = None) -> pl.DataFrame:
-        try:
-            chosen = self.scan.select(pl.nth(places)).slice(0, rows)
-            return chosen.with_columns(stripped(cs.string()), cs.float().fill_nan(None)).collect()
-        except (pl.exceptions.PolarsError, OSError) as error:
-            raise unreadable(self.path, error) from None
-
-    def numbers(self, rows: Sequence[int]) -> list[int]:
-        return [self.start + row + 1 for row in rows]
+def tidied(cells: pl.DataFrame) -> pl.DataFrame:
+    """The cells of a format with types, with blanks as null."""
+    text = cs.string() | cs.categorical() | cs.enum()
+    return cells.with_columns(stripped(text.cast(pl.String)), cs.float().fill_nan(None))

@@ -1,16 +1,15 @@
 """SPMF's text formats."""
 
-from pathlib import Path
-
 import polars as pl
 
 from ..errors import SHOWN, InputError, some
+from .files import DataFile
 from .paths import Source, list_files
 from .text import read_text
 
 
 def read_spmf(
-    sales_path: Source, taxonomy_path: Source | None = None
+    sales_path: Source, taxonomy_path: Source | None = None, *, encoding: str | None = None
 ) -> tuple[pl.DataFrame, pl.DataFrame | None]:
     """Read SPMF's `items:total:utilities` and `child,parent` files.
 
@@ -26,7 +25,7 @@ def read_spmf(
         [(1, 1, 5), (1, 2, 3)]
     """
     path = _one_file(sales_path)
-    lines, labels = read_lines(path)
+    lines, labels = read_lines(path, encoding)
     fields = pl.col("text").str.split(":")
     baskets = lines.with_row_index("tid", 1).with_columns(
         pl.col("tid").cast(pl.Int64),
@@ -45,7 +44,7 @@ def read_spmf(
         return _labelled(sales, "item", labels), None
 
     path = _one_file(taxonomy_path)
-    lines, more_labels = read_lines(path)
+    lines, more_labels = read_lines(path, encoding)
     edges = lines.with_columns(
         pl.col("text")
         .str.extract_groups(r"^(?<child>\S+?)\s*,\s*(?<parent>[^\s,]+)$")
@@ -62,23 +61,23 @@ def read_spmf(
     return _labelled(sales, "item", labels), _labelled(taxonomy, "child", labels)
 
 
-def _one_file(source: Source) -> Path:
+def _one_file(source: Source) -> DataFile:
     files = list_files(source)
     if len(files) > 1:
         raise InputError(f"SPMF's format is read one file at a time, not {some(map(str, files))}.")
     return files[0]
 
 
-def read_lines(path: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
+def read_lines(path: DataFile, encoding: str | None = None) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The `line` number and `text` of each line that holds data; and each `id` with its `label`."""
-    text = pl.Series("text", read_text(path).decode("utf-8-sig").splitlines(), pl.String)
+    text = pl.Series("text", read_text(path, encoding).decode("utf-8-sig").splitlines(), pl.String)
     lines = text.str.strip_chars().to_frame().with_row_index("line", 1)
     names = lines["text"].str.extract_groups(r"^@ITEM=(?<id>\d+)=(?<label>.+)$").struct.unnest()
     labels = names.drop_nulls().with_columns(pl.col("id").cast(pl.Int64, strict=False))
     return lines.filter(pl.col("text").str.contains("^[^#%@]")), labels.unique("id", keep="first")
 
 
-def _ids(rows: pl.DataFrame, column: str, path: Path) -> pl.Series:
+def _ids(rows: pl.DataFrame, column: str, path: DataFile) -> pl.Series:
     ids = rows[column].cast(pl.Int64, strict=False)
     refuse_lines(rows, ids.is_null(), path, "ids that are whole numbers")
     return ids
@@ -95,7 +94,9 @@ def _labelled(frame: pl.DataFrame, key: str, labels: pl.DataFrame) -> pl.DataFra
     return frame.join(labels, left_on=key, right_on="id", how="left", maintain_order="left")
 
 
-def refuse_lines(rows: pl.DataFrame, bad: pl.Expr | pl.Series, path: Path, expected: str) -> None:
+def refuse_lines(
+    rows: pl.DataFrame, bad: pl.Expr | pl.Series, path: DataFile, expected: str
+) -> None:
     lines = rows.filter(bad).select("line", "text").unique(maintain_order=True).head(SHOWN + 1)
     if lines.height:
         raise InputError(

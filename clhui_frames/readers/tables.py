@@ -1,23 +1,25 @@
 """Files as people save them, read as one table."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from typing import Any
 
+import numpy as np
 import polars as pl
 
-from ..errors import SHOWN, InputError, counted
-from ..frames.ids import clean_ids, in_one_type
-from ..frames.tables import Table, folded, places_of, warn_of_skipped
+from ..errors import SHOWN, InputError, counted, some
+from ..frames.counts import FLAGS, filled_cells
+from ..frames.keys import stacked, stacked_frames
+from ..frames.tables import SAMPLE_ROWS, Needs, Slab, Table, folded, places_of, report_findings
 from ..inputs.amounts import check_numeric
 from ..options import Names, listed
 from .cells import integers_if_unchanged, parse_amounts, parse_ids, plain_numbers
-from .delimited import TextSheet
 from .dialect import Dialect
-from .paths import Source, format_of, list_files
-from .sheets import ExcelSheet, ParquetSheet, Sheet
-from .text import open_text
+from .findings import FileFindings, basket_hashes, name_of
+from .paths import Source
+from .pieces import FILE_COLUMN, open_sheets
+from .sheets import Sheet
 
-SAMPLE_ROWS = 1000
+SAMPLE_SHEETS = 8
 
 
 def read_table(
@@ -28,11 +30,12 @@ def read_table(
     separator: str | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
-    sheet: str | None = None,
+    sheet: Names | None = None,
+    header: bool = True,
     required: Names = (),
     skip_incomplete: bool = False,
 ) -> pl.DataFrame:
-    """Read the named columns of CSV, xlsx or Parquet files: ids as typed, amounts as numbers.
+    """Read named columns of CSV, JSON, Excel or Parquet files: ids as typed, amounts as numbers.
 
     The header is the row that has those names, whatever their case. The columns come back under
     the names given. Empty cells are null, and empty rows are dropped.
@@ -44,7 +47,8 @@ def read_table(
         separator: Between cells, where it is not one of `,` `;` tab `|`.
         encoding: Where it is not UTF-8, UTF-16 or Windows-1252.
         decimal: The decimal mark, where a column such as `1,234` fits both.
-        sheet: The sheet, where several of a workbook have the columns.
+        sheet: The sheet or sheets, where several of a workbook have the columns.
+        header: False for files with no header. Their columns are `column_1`, `column_2` and so on.
         required: Columns that no row may leave empty. The error gives the line numbers.
         skip_incomplete: Drop such rows instead, with a warning. By default all columns count.
 
@@ -58,73 +62,157 @@ def read_table(
     names = list(dict.fromkeys([*ids, *amounts]))
     if not names:
         raise InputError("Name the columns to read, with ids= and amounts=.")
-    dialect = Dialect(separator, encoding, decimal, sheet, skip_incomplete)
+    dialect = Dialect(separator, encoding, decimal, sheet, header, skip_incomplete)
     table = FileTable(open_sheets(source, [[name] for name in names + required], dialect), dialect)
     column = {name: table.require(name, "ids= or amounts") for name in names + required}
-    table.required = [column[name] for name in required or (names if skip_incomplete else [])]
+    needs = Needs([column[name] for name in required or (names if skip_incomplete else [])], [])
     frame = table.read(
-        [column[name] for name in ids + required], [column[name] for name in amounts]
+        [column[name] for name in ids + required], [column[name] for name in amounts], needs
     )
-    warn_of_skipped(table.skipped_rows, table.name)
+    report_findings(table)
     return pl.DataFrame({name: frame[column[name]] for name in names})
 
 
 class FileTable(Table):
+    is_file = True
+
     def __init__(
-        self, sheets: Sequence[Sheet], dialect: Dialect, *, has_integer_ids: bool = False
+        self,
+        sheets: Sequence[Sheet],
+        dialect: Dialect,
+        *,
+        has_integer_ids: bool = False,
+        is_part: bool = False,
     ) -> None:
-        """With `has_integer_ids`, an id column becomes integers where that changes no id."""
-        self.sheets, self.dialect, self.has_integer_ids = sheets, dialect, has_integer_ids
-        self.name = self.name_of([sheet.name for sheet in sheets])
-        self.columns = list(sheets[0].columns)
-        for sheet in sheets[1:]:
-            known = set(map(folded, self.columns))
-            self.columns += [column for column in sheet.columns if folded(column) not in known]
-        self.required: Sequence[str] = ()
-        """The columns that a row must fill."""
+        """With `has_integer_ids`, an id column becomes integers where that changes no id.
 
-    @staticmethod
-    def name_of(files: Sequence[str]) -> str:
-        return files[0] + (f" (and {counted(len(files) - 1, 'more file')})" if files[1:] else "")
+        `is_part` says that other files, which are read elsewhere, belong to the same sales.
+        """
+        self.dialect, self.has_integer_ids, self.is_part = dialect, has_integer_ids, is_part
+        self.sheets = [sheet for sheet in sheets if sheet.columns]  # an empty JSON array has none
+        self.name = name_of(list(dict.fromkeys(str(sheet.file) for sheet in sheets)))
+        self.columns = united(
+            [*(s.columns for s in self.sheets), *(list(s.file.folders) for s in self.sheets)]
+        )
+        if not self.columns:
+            raise InputError(f"{self.name} is empty.")
+        self.heights: list[int] = []
 
-    def is_numeric(self, column: str) -> bool:
-        sheet = next(sheet for sheet in self.sheets if places_of(column, sheet.columns))
-        cells = sheet.cells(places_of(column, sheet.columns)[:1], SAMPLE_ROWS).to_series()
-        if cells.dtype != pl.String:
-            return cells.dtype.is_numeric()
-        # Mostly digits is enough: a stray word must not hide a column of prices.
-        amounts = cells.str.contains(r"^\P{L}*\d\P{L}*$|^\D{1,4}[\d.,]*[.,]\d+$|^[\d., ]+\D{1,4}$")
-        return amounts.sum() * 2 > cells.count()
+    def find(self, name: str) -> str | None:
+        return find_column(self, name)
 
-    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
-        names = list(dict.fromkeys([*ids, *amounts]))
-        parts = [self._cells(sheet, names, amounts) for sheet in self.sheets]
-        kept = self._complete_rows(parts)
+    def read(
+        self, ids: Sequence[str], amounts: Sequence[str] = (), needs: Needs | None = None
+    ) -> pl.DataFrame:
+        names, needs = list(dict.fromkeys([*ids, *amounts])), needs or Needs([], [])
+        findings = self.findings = self._doubts()
+        cells = [self._cells(sheet, names, amounts) for sheet in self.sheets]
+        kept = self._complete_rows(cells, needs.filled, findings)
         currencies: dict[str, list[str]] = {name: [] for name in amounts}
-        parts = [
-            self._parsed(*each, currencies) for each in zip(self.sheets, parts, kept, strict=True)
-        ]
-        columns = []
-        for name in names:
-            column = _joined([part[name] for part in parts], as_ids=name not in amounts)
-            is_text = self.has_integer_ids and column.dtype == pl.String
-            columns.append(integers_if_unchanged(column) if is_text else column)
-        return pl.DataFrame(columns)
+        parts = []
+        for sheet, own, mask in zip(self.sheets, cells, kept, strict=True):
+            parts.append(self._parsed(sheet, own, mask, currencies))
+            for name, seen in currencies.items():
+                findings.currencies |= {
+                    (name, c): sheet.name for c in seen if (name, c) not in findings.currencies
+                }
+            if needs.basket and self._may_restart(sheet):
+                findings.baskets[sheet.name] = basket_hashes(parts[-1], needs.basket, amounts)
+        self.heights = [part.height for part in parts]
+        return pl.DataFrame(
+            [self._joined([p[name] for p in parts], name in amounts) for name in names]
+        )
+
+    def sample(self, columns: Sequence[str], start: int = 0) -> pl.DataFrame:
+        """From the start, it takes the first rows of several files, which may differ."""
+        if start:
+            for sheet, height in zip(self.sheets, self.heights or [start + 1], strict=False):
+                if start < height:
+                    return _head(sheet, columns, SAMPLE_ROWS, start)
+                start -= height
+        spread = self.sheets[:: -(-len(self.sheets) // SAMPLE_SHEETS)]
+        heads = [_head(sheet, columns, SAMPLE_ROWS // len(spread), 0) for sheet in spread]
+        unseen = [name for name in columns if not any(head[name].count() for head in heads)]
+        for sheet in self.sheets:
+            if sheet not in spread and any(places_of(name, sheet.columns) for name in unseen):
+                if len(heads) == 2 * SAMPLE_SHEETS:
+                    break
+                heads.append(_head(sheet, columns, SAMPLE_ROWS // SAMPLE_SHEETS, 0))
+        return stacked_frames(heads)
+
+    def dtype(self, column: str) -> pl.DataType | None:
+        sheet = self.sheets[0]
+        return next(map(sheet.dtype, places_of(column, sheet.columns)), None)
+
+    def blank(self, column: str) -> Any:
+        orders = [s.order(place) for s in self.sheets for place in places_of(column, s.columns)]
+        texts = [order for order in orders if order is not None and order.dtype == pl.String]
+        if not texts or len(texts) < len(self.sheets):
+            return None
+        return pl.Series(dtype=pl.Enum(pl.concat(texts).unique(maintain_order=True)))
+
+    def as_amounts(self, text: pl.Series) -> pl.Series:
+        usual = self.sheets[0].usual_decimal
+        return parse_amounts(text, self.dialect.decimal, usual, [], lambda _: self.name)
+
+    def slabs(self, keys: Sequence[str], items: Sequence[str]) -> Iterator[Slab]:
+        self.findings = self._doubts()
+        number = {folded(item): place for place, item in enumerate(items)}
+        number |= {item: place for place, item in enumerate(items)}
+        for sheet in self.sheets:
+            stored = [key for key in keys if places_of(key, sheet.columns)]
+            places = [_only_place(sheet, key) for key in stored]
+            own = [
+                at
+                for at, name in enumerate(sheet.columns)
+                if at not in places and folded(name) in number
+            ]
+            names = [sheet.columns[place] for place in own]
+            item = np.array([number.get(name, number[folded(name)]) for name in names])
+            for batch in sheet.batches([*places, *own]):
+                cells = batch[:, len(places) :]
+                cells.columns = names
+                ids = {key: batch[:, place] for place, key in enumerate(stored)}
+                ids |= {key: _supplied(sheet, key, batch.height) for key in keys if key not in ids}
+                filled = filled_cells(cells, 0, sheet.name)
+                yield Slab(
+                    batch.height,
+                    pl.DataFrame({key: ids[key] for key in keys}),
+                    [part._replace(column=item[part.column]) for part in filled],
+                )
+
+    def _doubts(self) -> FileFindings:
+        return FileFindings(
+            doubts={sheet.name: sheet.doubt for sheet in self.sheets if sheet.doubt}
+        )
+
+    def _may_restart(self, sheet: Sheet) -> bool:
+        """Tills export text and workbooks. Spark and its like put one basket in many parts."""
+        is_export = sheet.file.format in ("text", "json", "excel")
+        is_alone = len(self.sheets) == 1 and not self.is_part
+        is_spark = sheet.file.path.name.startswith("part-")
+        return is_export and not (is_alone or is_spark or self.dialect.allow_split_baskets)
 
     def _cells(self, sheet: Sheet, names: Sequence[str], amounts: Sequence[str]) -> pl.DataFrame:
-        """A sheet's columns under these names."""
-        place = {name: _only_place(sheet, name) for name in names}
+        """A sheet's columns under these names. A stored column wins over one from its place."""
+        stored = [name for name in names if places_of(name, sheet.columns)]
+        place = {name: _only_place(sheet, name) for name in stored}
         types: dict[int, pl.DataType | None] = {}
-        for name in amounts:
-            first, numbers = sheet.cells([place[name]], SAMPLE_ROWS).to_series(), None
-            if first.dtype == pl.String:
-                decimal = self.dialect.decimal_for(first, sheet.usual_decimal)
-                numbers = plain_numbers(first, decimal, sheet.usual_decimal)
+        for name in (name for name in amounts if name in place):
+            numbers = None
+            if sheet.dtype(place[name]) is None:
+                first = sheet.cells([place[name]], 1000).to_series()
+                if first.dtype == pl.String:
+                    decimal = self.dialect.decimal_for(first, sheet.usual_decimal)
+                    numbers = plain_numbers(first, decimal, sheet.usual_decimal)
             types[place[name]] = None if numbers is None else numbers.dtype
-        frame = sheet.typed_cells(list(place.values()), types)
+        frame = sheet.typed_cells(list(place.values()) or [0], types)
         frame = _without_headers(frame, [sheet.columns[at] for at in place.values()])
-        frame.columns = list(names)
-        return frame
+        columns = dict(zip(stored, frame, strict=False))
+        for name in (name for name in names if name not in place):
+            is_empty = frame.select(pl.all_horizontal(pl.all().is_null())).to_series()
+            columns[name] = _supplied(sheet, name, frame.height).set(is_empty, None)
+        return pl.DataFrame({name: columns[name] for name in names})
 
     def _parsed(
         self, sheet: Sheet, cells: pl.DataFrame, kept: pl.Series, currencies: dict[str, list[str]]
@@ -135,56 +223,94 @@ class FileTable(Table):
         def parsed(text: pl.Series) -> pl.Series:
             if text.name not in currencies:
                 return parse_ids(text, locate)
+            if str(text.first(ignore_nulls=True)).lower() in ("true", "false"):
+                text = text.str.to_lowercase().replace(FLAGS)  # the quantity of a melted table
             decimal = self.dialect.decimal_for(text, sheet.usual_decimal)
             return parse_amounts(text, decimal, sheet.usual_decimal, currencies[text.name], locate)
 
         rows = cells if kept.all() else cells.filter(kept)
         return pl.DataFrame([parsed(c) if c.dtype == pl.String else c for c in rows])
 
-    def _complete_rows(self, parts: Sequence[pl.DataFrame]) -> list[pl.Series]:
+    def _joined(self, pieces: Sequence[pl.Series], is_amount: bool) -> pl.Series:
+        """One column from several files, which may have given it different types."""
+        if is_amount:
+            if len({piece.dtype for piece in pieces}) > 1:
+                pieces = [check_numeric(piece, self.name) for piece in pieces]
+            return pl.concat([p.to_frame() for p in pieces], how="vertical_relaxed").to_series()
+        column = stacked(*pieces)
+        is_folder = not places_of(column.name, self.sheets[0].columns)
+        is_text = column.dtype == pl.String and (self.has_integer_ids or is_folder)
+        return integers_if_unchanged(column) if is_text else column
+
+    def _complete_rows(
+        self, parts: Sequence[pl.DataFrame], required: Sequence[str], findings: FileFindings
+    ) -> list[pl.Series]:
         """For each sheet, a mask of the rows to keep."""
-        kept, skipped, first_place = [], 0, ""
+        kept, first_place = [], ""
         for sheet, part in zip(self.sheets, parts, strict=True):
-            required = [name for name in self.required if name in part.columns]
             is_empty = part.select(pl.all_horizontal(pl.all().is_null())).to_series()
             gaps = [part[name].is_null() for name in required]
             is_incomplete = pl.select(pl.any_horizontal(is_empty, *gaps)).to_series() & ~is_empty
             if is_incomplete.any():
-                skipped += int(is_incomplete.sum())
+                findings.skipped_rows[sheet.name] = int(is_incomplete.sum())
                 empty = [n for n in required if part[n].filter(is_incomplete).has_nulls()]
                 first_place = first_place or (
                     f"{_place(sheet, is_incomplete.arg_true())}: "
                     f"{' or '.join(map(repr, empty))} is empty"
                 )
             kept.append(~(is_empty | is_incomplete))
-        if skipped and not self.dialect.skip_incomplete:
+        if first_place and not self.dialect.skip_incomplete:
             raise InputError(
-                f"{first_place}. Complete the {counted(skipped, 'such row')}, or drop "
-                "incomplete rows, such as totals, with skip_incomplete=True."
+                f"{first_place}. Complete the "
+                f"{counted(sum(findings.skipped_rows.values()), 'such row')}, or drop incomplete "
+                "rows, such as totals, with skip_incomplete=True."
             )
-        self.skipped_rows = skipped
         return kept
 
 
-def open_sheets(source: Source, expected: Sequence[Sequence[str]], dialect: Dialect) -> list[Sheet]:
-    """`expected` holds the possible names of each column by which a header is known."""
-    return [open_sheet(path, expected, dialect) for path in list_files(source)]
+def united(headers: Sequence[Sequence[str]]) -> list[str]:
+    """The columns of several files. One that only differs in case from an earlier is that one."""
+    columns: list[str] = []
+    for header in headers:
+        known = set(map(folded, columns))
+        columns += [column for column in header if folded(column) not in known]
+    return columns
 
 
-def open_sheet(path: Path, expected: Sequence[Sequence[str]], dialect: Dialect) -> Sheet:
-    match format_of(path):
-        case "parquet":
-            return ParquetSheet(path)
-        case "excel":
-            return ExcelSheet(path, expected, dialect)
-        case "text":
-            return TextSheet(open_text(path, dialect.encoding), str(path), expected, dialect)
+def find_column(files: Table, name: str) -> str | None:
+    """`file` is not listed among the columns, but is there for whoever asks for it."""
+    column = Table.find(files, name)
+    return FILE_COLUMN if column is None and folded(name) == FILE_COLUMN else column
+
+
+def _supplied(sheet: Sheet, name: str, rows: int) -> pl.Series:
+    """A column that comes from where the file lies."""
+    known = {FILE_COLUMN: " ".join([sheet.file.label, sheet.title]).strip(), **sheet.file.folders}
+    for place in places_of(name, list(known)):
+        return pl.repeat(list(known.values())[place], rows, dtype=pl.String, eager=True).alias(name)
+    raise InputError(
+        f"{sheet.name} has no column {name!r}, which other files have. Its columns seem to be "
+        f"{some((column[:40] for column in sheet.columns), 40)}."
+    )
+
+
+def _head(sheet: Sheet, names: Sequence[str], rows: int, start: int) -> pl.DataFrame:
+    """Some rows as they are. A column that this sheet lacks is null."""
+    place = {name: at[0] for name in names if (at := places_of(name, sheet.columns))}
+    cells = sheet.cells(list(place.values()) or [0], rows, start)
+    columns = dict(zip(place, cells, strict=False))
+    for name in (name for name in names if name not in place):
+        is_supplied = places_of(name, [FILE_COLUMN, *sheet.file.folders])
+        columns[name] = (
+            _supplied(sheet, name, cells.height) if is_supplied else pl.Series().clear(cells.height)
+        )
+    return pl.DataFrame({name: columns[name] for name in names})
 
 
 def _only_place(sheet: Sheet, name: str) -> int:
     places = places_of(name, sheet.columns)
     if len(places) != 1:
-        raise InputError(f"{sheet.name} has {len(places) or 'no'} columns named {name!r}.")
+        raise InputError(f"{sheet.name} has {len(places)} columns named {name!r}.")
     return places[0]
 
 
@@ -198,15 +324,6 @@ def _without_headers(cells: pl.DataFrame, header: Sequence[str]) -> pl.DataFrame
     if not is_header.any():
         return cells
     return cells.select(pl.when(~is_header).then(pl.all()).name.keep())
-
-
-def _joined(pieces: Sequence[pl.Series], *, as_ids: bool) -> pl.Series:
-    """One column from several files, which may have given it different types."""
-    if len({piece.dtype for piece in pieces}) > 1:
-        clean = clean_ids if as_ids else check_numeric
-        pieces = [clean(piece, "A file") for piece in pieces]
-        pieces = in_one_type(*pieces) if as_ids else pieces
-    return pl.concat([piece.to_frame() for piece in pieces], how="vertical_relaxed").to_series()
 
 
 def _place(sheet: Sheet, rows: pl.Series) -> str:

@@ -23,8 +23,8 @@ from clhui_frames import (
     read_results,
 )
 from clhui_frames.cli import main
-from clhui_frames.engine.cluster import files
 from clhui_frames.engine.cluster import sales as cluster_sales
+from clhui_frames.readers import pieces
 from tests.cases import (
     FILTERS,
     GROCERY,
@@ -219,8 +219,8 @@ def test_a_worker_that_dies_mid_run_changes_nothing(client, tmp_path, task):
 
 @pytest.mark.parametrize("extension", ["csv", "parquet"])
 def test_the_command_cuts_large_files_for_a_scheduler(workers, tmp_path, monkeypatch, extension):
-    monkeypatch.setattr(files, "PART_BYTES", 100_003)
-    monkeypatch.setattr(files, "PART_ROWS", 5000)
+    monkeypatch.setattr(pieces, "PART_BYTES", 100_003)
+    monkeypatch.setattr(pieces, "PART_ROWS", 5000)
     sales, taxonomy = sample()
     path = tmp_path / f"sales.{extension}"
     if extension == "csv":

@@ -145,14 +145,6 @@ def test_a_line_number_for_tid_gets_a_warning_at_the_callers_line():
     assert caught[0].filename == __file__
 
 
-def test_the_remedy_for_a_one_hot_table_works():
-    df = pd.DataFrame({"milk": [True, True], "tea": [True, False]})
-    with pytest.raises(InputError, match="one-hot") as refusal:
-        mine_clhui(df, minutil=1)
-    reshaped = eval(str(refusal.value).partition("index: ")[2], {"df": df})
-    assert worths(mine_clhui(reshaped, minutil=2)) == {("milk",): 2, ("milk", "tea"): 2}
-
-
 @pytest.mark.parametrize(
     ("arguments", "keywords", "message"),
     [

@@ -6,12 +6,14 @@ import random
 import numpy as np
 import polars as pl
 import pytest
-import xlsxwriter
 
-from clhui_frames import InputError, read_table
+from clhui_frames import InputError, InputWarning, read_table
+from tests.cases import workbook
 
 CLEAN = "tid,item,price\n1,Crème,2.39\n1,007,1234.5\n2,NA,-3\n"
 EXPECTED = [("1", "Crème", 2.39), ("1", "007", 1234.5), ("2", "NA", -3.0)]
+
+reads_windows_text = pytest.mark.filterwarnings("ignore:.* was read as Windows-1252")
 
 
 @pytest.fixture
@@ -58,10 +60,12 @@ def amounts(read):
         'price,note,item,tid\n2.39,12" pizza,Crème,1\n1234.5,"a,\n""b""",007,1\n-3,,NA,2\n',
     ],
 )
+@reads_windows_text
 def test_text_as_people_save_it(read, content):
     assert read(content).rows() == EXPECTED
 
 
+@reads_windows_text
 def test_gzip(read):
     assert read(gzip.compress(CLEAN.encode("cp1252")), "sales.csv.gz").rows() == EXPECTED
 
@@ -72,6 +76,7 @@ def test_flags_override(read):
     assert result.rows() == [("1", "Łódź", 1.234)]
 
 
+@reads_windows_text
 def test_the_first_accent_may_come_late(read):
     content = (CLEAN.replace("è", "e") + "3,x,1\n" * 100_000 + "4,Gruyère,1\n").encode("cp1252")
     assert read(content)["item"][-1] == "Gruyère"
@@ -156,7 +161,7 @@ def test_a_parent_column_as_pandas_saves_it(read):
         ("", "is empty"),
         (
             "Title\ntid;sku;price\n1;2;3\n",
-            "no column 'item'. Its columns seem to be 'tid', 'sku', 'price'",
+            "no column 'item'. Its columns are 'tid', 'sku', 'price'",
         ),
         ("tid,item,price,price\n1,a,1,2\n", "2 columns that could be 'price'"),
         (CLEAN + "3,a,2,39\n", "line 5 has more cells than the header's 3"),
@@ -204,15 +209,6 @@ def test_hive_partitioned_parquet(tmp_path):
     (tmp_path / "_SUCCESS").touch()
     frame = read_table(tmp_path, ids=["store", "item"], amounts="price")
     assert frame.rows() == [("007", 1, 2), ("1.10", 1, 2.39), ("7", 2, 2.5)]
-
-
-def workbook(path, **sheets):
-    with xlsxwriter.Workbook(path) as book:
-        for title, rows in sheets.items():
-            sheet = book.add_worksheet(title)
-            for number, row in enumerate(rows):
-                sheet.write_row(number, 1, row)
-    return path
 
 
 def test_a_workbook_with_a_cover_and_a_title(tmp_path):
@@ -269,3 +265,89 @@ def test_a_folders_files_are_checked_together(tmp_path, name, content, message):
 def test_a_required_column_need_not_be_one_to_return(read):
     with pytest.raises(InputError, match="line 5: 'tid' is empty"):
         read(CLEAN + ",b,3\n", ids="item", required="tid")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "1,tea,1,234.50,\n1,jam,2.00,\n",
+        "1,tea,1,234.50,\n1,jam,2,000.00,\n\n2,jam,2.00,\n",
+        '1,"tea, green",1,234.50,,\n1,jam,2.00,,\n',
+        "1,tea,1,234.50\n1,jam,2.00\n",
+    ],
+)
+def test_an_unquoted_comma_before_an_empty_last_column(read, rows):
+    with pytest.raises(InputError, match="line 2 has .*Put quotes around"):
+        read("tid,item,price,note\n" + rows)
+
+
+def test_a_quote_that_is_escaped_with_a_backslash_is_explained(read):
+    with pytest.raises(InputError, match="line 2 has a quote.*double the quotes"):
+        read('tid,item,price\n1,"12\\" pizza",5\n1,tea,2\n')
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "tid,item,price\n1,牛乳,5\n1,牛丼,3\n1,　,1\n".encode("shift_jis"),
+        b"\xef\xbb\xbf" + CLEAN.encode("cp1252"),
+        CLEAN.encode("utf-16") + b"\x00\xd8",
+    ],
+)
+def test_bytes_that_mean_nothing_are_refused(read, content):
+    with pytest.raises(InputError, match="bytes that mean nothing.*encoding="):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "shown"),
+    [
+        ("tid,item,price\n1,чай,2\n".encode("cp1251"), "1,÷àé,2"),
+        (CLEAN.replace("è", "é").encode("mac_roman"), "CrŽme"),
+        (CLEAN.encode() + "3,Café,1\n".encode("cp1252"), "CrÃ¨me"),
+    ],
+)
+def test_text_that_is_not_utf_8_gets_a_warning_with_a_sample(read, content, shown):
+    with pytest.warns(InputWarning, match=f"read as Windows-1252.*{shown}.*encoding="):
+        read(content)
+
+
+@pytest.mark.parametrize("encoding", ["shift_jis", "iso2022_jp", "utf-16-le", "utf-8"])
+def test_a_named_encoding(read, encoding):
+    content = "tid,item,price\n1,牛乳,5\n".encode(encoding)
+    assert read(content, encoding=encoding).rows() == [("1", "牛乳", 5)]
+
+
+def test_a_named_encoding_does_not_garble_the_utf_8_files_beside_it(read):
+    for encoding in ("utf-8", "latin-1"):
+        assert read(CLEAN.encode(encoding), encoding="latin-1").rows() == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (
+            "s.jsonl",
+            '{"tid":1,"item":"a","price":2.5}\r\n\r\n{"item":"007","tid":1,"price":"1,200.50"}',
+        ),
+        (
+            "s.json",
+            '\ufeff [{"tid":1,"item":"a","price":2.5,"x":[1]},\n'
+            '{"tid":1,"item":"007","price":1200.5,"x":"y"}]',
+        ),
+    ],
+)
+def test_json(read, name, content):
+    assert read(content, name).rows() == [(1, "a", 2.5), (1, "007", 1200.5)]
+
+
+def test_broken_json_is_refused_with_its_line(read):
+    with pytest.raises(InputError, match="Cannot read .*line 2"):
+        read('{"tid":1,"item":"a","price":2}\n{"tid":1,"item":', "s.jsonl")
+
+
+def test_no_header(read):
+    frame = read(
+        CLEAN.partition("\n")[2], header=False, ids=["column_1", "column_2"], amounts="column_3"
+    )
+    assert frame.rows() == EXPECTED

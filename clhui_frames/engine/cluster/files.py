@@ -1,98 +1,81 @@
 """Files that are larger than memory, as parts that workers read."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import islice
-from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from ...frames.tables import PartitionedTable
-from ...readers.delimited import HEADER_BYTES, TextSheet
+from ...frames.keys import stacked_frames
+from ...frames.tables import SAMPLE_ROWS, Needs, PartitionedTable, Table, places_of
+from ...inputs.shapes import PART_STRIDE
+from ...readers.baskets import BasketRows
 from ...readers.dialect import Dialect
-from ...readers.paths import Source, format_of, list_files
-from ...readers.sheets import ParquetSheet, Sheet
-from ...readers.tables import FileTable, open_sheet
-from ...readers.text import as_utf8
-from .tasks import Lazy, task
-
-PART_ROWS = 4_000_000
-PART_BYTES = 64 << 20
+from ...readers.findings import name_of
+from ...readers.paths import Source
+from ...readers.pieces import Piece, cut_file, list_sales_files
+from ...readers.sheets import Expected
+from ...readers.tables import SAMPLE_SHEETS, FileTable, find_column, united
+from .tasks import Lazy, gathered, run, task
 
 
 class PartitionedFiles(PartitionedTable):
-    """Its columns are those of the first part."""
+    is_file = True
 
-    def __init__(self, source: Source, expected: Sequence[Sequence[str]], dialect: Dialect) -> None:
-        # Workers may have another working folder.
-        paths = [path.absolute() for path in list_files(source)]
-        self.openers = [opener for path in paths for opener in _split(path, expected, dialect)]
-        self.first = FileTable([self.openers[0]()], dialect)
-        self.name, self.columns = FileTable.name_of(list(map(str, paths))), self.first.columns
-        self.required: Sequence[str] = ()
+    def __init__(
+        self, source: Source, expected: Expected, dialect: Dialect, *, has_basket_rows: bool = False
+    ) -> None:
+        files = list_sales_files(source, expected, dialect)
+        by_file = [cut_file(file, expected, dialect) for file in files]
+        self.pieces = [piece for pieces in by_file for piece in pieces]
+        self.firsts = [pieces[0] for pieces in by_file]
+        self.open: Callable[[Piece, int], Table] = (
+            partial(_open_baskets, dialect)
+            if has_basket_rows
+            else partial(_open_table, expected, dialect, len(files) > 1)
+        )
+        self.name = name_of(list(map(str, files)))
+        self.headers = gathered([task(self.open, piece, 0).columns for piece in self.firsts])
+        self.columns = united(self.headers)
 
-    def is_numeric(self, column: str) -> bool:
-        return self.first.is_numeric(column)
+    def find(self, name: str) -> str | None:
+        return find_column(self, name)
 
-    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
-        sheets = [opener() for opener in self.openers]
-        return FileTable(sheets, self.first.dialect).read(ids, amounts)
+    def read(
+        self, ids: Sequence[str], amounts: Sequence[str] = (), needs: Needs | None = None
+    ) -> pl.DataFrame:
+        raise AssertionError("sales in parts are read by the workers")
 
-    def preview(self, columns: Sequence[str]) -> pl.DataFrame:
-        return self.first.preview(columns)
+    def sample(self, columns: Sequence[str], start: int = 0) -> pl.DataFrame:
+        """The heads of some files, and of the first that has each column."""
+        files = set(range(0, len(self.firsts), -(-len(self.firsts) // SAMPLE_SHEETS)))
+        for name in columns:
+            files.add(next((n for n, own in enumerate(self.headers) if places_of(name, own)), 0))
+        windows = [(self.firsts[file], 0) for file in sorted(files)]
+        if start:
+            windows = [(self.pieces[0], start), (self.pieces[-1], 0)]
+        heads = [task(self.open, piece, 0).sample(tuple(columns), row) for piece, row in windows]
+        return stacked_frames(gathered([head.head(SAMPLE_ROWS // len(heads)) for head in heads]))
+
+    def blank(self, column: str) -> Any:
+        first = self.pieces[0]
+        is_typed = first.file.format == "parquet"
+        return run(task(_blank, task(self.open, first, 0), column)) if is_typed else None
 
     def parts(self, columns: Sequence[str]) -> list[Lazy]:
-        dialect, required = self.first.dialect, tuple(self.required)
-        return [task(_open, opener, dialect, required) for opener in self.openers]
+        return [task(self.open, piece, number) for number, piece in enumerate(self.pieces)]
 
 
-def _open(opener: Callable[[], Sheet], dialect: Dialect, required: Sequence[str]) -> FileTable:
-    table = FileTable([opener()], dialect, has_integer_ids=True)
-    table.required = required
-    return table
-
-
-def _split(
-    path: Path, expected: Sequence[Sequence[str]], dialect: Dialect
-) -> Iterator[Callable[[], Sheet]]:
-    if format_of(path) == "parquet":
-        rows = ParquetSheet(path).scan.select(pl.len()).collect().item()
-        for start in range(0, max(rows, 1), PART_ROWS):
-            yield partial(ParquetSheet, path, start, PART_ROWS)
-    elif header := _header_of_large_text(path, expected, dialect):
-        for start in range(len(header), path.stat().st_size, PART_BYTES):
-            yield partial(_block, path, header, range(start, start + PART_BYTES), expected, dialect)
-    else:
-        yield partial(open_sheet, path, expected, dialect)
-
-
-def _header_of_large_text(path: Path, expected: Sequence[Sequence[str]], dialect: Dialect) -> bytes:
-    """The bytes before the first row, if the file is worth cutting at its newline bytes."""
-    if (
-        format_of(path) != "text"
-        or path.suffix.lower() == ".gz"
-        or path.stat().st_size <= PART_BYTES
-    ):
-        return b""
-    with path.open("rb") as file:
-        head = file.read(HEADER_BYTES).rpartition(b"\n")[0]
-        if not head or b"\0" in head:  # bare CR and UTF-16 have no such bytes to cut at
-            return b""
-        sheet = TextSheet(as_utf8(head, dialect.encoding, str(path)), str(path), expected, dialect)
-        file.seek(0)
-        return b"".join(islice(file, sheet.header_lines))
-
-
-def _block(
-    path: Path, header: bytes, span: range, expected: Sequence[Sequence[str]], dialect: Dialect
-) -> Sheet:
-    """The lines that start within these bytes, under the file's header."""
-    with path.open("rb") as file:
-        file.seek(span.start - 1)
-        file.readline()
-        start = file.tell()
-        body = file.read(span.stop - start - 1) + file.readline() if start < span.stop else b""
-    name = (
-        str(path) if span.start == len(header) else f"{path} (its header, then from byte {start})"
+def _open_table(expected: Expected, dialect: Dialect, is_part: bool, piece: Piece, _: int) -> Table:
+    return FileTable(
+        piece.sheets(expected, dialect), dialect, has_integer_ids=True, is_part=is_part
     )
-    return TextSheet(as_utf8(header + body, dialect.encoding, name), name, expected, dialect)
+
+
+def _blank(table: Table, column: str) -> Any:
+    table.sample([column])
+    return table.blank(column)
+
+
+def _open_baskets(dialect: Dialect, piece: Piece, number: int) -> Table:
+    return BasketRows([piece], dialect, has_integer_ids=True, first=number * PART_STRIDE + 1)

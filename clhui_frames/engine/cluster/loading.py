@@ -5,7 +5,8 @@ products were sold, then the scale of the amounts, then the lines themselves.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
+from operator import and_
 from typing import Any, NamedTuple
 
 import dask.dataframe as dd
@@ -13,19 +14,20 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from ...core.baskets import Baskets
 from ...core.compiling import Array
-from ...core.ledger import Ledger
 from ...frames.faults import RowsError
-from ...frames.ids import factorize_rows, in_one_type
-from ...frames.tables import PartitionedTable, Table, warn_of_skipped
+from ...frames.ids import clean_ids, factorize_rows, in_one_spelling, standard_spelling
+from ...frames.keys import stacked, stacked_frames
+from ...frames.tables import SAMPLE_ROWS, Findings, PartitionedTable, Table
 from ...inputs.amounts import Extent, Scale
 from ...inputs.catalog import Catalog, build_catalog
 from ...inputs.layout import Layout, SalesLayout
-from ...inputs.lines import Lines, find_runs, list_products, read_rows, value_lines
-from ...options import DataOptions
-from ..loading import LineCounts, Loaded, fit_scale, number_cells, summarize
-from ..sales import BasketKeys, LocalSales
+from ...inputs.lines import Lines, list_products, read_rows, value_lines
+from ...inputs.runs import find_runs
+from ...inputs.suspicions import warn_of_recurring_baskets, warn_of_repeated_totals
+from ...options import DataOptions, listed
+from ..loading import LineCounts, Loaded, fit_scale, gather_baskets, number_cells, summarize
+from ..sales import LocalSales
 from .sales import ClusterSales
 from .tasks import Lazy, capacity, kept, merged, run, shared, task
 
@@ -36,20 +38,25 @@ class Survey(NamedTuple):
     products: pl.DataFrame
     line_counts: Array
     cells: pl.DataFrame
-    basket: pl.DataFrame
-    """The lowest of each column that tells baskets apart: enough to agree on their types."""
-    skipped_rows: int
+    extremes: pl.DataFrame
+    """The lowest and highest of the basket's and the customer's ids, to agree on their types."""
+    head: pl.DataFrame
+    again_at: int
+    """The last row of the first part that has the first row's basket."""
+    findings: Findings | None
 
     def merged(self, other: "Survey") -> "Survey":
-        product, products = factorize_rows(_stacked(self.products, other.products).get_columns())
+        both = stacked_frames([self.products, other.products])
+        product, products = factorize_rows(both.get_columns())
         line_counts = np.bincount(product, np.append(self.line_counts, other.line_counts))
-        baskets = _stacked(self.basket, other.basket)
         return Survey(
             products,
             line_counts.astype(np.int64),
-            _stacked(self.cells, other.cells).unique(maintain_order=True),
-            baskets.select(pl.all().min()).head(baskets.height),
-            self.skipped_rows + other.skipped_rows,
+            stacked_frames([self.cells, other.cells]).unique(maintain_order=True),
+            _extremes(stacked_frames([self.extremes, other.extremes])),
+            stacked_frames([self.head, other.head]).head(SAMPLE_ROWS),
+            self.again_at,
+            self.findings + other.findings if self.findings and other.findings else None,
         )
 
 
@@ -59,6 +66,8 @@ class Plan(NamedTuple):
     layout: SalesLayout
     survey: Survey
     catalog: Catalog
+    cell: Array
+    """For each of the survey's cells, its number once all spellings of a key are one."""
 
 
 class Partition(NamedTuple):
@@ -69,43 +78,57 @@ class Partition(NamedTuple):
 def load_partitions(
     table: PartitionedTable, taxonomy_table: Table | None, layout: Layout, options: DataOptions
 ) -> Loaded:
-    columns = [*layout.sales.basket, *layout.sales.product, *layout.sales.factors]
+    columns = [*layout.sales.ids, *layout.sales.worth.columns]
     survey = _over_parts(table.parts(columns), _survey, Survey.merged, layout.sales)
-    warn_of_skipped(survey.skipped_rows, table.name)
+    if survey.findings:
+        survey.findings.report()
     catalog = build_catalog(survey.products, survey.line_counts, taxonomy_table, layout, options)
-    plan = shared(Plan(layout.sales, survey, catalog))
+    spelled = pl.DataFrame([in_one_spelling(column)[0] for column in survey.cells])
+    cell, cells = number_cells(spelled, layout.sales.by)
+    known = Plan(layout.sales, survey._replace(head=pl.DataFrame(), findings=None), catalog, cell)
+    plan = shared(known)
     extent = _over_parts(table.parts(columns), _extent, Extent.merged, plan)
     scale = fit_scale(extent, catalog, layout)
+    line_count = int(survey.line_counts.sum())
+    warn_of_repeated_totals(survey.head, layout.sales)
+    again_at = max(survey.again_at, min(line_count - 1, SAMPLE_ROWS))
+    warn_of_recurring_baskets(table, layout.sales, line_count, again_at)
 
     workers, most_lines = capacity()
-    count = max(workers, -(-int(survey.line_counts.sum()) // most_lines))
-    no_lines = np.zeros(0, np.int32), np.zeros(0, np.int64)
-    nothing = _shuffled_frame(survey.basket.clear(), *no_lines, survey, layout.sales)
-    frames = [task(_encode, part, plan, scale) for part in table.parts(columns)]
-    lines = dd.from_delayed(frames, meta=nothing, verify_meta=False)
-    together = lines.shuffle(list(nothing.columns[:-2]), npartitions=count, ignore_index=True)
-    partitions = kept([task(_gather, frame, plan) for frame in together.to_delayed()])
-
-    counts = run(merged(LineCounts.plus, [partition.counts for partition in partitions]))
-    sales = ClusterSales(
-        [partition.sales for partition in partitions], catalog.taxonomy, most_lines
+    keys = survey.extremes.clear()
+    no_lines = Lines(
+        keys, keys.get_column(layout.sales.customer or "", default=None), np.zeros(0, np.int32), []
     )
-    summary = summarize(sales, counts, catalog, scale, layout)
-    return Loaded(sales, survey.cells, scale, summary, layout)
+    nothing = _shuffled_frame(no_lines, np.zeros(0, np.int64), known)
+    frames = [task(_encode, part, plan, scale) for part in table.parts(columns)]
+    together = dd.from_delayed(frames, meta=nothing, verify_meta=False).shuffle(
+        [name for name in nothing.columns if name.startswith(("cell", "tid"))],
+        npartitions=max(workers, -(-line_count // most_lines)),
+        ignore_index=True,
+    )
+    partitions = kept([task(_attempt, _gather, frame, plan) for frame in together.to_delayed()])
+
+    counts = _outcome([task(_counts_of, partition) for partition in partitions], LineCounts.plus)
+    parts = [partition.sales for partition in partitions]
+    sales = ClusterSales(parts, catalog.taxonomy, most_lines)
+    return Loaded(sales, cells, scale, summarize(sales, counts, catalog, scale, layout), layout)
 
 
 def _over_parts(
     parts: Sequence[Lazy], step: Callable[..., Any], merge: Callable[[Any, Any], Any], known: Any
 ) -> Any:
-    """Merge what a step makes of each part. Bad rows are counted over all parts."""
-    outcomes = [task(_attempt, step, part, known) for part in parts]
+    return _outcome([task(_attempt, step, part, known) for part in parts], merge)
+
+
+def _outcome(outcomes: Sequence[Lazy], merge: Callable[[Any, Any], Any]) -> Any:
+    """Merge what a step made of each part. Bad rows are counted over all parts."""
     outcome = run(merged(partial(_merge_outcomes, merge), outcomes))
     if isinstance(outcome, RowsError):
         raise outcome
     return outcome
 
 
-def _attempt(step: Callable[..., Any], part: Table, known: Any) -> Any:
+def _attempt(step: Callable[..., Any], part: Any, known: Any) -> Any:
     try:
         return step(part, known)
     except RowsError as error:
@@ -119,13 +142,31 @@ def _merge_outcomes(merge: Callable[[Any, Any], Any], first: Any, second: Any) -
     return errors[0] if errors else merge(first, second)
 
 
+def _counts_of(outcome: Partition | RowsError) -> LineCounts | RowsError:
+    return outcome if isinstance(outcome, RowsError) else outcome.counts
+
+
 def _survey(part: Table, layout: SalesLayout) -> Survey:
     rows = read_rows(part, layout)
     product, products = list_products(rows, layout)
-    basket = pl.DataFrame([rows[column] for column in layout.basket])
-    _, cells = number_cells(basket, layout.by)
-    lowest = basket.select(pl.all().min()).head(rows.height)
-    return Survey(products, np.bincount(product), cells, lowest, part.skipped_rows)
+    _, cells = number_cells(rows, layout.by)
+    ids = {name: rows[name] for name in [*layout.basket, *listed(layout.customer)]}
+    is_first = reduce(and_, (rows[name].eq_missing(rows[name].head(1)) for name in layout.tid))
+    again_at = int(is_first.arg_true().tail(1).sum())
+    head = rows[np.arange(min(rows.height, SAMPLE_ROWS))]  # a slice would hold on to all the rows
+    return Survey(
+        products,
+        np.bincount(product),
+        cells,
+        _extremes(pl.DataFrame(ids)),
+        head,
+        again_at,
+        part.findings,
+    )
+
+
+def _extremes(ids: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat([ids.min(), ids.max()]).head(2 * ids.height)
 
 
 def _lines(part: Table, plan: Plan) -> Lines:
@@ -141,38 +182,42 @@ def _extent(part: Table, plan: Plan) -> Extent:
 
 def _encode(part: Table, plan: Plan, scale: Scale) -> pd.DataFrame:
     lines = _lines(part, plan)
-    units = scale.to_units(lines.factors)
-    return _shuffled_frame(lines.basket, lines.node, units, plan.survey, plan.layout)
+    return _shuffled_frame(lines, scale.to_units(lines.factors), plan)
 
 
-def _shuffled_frame(
-    basket: pl.DataFrame, node: Array, units: Array, survey: Survey, layout: SalesLayout
-) -> pd.DataFrame:
-    """The columns that tell baskets apart, in the same types for every part; `node`; `units`."""
+def _shuffled_frame(lines: Lines, units: Array, plan: Plan) -> pd.DataFrame:
+    """The lines, with their ids in the same types and spelling for every part."""
+    layout, extremes = plan.layout, plan.survey.extremes
+
+    def agreed(ids: pl.Series, like: pl.Series) -> pl.Series:
+        return standard_spelling(stacked(like, ids)[len(like) :])
+
     columns: dict[str, Any] = {}
     if layout.by:
-        columns["cell"] = _rows_in(basket[layout.by], survey.cells)
+        columns["cell"] = plan.cell[_rows_in(lines.basket[layout.by], plan.survey.cells)]
     for place, name in enumerate(layout.own_tid):
-        columns[f"tid{place}"] = basket[name].cast(survey.basket.schema[name]).to_pandas()
-    return pd.DataFrame({**columns, "node": node, "units": units}, copy=False)
+        columns[f"tid{place}"] = agreed(lines.basket[name], extremes[name]).to_pandas()
+    if lines.customer is not None:
+        like = clean_ids(extremes[lines.customer.name], layout.table)
+        customer = agreed(clean_ids(lines.customer, layout.table), like)
+        columns["customer"] = customer.to_pandas(use_pyarrow_extension_array=True)
+    return pd.DataFrame({**columns, "node": lines.node, "units": units}, copy=False)
 
 
 def _gather(frame: pd.DataFrame, plan: Plan) -> Partition:
-    lines, taxonomy = pl.from_pandas(frame), plan.catalog.taxonomy
-    bounds, basket, keys = find_runs(lines.drop("node", "units"))
+    lines, layout = pl.from_pandas(frame), plan.layout
+    keys = {name: lines[f"tid{place}"] for place, name in enumerate(layout.own_tid)}
+    cell = ", ".join(layout.by)  # a name for messages
+    keys |= {cell: lines["cell"]} if layout.by else {}
+    customer = None if layout.customer is None else lines["customer"].alias(layout.customer)
+    runs = find_runs(pl.DataFrame(keys), customer, (), layout.table)
+    cells = runs.keys[cell].to_numpy() if layout.by else np.zeros(runs.keys.height, np.int32)
     node, units = lines["node"].to_numpy(), lines["units"].to_numpy()
-    ledger = Ledger(Baskets.of_runs(bounds, basket, node, units, taxonomy.size), taxonomy)
-    cell = keys["cell"].to_numpy() if plan.layout.by else np.zeros(keys.height, np.int32)
-    tid = {name: keys[f"tid{place}"] for place, name in enumerate(plan.layout.own_tid)}
-    return Partition(LocalSales(ledger, BasketKeys(pl.DataFrame(tid), cell)), LineCounts.of(units))
-
-
-def _stacked(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
-    """Two parts' ids, which one may hold as integers and the other as text."""
-    return pl.DataFrame([pl.concat(in_one_type(*pair)) for pair in zip(first, second, strict=True)])
+    sales = gather_baskets(runs, cells, node, units, plan.catalog.taxonomy, layout)
+    return Partition(sales, LineCounts.of(units))
 
 
 def _rows_in(rows: pl.DataFrame, distinct: pl.DataFrame) -> Array:
     """For each row, its place among the distinct rows of the whole."""
-    codes, _ = factorize_rows(pl.concat([distinct, rows.cast(distinct.schema)]).get_columns())
+    codes, _ = factorize_rows(stacked_frames([distinct, rows]).get_columns())
     return codes[distinct.height :]

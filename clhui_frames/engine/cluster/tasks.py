@@ -5,7 +5,7 @@ from functools import reduce
 from typing import Any, TypeAlias
 
 import dask
-from dask.base import persist
+from dask.base import compute, persist
 from dask.delayed import delayed
 from distributed import default_client
 
@@ -47,6 +47,10 @@ def run(value: Any, watch: Watch | None = None) -> Any:
     if watch is None:
         return value.compute()
     return next(in_threads(run, [value], 1, watch))
+
+
+def gathered(values: Sequence[Lazy]) -> list[Any]:
+    return list(compute(*values))
 
 
 def kept(values: Sequence[Lazy]) -> list[Lazy]:

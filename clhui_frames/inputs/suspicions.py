@@ -1,0 +1,154 @@
+"""Data that can be mined, but most likely does not mean what it says.
+
+Each check looks at a bounded sample or at the nodes, so that large data pays nothing for it.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from ..core.compiling import Array
+from ..core.taxonomy import SEPARATOR, Taxonomy
+from ..errors import InputError, counted, some, warn
+from ..frames.keys import stacked_frames
+from ..frames.tables import SAMPLE_ROWS, Table
+from .clues import are_negative, days_of, is_place_name, may_hold_days
+from .layout import SalesLayout
+
+SPANNING_SHARE = 0.1
+NEARLY_ALL = 0.9
+
+
+def warn_of_recurring_baskets(table: Table, layout: SalesLayout, lines: int, again_at: int) -> None:
+    """`again_at` is the row where the first basket's number last comes up: it is worth a look."""
+    others = [name for name in dict.fromkeys(table.columns) if name not in layout.basket]
+    suspects = [n for n in others if is_place_name(n) or may_hold_days(n, table.dtype(n))]
+    if not suspects:
+        return
+    columns = list(dict.fromkeys([*layout.basket, *suspects, *layout.worth.columns]))
+    starts = [0, again_at] if again_at >= SAMPLE_ROWS else [0]
+    rows = stacked_frames([table.sample(columns, start) for start in starts])
+    for name in layout.worth.columns:  # a return may quote its receipt, on another day
+        rows = rows.filter(~are_negative(rows[name]))
+    if spanned := columns_spanned(rows, layout.basket, suspects, is_whole=lines <= SAMPLE_ROWS):
+        warn(
+            f"Many baskets of {layout.table} have lines with different {some(spanned)}, so their "
+            "receipt numbers seem to recur, and different baskets were merged. If that is not "
+            f"meant, write tid={[*layout.tid, *spanned]}."
+        )
+
+
+def columns_spanned(
+    rows: pl.DataFrame, basket: Sequence[str], suspects: Sequence[str], *, is_whole: bool
+) -> list[str]:
+    """The places and days among `suspects` that often vary within a basket."""
+    values = {name: rows[name] if is_place_name(name) else days_of(rows[name]) for name in suspects}
+    varying = {
+        name: cells
+        for name, cells in values.items()
+        if cells is not None and not cells.dtype.is_nested()
+    }
+    if not varying:
+        return []
+    keys = [rows[name].alias(f"key {place}") for place, name in enumerate(basket)]
+    cells = [cells.alias(str(place)) for place, cells in enumerate(varying.values())]
+    baskets = (
+        pl.DataFrame([*keys, *cells])
+        .group_by([key.name for key in keys])
+        .agg(pl.len(), *(pl.col(c.name).drop_nulls().n_unique() > 1 for c in cells))
+    )
+    # A sample shows only some of a basket's lines, and one line cannot differ from itself.
+    judged = baskets.height if is_whole else int((baskets["len"] > 1).sum())
+    spanning = (baskets[c.name].sum() for c in cells)
+    return [
+        name
+        for name, n in zip(varying, spanning, strict=True)
+        if n and n >= SPANNING_SHARE * judged
+    ]
+
+
+def repeats_a_total(keys: pl.DataFrame, amounts: pl.Series) -> bool:
+    """Whether nearly each basket of several lines has one amount on all, and baskets differ."""
+    baskets = (
+        pl.DataFrame({"basket": keys.to_struct(), "amount": amounts})
+        .group_by("basket")
+        .agg(pl.len(), first=pl.col("amount").first(), values=pl.col("amount").n_unique())
+        .filter(pl.col("len") > 1)
+    )
+    flat = baskets.filter(values=1)
+    has_evidence = flat["first"].n_unique() > 1 and flat["len"].sum() - flat.height >= 3
+    return has_evidence and flat.height >= NEARLY_ALL * baskets.height
+
+
+def warn_of_repeated_totals(head: pl.DataFrame, layout: SalesLayout) -> None:
+    """`head` is the first rows of `read_rows`."""
+    column = layout.worth.price or layout.worth.value
+    if isinstance(column, str) and repeats_a_total(
+        pl.DataFrame([head[c] for c in layout.basket]), head[column]
+    ):
+        warn(
+            f"{layout.table} column {column!r} has one value on all lines of a basket, like an "
+            "order's total. It then counts once for each line. Name each line's own value with "
+            "utility=, or its price with unit_profit=."
+        )
+
+
+def check_lone_items(items: pl.Series, layout: SalesLayout) -> None:
+    """For sales in which no basket has two items."""
+    texts = items.head(SAMPLE_ROWS).cast(pl.String).to_list()
+    for separator in "" if layout.item_separator else "|;,+":
+        pieces = Counter(
+            piece.strip(" []{}'\"") for text in texts for piece in text.split(separator)
+        )
+        joined = [text for text in texts if separator in text]
+        if 3 * len(joined) >= len(texts) and 2 * sum(n > 1 for n in pieces.values()) >= len(pieces):
+            raise InputError(
+                f"No basket has two items, and {layout.table} column {layout.item!r} seems to hold "
+                f"several in a cell, such as {joined[0]!r}. Write item_separator={separator!r}. "
+                "If those are single items, name the receipt's column with tid=."
+            )
+    warn(
+        f"No basket has two items: tid ({some(layout.tid)}) looks like a line number. "
+        "Name the receipt's column with tid=."
+    )
+
+
+def warn_of_respellings(taxonomy: Taxonomy, suspects: Array, is_category: Array) -> None:
+    """Categories whose names differ only by case, accents, letter width or punctuation."""
+    if taxonomy.ids.dtype != pl.String or not is_category.any():
+        return
+    nodes = np.flatnonzero(suspects)
+    letters = (
+        pl.col("id")
+        .str.normalize("NFKD")
+        .str.to_lowercase()
+        .str.replace_all(r"(\d)[\p{P}\s]+(\d)", "${1}~${2}")  # 1.5 is not 15
+        .str.replace_all(r"[\p{P}\s\u0300-\u036f]", "")
+    )
+    frame = pl.DataFrame(
+        {
+            "id": taxonomy.ids.gather(nodes),
+            "parent": taxonomy.parent_ids.gather(nodes),
+            "is_category": is_category[nodes],
+        }
+    )
+    alike = frame.with_columns(letters=letters).filter(pl.col("letters").is_duplicated())
+    # Paths under two spellings of a department differ too, but say nothing new.
+    is_inherited = pl.col("id").str.starts_with(pl.col("parent") + SEPARATOR).fill_null(
+        False
+    ) & pl.col("parent").is_in(alike["id"].implode())
+    names = (
+        alike.filter(~is_inherited.fill_null(False))
+        .group_by("letters")
+        .agg(pl.col("id").sort(), pl.col("is_category").any())
+        .filter(pl.col("is_category") & (pl.col("id").list.len() > 1))["id"]
+        .sort()
+    )
+    if len(names):
+        warn(
+            f"The taxonomy spells {counted(len(names), 'name')} in more than one way: "
+            f"{some(names.to_list())}. Each spelling is a category of its own. If they are meant "
+            "as one, spell them alike."
+        )

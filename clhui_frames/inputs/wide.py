@@ -1,0 +1,142 @@
+"""A table with a column for each item, as a table with a row for each line."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ..errors import InputError, some
+from ..frames.tables import Needs, PartitionedTable, Slab, Table
+from ..options import DataOptions, Names, listed
+from .clues import are_flags, is_unnamed
+from .shapes import PART_STRIDE
+
+ID_ROWS = 10
+"""From this many rows on, a column of whole numbers that all differ is taken for an id."""
+
+
+def basket_columns(table: Table, tid: Names | None) -> list[str]:
+    """The columns that say which basket a row is. With none, its number does."""
+    if listed(tid) not in ([], ["tid"]):
+        return [table.require(name, "tid") for name in listed(tid)]
+    if named := table.find("tid"):
+        return [named]
+    index = list(table.index_levels)
+    first = table.columns[len(index) :][:1]
+    return first if first and is_unnamed(first[0]) else index
+
+
+def looks_one_hot(table: Table, options: DataOptions, by: Names | None = None) -> bool:
+    """Whether it has no item column, and its first rows hold only flags beside the basket's."""
+    named = [*listed(by), *listed(options.customer)]
+    named += [name for name in listed(options.tid) if name != "tid"]
+    if options.item != "item" or table.find("item") or not all(map(table.find, named)):
+        return False
+    items = WideTable(table, options.tid, named).items
+    # A few columns are enough to tell most other tables, and `WideTable` checks all the others.
+    cells = table.sample(items[:20]) if items else pl.DataFrame()
+    return cells.height > 0 and all(map(are_flags, cells))
+
+
+def as_long_table(
+    table: Table, options: DataOptions, by: Names | None, *, flags_only: bool
+) -> Table:
+    kind = WideParts if isinstance(table, PartitionedTable) else WideTable
+    return kind(table, options.tid, [*listed(by), *listed(options.customer)], flags_only)
+
+
+class WideTable(Table):
+    def __init__(
+        self,
+        source: Table,
+        tid: Names | None,
+        kept: Sequence[str] = (),
+        flags_only: bool = False,
+        first_row: int = 0,
+    ) -> None:
+        """`kept` are other columns that are no items. `flags_only` refuses counts."""
+        self.source, self.flags_only, self.first_row = source, flags_only, first_row
+        self.name, self.library, self.is_file = source.name, source.library, source.is_file
+        self.tid = basket_columns(source, tid)
+        self.is_tid_named = listed(tid) not in ([], ["tid"])
+        self.kept = [source.require(name, "by") for name in kept]
+        self.keys = list(dict.fromkeys([*self.tid, *self.kept]))
+        skipped = {*self.keys, *source.index_levels}
+        self.items = [
+            name for name in source.columns if name not in skipped and not is_unnamed(name)
+        ]
+        own = self.keys if self.is_tid_named else ["tid", *self.kept]
+        self.columns = list(dict.fromkeys([*own, "item", "qty"]))
+
+    def read(
+        self, ids: Sequence[str], amounts: Sequence[str] = (), needs: Needs | None = None
+    ) -> pl.DataFrame:
+        if twice := [name for name, times in Counter(self.items).items() if times > 1]:
+            raise InputError(f"{self.name} has several columns named {some(twice)}. Rename them.")
+        parts, height = [], 0
+        for slab in self.source.slabs(self.keys, self.items):
+            parts.append(self._lines(slab, self.first_row + height))
+            height += slab.height
+        self.findings = self.source.findings
+        lines = pl.concat(
+            parts or [self._lines(Slab(0, pl.DataFrame(), []), 0)], how="vertical_relaxed"
+        )
+        self._refuse_other_columns(lines, height)
+        named = lines.with_columns(
+            item=pl.Series(self.items, dtype=pl.String).gather(lines["item"])
+        )
+        return pl.DataFrame([named[name] for name in dict.fromkeys([*ids, *amounts])])
+
+    def sample(self, columns: Sequence[str], start: int = 0) -> pl.DataFrame:
+        """All its columns have a part already, so there is nothing to learn."""
+        return pl.DataFrame(schema=columns)
+
+    def blank(self, column: str) -> Any:
+        return self.source.blank(column) if column in self.keys else None
+
+    def _lines(self, slab: Slab, first_row: int) -> pl.DataFrame:
+        nothing = np.zeros(0, np.int64)
+        row = np.concatenate([nothing, *(cells.row for cells in slab.cells)])
+        item = np.concatenate([nothing, *(cells.column for cells in slab.cells)])
+        counts = [pl.Series(dtype=pl.Int64), *(cells.qty for cells in slab.cells)]
+        dtype = pl.Float64 if any(count.dtype.is_float() for count in counts) else pl.Int64
+        order = np.argsort(row, kind="stable")
+        row, qty = row[order], pl.concat([count.cast(dtype) for count in counts]).gather(order)
+        keys = {column.name: column.gather(row) for column in slab.keys}
+        tid = keys[self.tid[0]] if len(self.tid) == 1 and keys else pl.Series(row + first_row)
+        columns = {"tid": tid} | keys | {"item": item[order], "qty": qty}
+        return pl.DataFrame({name: columns.get(name, []) for name in self.columns})
+
+    def _refuse_other_columns(self, lines: pl.DataFrame, height: int) -> None:
+        counts = lines.filter(pl.col("qty") != 1)
+        if counts.is_empty():
+            return
+        if self.flags_only:
+            raise InputError(
+                f"{self.name} has no column 'item', and {self.items[counts['item'][0]]!r} holds "
+                "more than flags. If each column counts an item, pass from_wide(df)."
+            )
+        is_id = (pl.col("qty").n_unique() == pl.len()) & (pl.col("qty") % 1 == 0).all()
+        # An id that starts at zero leaves one cell empty.
+        ids = lines.group_by("item").agg(is_id=is_id & (pl.len() >= height - 1)).filter("is_id")
+        if ids.height and height >= ID_ROWS:
+            raise InputError(
+                f"{self.name} column {self.items[ids['item'].sort()[0]]!r} has a different whole "
+                "number on each row, like an id. If it is the basket, name it with tid=, and "
+                "else drop it."
+            )
+
+
+class WideParts(WideTable, PartitionedTable):
+    source: PartitionedTable
+
+    def parts(self, columns: Sequence[str]) -> list[Any]:
+        from dask.delayed import delayed
+
+        tid = tuple(self.tid) if self.is_tid_named else None
+        return [
+            delayed(WideTable)(part, tid, tuple(self.kept), self.flags_only, number * PART_STRIDE)
+            for number, part in enumerate(self.source.parts(self.source.columns))
+        ]

@@ -1,0 +1,136 @@
+"""Files with a basket on each row, and no header."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from ..errors import InputError, some
+from ..frames.tables import SAMPLE_ROWS, Needs, Table, report_findings
+from ..inputs.shapes import basket_lines
+from ..options import Names
+from .cells import integers_if_unchanged, parse_ids
+from .delimited import HEADER_BYTES, split_rows
+from .dialect import Dialect
+from .findings import FileFindings, name_of
+from .paths import Source
+from .pieces import Piece, list_sales_files
+from .text import as_stream
+
+_NUMBERED = re.compile(r"(?:item|product|article|col(?:umn)?|v|x)?[ _.-]*(\d+)", re.IGNORECASE)
+
+
+def read_baskets(
+    source: Source,
+    *,
+    separator: str | None = None,
+    encoding: str | None = None,
+    sheet: Names | None = None,
+) -> pl.DataFrame:
+    """Read files that have one basket on each row and no header, as `tid`, `item` and `qty`.
+
+    Baskets are numbered by their rows, from 1. An item that repeats in a row adds up.
+
+    Args:
+        source: A text file or workbook, a folder or a glob, or a list of them.
+        separator: Between items, where it is not `,` `;` tab `|`, or a space between numbers.
+        encoding: Where it is not UTF-8, UTF-16 or Windows-1252.
+        sheet: The sheet or sheets, where a workbook has several.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> _ = Path("baskets.csv").write_text("tea,jam,tea\\njam\\n")
+        >>> read_baskets("baskets.csv").rows()
+        [(1, 'tea', 2), (1, 'jam', 1), (2, 'jam', 1)]
+    """
+    dialect = Dialect(separator, encoding, sheet=sheet, header=False)
+    table = BasketRows([Piece(file) for file in list_sales_files(source, [], dialect)], dialect)
+    lines = table.read(table.columns)
+    report_findings(table)
+    return lines
+
+
+class BasketRows(Table):
+    is_file = True
+
+    def __init__(
+        self,
+        pieces: Sequence[Piece],
+        dialect: Dialect,
+        *,
+        has_integer_ids: bool = False,
+        first: int = 1,
+    ) -> None:
+        """`first` is the number of the first basket."""
+        self.pieces, self.dialect = pieces, replace(dialect, header=False)
+        self.has_integer_ids, self.first = has_integer_ids, first
+        self.name = name_of([str(piece.file) for piece in pieces])
+        self.columns = ["tid", "item", "qty"]
+
+    def read(
+        self, ids: Sequence[str], amounts: Sequence[str] = (), needs: Needs | None = None
+    ) -> pl.DataFrame:
+        findings = self.findings = FileFindings()
+        baskets = [rows for piece in self.pieces for rows in self._baskets(piece, findings)]
+        lines = basket_lines(pl.concat(baskets), self.first, self.name)
+        items = parse_ids(lines["item"], lambda _: self.name)
+        items = integers_if_unchanged(items) if self.has_integer_ids else items
+        return lines.with_columns(items).select(list(dict.fromkeys([*ids, *amounts])))
+
+    def sample(self, columns: Sequence[str], start: int = 0) -> pl.DataFrame:
+        return self.read(columns).slice(start, SAMPLE_ROWS)
+
+    def _baskets(self, piece: Piece, findings: FileFindings) -> list[pl.Series]:
+        name = str(piece.file)
+        if piece.file.format == "excel":
+            sheets = piece.sheets([], self.dialect)
+            grids = (sheet.cells(range(len(sheet.columns))) for sheet in sheets)
+            found = [grid.select(pl.concat_list(pl.all())).to_series() for grid in grids]
+        elif piece.file.format == "text":
+            content, doubt = piece.text(self.dialect.encoding)
+            findings.doubts |= {name: doubt} if doubt else {}
+            with as_stream(content) as stream:
+                separator = self.dialect.separator or _separator(stream.read(HEADER_BYTES))
+            rows = split_rows(content, separator, name, piece.skipped, strict=True)
+            found = [pl.Series([row for _, row in rows], dtype=pl.List(pl.String))]
+        else:
+            raise InputError(f"{name} has columns, so name its column of lists with item=.")
+        for baskets in found if not piece.skipped else ():
+            _refuse_table(baskets.head(SAMPLE_ROWS).to_list(), name)
+        return found
+
+
+def _separator(head: bytes) -> str:
+    """The one that most lines have. Numbers may also be parted by spaces."""
+    lines = re.sub(rb'"[^"]*"', b"", head).splitlines()
+    counts = {
+        mark: (sum(mark.encode() in line for line in lines), head.count(mark.encode()))
+        for mark in "\t;|,"
+    }
+    best = max(counts, key=counts.__getitem__)
+    return " " if re.fullmatch(rb"(\xef\xbb\xbf)?[\d \r\n]+", head) else best
+
+
+def _refuse_table(baskets: list[list[str | None]], file: str) -> None:
+    """A header, or a column of basket numbers, would pass for items."""
+    rows = [
+        cells for basket in baskets if (cells := [c.strip() for c in basket if c and c.strip()])
+    ]
+    if len(rows) < 2:
+        return
+    first, later = rows[0], {cell for row in rows[1:] for cell in row}
+    numbers = [int(match[1]) for cell in first if (match := _NUMBERED.fullmatch(cell))]
+    is_numbered = len(numbers) > 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+    is_named = {"tid", "item", "items"} & {cell.lower() for cell in first}
+    is_widest = len(first) >= max(map(len, rows))
+    if ((is_numbered and is_widest and numbers[0] <= 1) or is_named) and later.isdisjoint(first):
+        raise InputError(
+            f"{file} seems to start with a header, {some(first)}, and a file of baskets has none. "
+            "Remove that row, and any column that holds no items."
+        )
+    if all(row[0].isdigit() and len(row) > 1 and not row[1].isdigit() for row in rows):
+        raise InputError(
+            f"{file} has a number before the items of each row, such as {first[0]!r}, which would "
+            "pass for an item. Remove that column."
+        )

@@ -1,0 +1,159 @@
+"""Made-up rows under the headers of real exports: the suggested command runs, and is right."""
+
+import csv
+import io
+
+import pandas as pd
+import pytest
+
+from clhui_frames import InputError, prepare
+
+# Each cell names what fills it. `first_` cells are filled on an order's first line only.
+EXPORTS = {
+    "shopify": (
+        "Name=order,Email=email,Financial Status=paid,Subtotal=first_total,Total=first_total,"
+        "Discount Amount=0,Created at=time,Lineitem quantity=qty,Lineitem name=name,"
+        "Lineitem price=price,Lineitem compare at price=,Lineitem sku=,Billing Name=A,Vendor=V,"
+        "Location=,Id=first_total,Lineitem discount=0"
+    ),
+    "woocommerce": (
+        "Order Number=order,Order Status=paid,Order Date=time,Email (Billing)=email,Item #=line,"
+        "SKU=name,Name=name,Quantity=qty,Quantity (- Refund)=qty,Item Cost=price,"
+        "Order Line Total=value,Order Subtotal Amount=total,Order Total Amount=total"
+    ),
+    "woocommerce webtoffee": (
+        "order_id=order,order_number=order,order_date=time,order_total=total,transaction_id=,"
+        "customer_id=0,customer_email=email,item_product_id=name,item_name=name,item_sku=,"
+        "item_quantity=qty,item_subtotal=value,item_total=value"
+    ),
+    "square": (
+        "Date=day,Time=clock,Time Zone=UTC,Category=category,Item=name,Qty=qty,"
+        "Price Point Name=Regular,SKU=,Gross Sales=$99.00,Discounts=$0.00,Net Sales=dollars,"
+        "Tax=$0.10,Transaction ID=order,Payment ID=order,Location=Main,Customer ID=customer,Count=1"
+    ),
+    "etsy": (
+        "Sale Date=day,Item Name=name,Buyer=customer,Quantity=qty,Price=price,Order Shipping=4.5,"
+        "Item Total=value,Transaction ID=row,Listing ID=name,Date Shipped=day,Order ID=order,SKU="
+    ),
+    "toast": (
+        "Location=Main,Order Id=order,Order #=1,Order Date=time,Check Id=order,"
+        "Item Selection Id=row,Item Id=name,SKU=,Menu Item=name,Menu Group=category,"
+        "Gross Price=99,Discount=0,Net Price=value,Qty=qty,Void?=false"
+    ),
+    "loyverse": (
+        "Date=time,Receipt number=order,Receipt type=Sale,Category=category,SKU=name,Item=name,"
+        "Quantity=qty,Gross sales=99,Net sales=value,Cost of goods=1,Gross profit=1,Store=Main"
+    ),
+    "superstore": (
+        "Row ID=row,Order ID=order,Order Date=day,Ship Date=day,Customer ID=customer,Region=West,"
+        "Product ID=name,Category=Food,Sub-Category=category,Product Name=name,Sales=value,"
+        "Quantity=qty,Discount=0.2,Profit=1.5"
+    ),
+    "online retail": (
+        "InvoiceNo=order,StockCode=name,Description=name,Quantity=qty,InvoiceDate=time,"
+        "UnitPrice=price,CustomerID=customer,Country=France"
+    ),
+    "olist": "order_id=order,order_item_id=line,product_id=name,price=value,freight_value=1.5",
+    "coffee shop": (
+        "transaction_id=row,transaction_date=day,transaction_time=clock,transaction_qty=qty,"
+        "store_id=5,store_location=Main,product_id=name,unit_price=price,"
+        "product_category=Food,product_type=category,product_detail=name"
+    ),
+    "dunnhumby": (
+        "household_key=customer,BASKET_ID=order,DAY=1,PRODUCT_ID=name,QUANTITY=qty,"
+        "SALES_VALUE=value,STORE_ID=364,RETAIL_DISC=-0.6,TRANS_TIME=1631"
+    ),
+    "instacart": "order_id=order,product_id=name,add_to_cart_order=line,reordered=1",
+    "bread basket": "Date=day,Time=clock,Transaction=order,Item=name",
+    "groceries": "Member_number=customer,Date=day,itemDescription=name",
+}
+WITHOUT_MONEY = {"instacart", "bread basket", "groceries"}
+ORDERS = [[("tea", 2, 1.5), ("jam", 1, 4)], [("tea", 1, 1.5)], [("jam", 3, 4), ("tea", 1, 1.5)]] * 2
+
+
+def export(layout):
+    header, fills = zip(*(cell.split("=") for cell in layout.split(",")), strict=True)
+    rows = [header]
+    for number, lines in enumerate(ORDERS, 1):
+        total, day = sum(qty * price for _, qty, price in lines), f"2026-03-0{number}"
+        for line, (name, qty, price) in enumerate(lines, 1):
+            cells = {
+                **{"order": f"#100{number}", "row": len(rows), "line": line, "name": name},
+                **{
+                    "qty": qty,
+                    "price": price,
+                    "value": qty * price,
+                    "dollars": f"${qty * price:.2f}",
+                },
+                **{
+                    "total": total,
+                    "first_total": total if line == 1 else "",
+                    "category": f"{name}s",
+                },
+                **{"day": day, "clock": "09:30:00", "time": f"{day} 09:30"},
+                **{"customer": f"c{number % 2}", "email": f"c{number % 2}@example.com"},
+            }
+            rows.append([cells.get(fill, fill) for fill in fills])
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_the_suggested_command_runs_and_is_right(files, mine, name):
+    files({"my export.csv": export(EXPORTS[name])})
+    command = mine("'my export.csv'", refused='\nTry: clhui mine "my export.csv" --minutil 1 ')
+    result = mine(command.partition(" mine ")[2])
+    expected = (6, 4, 8) if name in WITHOUT_MONEY else (12, 32, 41)
+    assert (result["tea"], result["jam"], result["jam+tea"]) == expected, command
+    assert ("--levels" in command) == ("=category" in EXPORTS[name])
+    assert ("--customer" in command) == any(
+        f"={who}" in EXPORTS[name] for who in ("customer", "email")
+    )
+
+
+PLAIN = (
+    "Order ID=order,Customer ID=customer,Category=category,Product Name=name,Quantity=qty,"
+    "Unit Price=price"
+)
+
+
+def test_a_flag_that_was_wrong_is_replaced_and_the_others_stay(files, mine):
+    files({"s.csv": export(PLAIN)})
+    command = mine("s.csv --tid Order --qty Quantity", refused="no column 'Order'")
+    assert command.replace(" --scheduler local", "") == (
+        'Try: clhui mine s.csv --qty Quantity --minutil 1 --tid "Order ID" --item "Product Name" '
+        '--unit-profit "Unit Price" --levels Category --customer "Customer ID"'
+    )
+
+
+def test_in_python_it_is_the_keywords():
+    sales = pd.read_csv(io.StringIO(export(PLAIN)))
+    with pytest.raises(InputError) as refusal:
+        prepare(sales)
+    keywords = eval(f"dict({str(refusal.value).partition('Try: ')[2]})")
+    assert prepare(sales, **keywords).summary().total_utility == 44
+
+
+@pytest.mark.parametrize(
+    ("products", "flags"),
+    [
+        (
+            "item,Sub-Category,Department\ntea,Hot,Food\njam,Sweet,Food\n",
+            "--levels Department,Sub-Category",
+        ),
+        ("sku,category\ntea,Food\njam,Food\n", "--levels category --child sku"),
+        ("item,path\ntea,Food > Hot\njam,Food\n", "--levels path"),
+        ("from,to\ntea,Food\njam,Food\n", "--child from --parent to"),
+    ],
+)
+def test_a_taxonomys_columns_are_suggested_too(files, mine, products, flags):
+    files({"s.csv": export("tid=order,item=name,qty=qty"), "p.csv": products})
+    mine("s.csv --taxonomy p.csv", refused=f"Try: .*{flags}$")
+    assert mine(f"s.csv --taxonomy p.csv {flags}")["Food"] == 16
+
+
+def test_nothing_is_suggested_where_nothing_fits(files, mine):
+    files({"s.csv": "a,b\nx,y\nz,w\n", "spmf.txt": "1 2:8:5 3\n"})
+    assert mine("s.csv", refused="no column 'tid'").startswith("clhui: error")
+    mine("spmf.txt", refused="Try: .*--format spmf")
