@@ -9,6 +9,7 @@ from ..core.compiling import Array
 from ..errors import InputError
 from .faults import refuse_rows
 
+_WIDE_NUMBER = "^[\uff10-\uff19]+$"
 _NO_WIDTH = "[\u00ad\u200b\u200e\u200f\u2060\ufeff]"
 
 
@@ -40,12 +41,15 @@ def clean_ids(column: pl.Series, table: str) -> pl.Series:
 
 def standard_spelling(ids: pl.Series) -> pl.Series:
     """Text without the differences that nobody sees or means: how an accent is encoded, the sort
-    of space, marks of no width, and the `.0` that a gap in a column puts after whole numbers."""
+    of space, marks of no width, wide digits, and the `.0` that pandas puts after whole numbers."""
     if ids.dtype != pl.String:
         return ids
     if ids.str.len_bytes().sum() != ids.str.len_chars().sum():
         ids = ids.str.normalize("NFC").str.replace_all(_NO_WIDTH, "")
         ids = ids.str.replace_all(r"\p{Zs}", " ").str.strip_chars()
+        ids = ids.str.normalize("NFKC").zip_with(
+            ids.str.contains(_WIDE_NUMBER).fill_null(False), ids
+        )
     if ids.str.ends_with("0").any() and ids.str.contains(".0", literal=True).any():
         ids = ids.str.replace(r"^(0|-?[1-9]\d*)\.0+$", "${1}")
     return ids

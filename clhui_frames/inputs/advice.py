@@ -216,7 +216,11 @@ class _Guess:
         if options.utility is not None or self.sales.find("utility"):
             return
         has_price = options.unit_profit is not None or self.sales.find("unit_profit")
-        totals = [name for name in amounts("utility") if not repeats_a_total(rows[tid], rows[name])]
+        totals = [
+            name
+            for name in amounts("utility")
+            if not repeats_a_total(rows[tid].get_columns(), rows[name])
+        ]
         if not has_price and self._guess("utility", totals[:1]):
             return
         if options.qty is None and not self.sales.find("qty"):

@@ -12,6 +12,7 @@ import polars as pl
 from ..core.compiling import Array
 from ..core.taxonomy import SEPARATOR, Taxonomy
 from ..errors import InputError, counted, some, warn
+from ..frames.ids import factorize_rows
 from ..frames.keys import stacked_frames
 from ..frames.tables import SAMPLE_ROWS, Table
 from .clues import are_negative, days_of, is_place_name, may_hold_days
@@ -69,10 +70,15 @@ def columns_spanned(
     ]
 
 
-def repeats_a_total(keys: pl.DataFrame, amounts: pl.Series) -> bool:
+def repeats_a_total(keys: Sequence[pl.Series], amounts: pl.Series) -> bool:
     """Whether nearly each basket of several lines has one amount on all, and baskets differ."""
+    # Where most neighbours in a basket differ, as in nearly all sales, nothing need be grouped.
+    differs = amounts[1:].ne_missing(amounts[:-1]).to_numpy()
+    are_neighbours = np.all([(key[1:].eq_missing(key[:-1])).to_numpy() for key in keys], axis=0)
+    if 2 * np.count_nonzero(differs & are_neighbours) > np.count_nonzero(are_neighbours):
+        return False
     baskets = (
-        pl.DataFrame({"basket": keys.to_struct(), "amount": amounts})
+        pl.DataFrame({"basket": factorize_rows(keys)[0], "amount": amounts})
         .group_by("basket")
         .agg(pl.len(), first=pl.col("amount").first(), values=pl.col("amount").n_unique())
         .filter(pl.col("len") > 1)
@@ -85,9 +91,7 @@ def repeats_a_total(keys: pl.DataFrame, amounts: pl.Series) -> bool:
 def warn_of_repeated_totals(head: pl.DataFrame, layout: SalesLayout) -> None:
     """`head` is the first rows of `read_rows`."""
     column = layout.worth.price or layout.worth.value
-    if isinstance(column, str) and repeats_a_total(
-        pl.DataFrame([head[c] for c in layout.basket]), head[column]
-    ):
+    if isinstance(column, str) and repeats_a_total([head[c] for c in layout.basket], head[column]):
         warn(
             f"{layout.table} column {column!r} has one value on all lines of a basket, like an "
             "order's total. It then counts once for each line. Name each line's own value with "

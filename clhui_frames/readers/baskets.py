@@ -120,14 +120,18 @@ def _refuse_table(baskets: list[list[str | None]], file: str) -> None:
     if len(rows) < 2:
         return
     first, later = rows[0], {cell for row in rows[1:] for cell in row}
+    has_gap = any(not any(basket) for basket in baskets[1:4])
+    is_title = len(first) == 1 and (has_gap or first[0].startswith(("sep=", "#", "```")))
     numbers = [int(match[1]) for cell in first if (match := _NUMBERED.fullmatch(cell))]
     is_numbered = len(numbers) > 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
     is_named = {"tid", "item", "items"} & {cell.lower() for cell in first}
     is_widest = len(first) >= max(map(len, rows))
-    if ((is_numbered and is_widest and numbers[0] <= 1) or is_named) and later.isdisjoint(first):
+    if (
+        (is_numbered and is_widest and numbers[0] <= 1) or is_named or is_title
+    ) and later.isdisjoint(first):
         raise InputError(
-            f"{file} seems to start with a header, {some(first)}, and a file of baskets has none. "
-            "Remove that row, and any column that holds no items."
+            f"{file} seems to start with a title or a header, {some(first)}, and a file of "
+            "baskets has none. Remove that row, and any column that holds no items."
         )
     if all(row[0].isdigit() and len(row) > 1 and not row[1].isdigit() for row in rows):
         raise InputError(

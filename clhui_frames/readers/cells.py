@@ -16,6 +16,8 @@ _CURRENCY = (
     r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|BRL|MXN|ZAR|SEK|NOK|DKK|PLN|CZK|HUF"
     r"|kr\.?|Fr\.|zł|Kč|Ft"
 )
+_PLAIN = "0123456789.,-"
+_WIDE = [chr(ord(character) + 0xFEE0) for character in _PLAIN]
 _MINUS = "[-\N{MINUS SIGN}\N{EN DASH}]"
 _SPACER = "[\\s'\N{RIGHT SINGLE QUOTATION MARK}]"
 
@@ -123,7 +125,8 @@ def _read(text: pl.Series, decimal: str) -> pl.Series:
     group = f"(?:{thousands}|{_SPACER})"
     whole = rf"[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}}|\d+"
     number = rf"(?:(?:{whole})(?:{mark}\d*)?|{mark}\d+)(?:[eE][-+]?\d{{1,2}})?"
-    cell = pl.col(text.name).str.replace(rf"^({_CURRENCY})\s*-$|^-\s*({_CURRENCY})$", "0")
+    cell = pl.first().str.replace_many(_WIDE, list(_PLAIN))
+    cell = cell.str.replace(rf"^({_CURRENCY})\s*-$|^-\s*({_CURRENCY})$", "0")
     bare = cell.str.replace(rf"\s*(?:{_CURRENCY})\s*", "")
     bare = bare.str.replace(rf"(\d){mark}{_MINUS}+$", "${1}")  # 12,- is twelve, and no return
     is_negative = bare.str.contains(
@@ -131,8 +134,9 @@ def _read(text: pl.Series, decimal: str) -> pl.Series:
     )
     digits = bare.str.extract(rf"({number})\D*$").str.replace_all(group, "").str.replace(mark, ".")
     signed = pl.when(is_negative).then("-" + digits).when(bare.str.contains(rf"^\+?{number}$"))
-    # A currency stands before or after the digits, never among them.
-    is_split = cell.str.contains(rf"\d\s*(?:{_CURRENCY})\s*\d")
+    # A currency stands before or after the digits, never among them. Other scripts' digits
+    # match the patterns, but would not convert.
+    is_split = cell.str.contains(rf"\d\s*(?:{_CURRENCY})\s*\d|[\d&&[^0-9]]")
     return text.to_frame().select(pl.when(~is_split).then(signed.then(digits))).to_series()
 
 

@@ -25,7 +25,8 @@ def open_text(file: DataFile, encoding: str | None) -> Text:
     if file.is_plain and not encoding:
         with file.open() as stream:
             pieces = iter(lambda: stream.read(PIECE_BYTES) + stream.readline(), b"")
-            if all(_decoded(piece, None).original_encoding == "utf-8" for piece in pieces):
+            accented = (piece for piece in pieces if not piece.isascii())
+            if all(_decoded(piece, None).original_encoding == "utf-8" for piece in accented):
                 return Text(file.path)
     with file.open() as stream:
         return as_utf8(stream.read(), encoding, str(file))

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.* lacks .* sold item")
 
 def shuffled(sales, tid, seed):
     """The same lines, dealt anew into baskets of the same sizes."""
-    return sales.with_columns(pl.col(tid).shuffle(seed))
+    return sales.drop("store", "store_id", strict=False).with_columns(pl.col(tid).shuffle(seed))
 
 
 def test_finds_what_was_planted_and_nothing_else(kind):

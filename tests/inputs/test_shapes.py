@@ -97,6 +97,8 @@ def test_read_baskets(files, tmp_path):
     ("text", "message"),
     [
         ("Item(s),Item 1,Item 2\n2,tea,jam\n1,tea,\n", "header"),
+        ("March sales\n\ntea,jam\ntea\n", "title"),
+        ("sep=;\ntea;jam\ntea\n", "title"),
         ("0,1\ntea,jam\ntea,\n", "header"),
         ("1,tea,jam\n2,tea\n", "number before the items"),
     ],

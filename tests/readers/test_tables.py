@@ -92,6 +92,7 @@ def test_the_first_accent_may_come_late(read):
         (["1.234,50 €", "2,5", "\N{MINUS SIGN}7", "+3", ",5"], [1234.5, 2.5, -7, 3, 0.5]),
         (["1\N{NARROW NO-BREAK SPACE}234,5", "EUR 1 000"], [1234.5, 1000]),
         (["1'234.50", "12,34,567.5", "1.5E+3"], [1234.5, 1234567.5, 1500]),
+        (["\uff12\uff0e\uff15", "1.5"], [2.5, 1.5]),
         (["12,-", "3,50", "3,50-"], [12, 3.5, -3.5]),
         (["Fr. 12.\N{EN DASH}", "1.5"], [12, 1.5]),
         (["1,234", "1,234,567"], [1234, 1234567]),
@@ -118,7 +119,7 @@ def test_a_comma_separated_file_has_decimal_points(amounts):
         (["$1", "€1"], "line 3: .*another currency"),
         *(
             ([cell, "1.5"], "line 2: .*other than an amount")
-            for cell in ["nan", "inf", "5%", "2k", "1-2", "--1", "1$2", "1 2", "-"]
+            for cell in ["nan", "inf", "5%", "2k", "1-2", "--1", "1$2", "1 2", "-", "\u0663"]
         ),
     ],
 )
