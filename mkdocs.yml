@@ -8,6 +8,7 @@ theme:
 
 nav:
   - index.md
+  - shapes.md
   - inputs.md
   - mining.md
   - groups.md

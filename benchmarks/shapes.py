@@ -1,7 +1,9 @@
 """Made-up sales: journey at any size, and the shapes that are hardest on a miner."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
+from scipy import sparse
 
 from benchmarks.datasets import load
 
@@ -53,6 +55,14 @@ def long_baskets(size, length=2000, baskets=100):
 
 def longer_baskets(size):
     return long_baskets(1, length=500 * size, baskets=100)
+
+
+def one_hot(baskets, items=3600):
+    """A sparse table of flags as mlxtend makes it, with about ten items a basket."""
+    lines = _sales(10 * baskets, 10, items).unique(["tid", "item"])
+    ones = np.ones(len(lines), bool), (lines["tid"].to_numpy(), lines["item"].to_numpy())
+    matrix = sparse.csc_array(ones, (baskets, items))
+    return pd.DataFrame.sparse.from_spmatrix(matrix, columns=[f"p{n}" for n in range(items)])
 
 
 def text_ids(size):

@@ -31,7 +31,7 @@ from benchmarks.harness import (
     with_peak,
 )
 from benchmarks.scipy_pairs import valuable_pairs
-from clhui_frames import find_bundles, mine_clhui, read_results, read_table
+from clhui_frames import find_bundles, mine_clhui, prepare, read_results, read_table
 from clhui_frames.engine.sales import LocalSales
 
 PEER_SECONDS = 60
@@ -206,6 +206,22 @@ def worst_shapes(*_):
         )
 
 
+def loading_one_hot(baskets):
+    table = shapes.one_hot(baskets)
+    prepare(table.head(100))
+    run, before = with_peak(partial(prepare, table))
+    fastest = min(run.seconds, timed(partial(prepare, table), budget=0).seconds)
+    return run.result.summary().lines, fastest, run.megabytes - before
+
+
+def one_hot_tables(*_):
+    yield "baskets of 3,600 items", "lines", "time to load", "memory added", "if it were dense"
+    for baskets in (300_000, 3_000_000):
+        lines, seconds, megabytes = in_fresh_process(loading_one_hot, baskets)
+        dense = f"{baskets * 3600 / 1e6:,.0f} MB"
+        yield f"{baskets:,}", f"{lines:,}", duration(seconds), f"{megabytes:,.0f} MB", dense
+
+
 def start_up(spmf, _):
     yield "command", "time"
     sample = [
@@ -250,6 +266,7 @@ SECTIONS = {
     "ourselves": against_ourselves,
     "libraries": against_libraries,
     "shapes": worst_shapes,
+    "wide": one_hot_tables,
     "start": start_up,
 }
 
