@@ -29,7 +29,8 @@ def load(name, with_taxonomy=True):
     if name == "journey":
         columns = {"tid": "basket_id", "item": "product_id", "utility": "sales_value"}
         sales = pl.read_parquet(
-            journey_file("transactions"), columns=[*columns.values(), "store_id"]
+            journey_file("transactions"),
+            columns=[*columns.values(), "store_id", "household_id", "week"],
         )
         if not with_taxonomy:
             return Data(sales, None, columns)
@@ -44,5 +45,9 @@ def load(name, with_taxonomy=True):
             "unit_profit": "UnitPrice",
         }
         return Data(pl.read_parquet(FOLDER / "online_retail.parquet"), None, columns)
+    if name == "ta_feng":
+        levels = ["department", "category", "subclass"] if with_taxonomy else None
+        columns = {"tid": ["customer", "date"], "utility": "sales", "levels": levels}
+        return Data(pl.read_parquet(FOLDER / "ta_feng.parquet"), None, columns)
     taxonomy = FOLDER / f"{name}_taxonomy.txt" if with_taxonomy else None
     return Data(*read_spmf(FOLDER / f"{name}.txt", taxonomy), {})

@@ -27,6 +27,12 @@ class Run(NamedTuple):
     megabytes: float | None = None
 
 
+def once(call):
+    start = time.perf_counter()
+    result = call()
+    return Run(time.perf_counter() - start, result)
+
+
 def timed(call, budget=3.0):
     """The best of several calls, after one that warms the caches."""
     call()
@@ -54,7 +60,7 @@ def in_turns(*calls, rounds=5):
 def mining(name, minutil=None, with_taxonomy=True, **options):
     """The whole call, on frames that are already in memory."""
     sales, taxonomy, keywords = load(name, with_taxonomy)
-    return lambda: mine_clhui(sales, taxonomy, minutil, **keywords, **options)
+    return lambda: mine_clhui(sales, taxonomy, minutil, **keywords | options)
 
 
 def with_peak(call, processes=lambda: [psutil.Process()]):
@@ -80,11 +86,20 @@ def with_peak(call, processes=lambda: [psutil.Process()]):
     return Run(seconds, result, peak / 1e6), before / 1e6
 
 
-def in_fresh_process(function, *arguments, python=sys.executable, timeout=None, module=None):
-    """Call a module's function where no earlier run has left memory. JSON goes in and out."""
+def in_fresh_process(
+    function, *arguments, python=sys.executable, timeout=None, module=None, checkout=None
+):
+    """Call a module's function where no earlier run has left memory. JSON goes in and out.
+
+    With `checkout`, it runs on that checkout's clhui_frames.
+    """
     module, name = (module, function) if module else (function.__module__, function.__name__)
     module = sys.modules[module].__spec__.name if module == "__main__" else module
     script = f"import json, {module} as m; print(json.dumps(m.{name}(*{list(arguments)!r})))"
+    if checkout:
+        script = f"import sys; sys.path.insert(0, {str(checkout)!r}); import clhui_frames; " + (
+            f"del sys.path[0]; {script}"
+        )
     command = [python, "-W", "ignore", "-c", script]
     run = subprocess.run(
         command, cwd=ROOT, stdout=subprocess.PIPE, text=True, timeout=timeout, check=True
@@ -146,6 +161,12 @@ class Spmf:
 
 def itemsets_of(result):
     return set(map(frozenset, result["itemset"].to_list()))
+
+
+def compared(label, call, baseline_label, baseline, rounds=5):
+    first, second = in_turns(call, baseline, rounds=rounds)
+    ratio = f"{first.seconds / second.seconds:.2f}"
+    return label, duration(first.seconds), baseline_label, duration(second.seconds), ratio
 
 
 def duration(seconds):

@@ -20,6 +20,7 @@ from benchmarks import shapes
 from benchmarks.datasets import FOLDER, JOURNEY_LEVELS, load
 from benchmarks.harness import (
     Spmf,
+    compared,
     duration,
     in_fresh_process,
     in_turns,
@@ -77,7 +78,12 @@ def beside_spmf(spmf, _):
 
 def without_taxonomy(spmf, peers):
     yield "data", "itemsets", "ours", "SPMF's EFIM", "rusket", "PAMI's EFIM", "ratio to the fastest"
-    for name, minutil in [("chess", 500_000), ("foodmart", 10_000), ("journey", 4596.04)]:
+    for name, minutil in [
+        ("chess", 500_000),
+        ("chess", 340_000),
+        ("foodmart", 10_000),
+        ("journey", 4596.04),
+    ]:
         efim = spmf.run("EFIM", name, minutil, with_taxonomy=False)
         ours = timed(mining(name, minutil, with_taxonomy=False))
         assert itemsets_of(ours.result) == efim.result
@@ -104,12 +110,6 @@ def without_taxonomy(spmf, peers):
         label = f"{name} at {minutil:,}" if name != "journey" else "journey at 0.1%"
         ratio = f"{min(times) / ours.seconds:,.1f}x"
         yield label, f"{len(ours.result):,}", duration(ours.seconds), *cells, ratio
-
-
-def compared(label, call, baseline_label, baseline, rounds=5):
-    first, second = in_turns(call, baseline, rounds=rounds)
-    ratio = f"{first.seconds / second.seconds:.2f}"
-    return label, duration(first.seconds), baseline_label, duration(second.seconds), ratio
 
 
 def against_ourselves(*_):

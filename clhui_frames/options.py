@@ -90,8 +90,9 @@ class RunOptions:
 
     n_jobs: int | None = option(-1, "search", "THREADS", "Threads; -1 is one for each core.")
     progress: bool | None = option(
-        None, "search", "", "Show progress; by default on long work in a terminal or notebook."
+        None, "search", "", "Show progress; by default on long work, as a bar or in the log."
     )
+    timeout: float | None = option(None, "search", "SECONDS", "Past this, stop with an error.")
 
     def __post_init__(self) -> None:
         _check_values(self)
@@ -263,6 +264,8 @@ def _violated(declared: Field[Any], value: Any) -> str | None:
             return "a number"
         case "COLUMN" if not isinstance(value, Hashable) and declared.name != "unit_profit":
             return "a column's name"
+        case "SECONDS" if not (_is_number(value) and value > 0):
+            return "a number of seconds above zero"
         case "TEXT" if not (isinstance(value, str) and value):
             return "some text"
         case "COLUMNS" if not value:

@@ -1,6 +1,7 @@
 """The package away from its checkout."""
 
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -53,7 +54,9 @@ def test_a_wheel_compiles_once_and_again_when_its_cache_is_damaged_or_stale(tmp_
 
 def test_kernels_are_only_where_the_cache_looks_for_changes():
     sources = (ROOT / "clhui_frames").rglob("*.py")
-    assert {p.parent.name for p in sources if "@kernel" in p.read_text()} == {*KERNEL_FOLDERS}
+    assert {p.parent.name for p in sources if re.search(r"@\w*kernel", p.read_text())} == {
+        *KERNEL_FOLDERS
+    }
 
 
 def test_kernels_work_with_no_folder_to_cache_in(tmp_path):

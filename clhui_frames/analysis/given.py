@@ -63,6 +63,7 @@ class Given(NamedTuple):
 
     def resolved(self, scope: Scope) -> tuple[Lists, Scope]:
         """The itemsets as nodes, and the sales under a taxonomy that has them all."""
+        scope.watch.begin("Measuring")
         codes, distinct = factorize(self.names)
         taxonomy = scope.taxonomy
         # A result holds ids. One that is gone must not become a node that bears it as a label.
@@ -88,7 +89,10 @@ def in_every_group(given: Given, whole: Scope, groups: Groups, question: Questio
     if given.leading.width:  # a grouped result has an itemset once for each of its groups
         members = members.distinct()
     return in_each_group(
-        whole, groups, lambda scope: question(scope, members).drop(SOURCE_ROW, strict=False)
+        whole,
+        groups,
+        members.values,
+        lambda scope: question(scope, _own(members, scope)).drop(SOURCE_ROW, strict=False),
     )
 
 
@@ -99,17 +103,22 @@ def in_own_groups(
     members, whole = given.resolved(whole)
 
     def answer(scope: Scope, rows: Array) -> pl.DataFrame:
-        frame = question(scope, members.take(rows))
+        frame = question(scope, _own(members.take(rows), scope))
         sources = frame[SOURCE_ROW].to_numpy() if SOURCE_ROW in frame.columns else slice(None)
         return frame.with_columns(pl.Series(SOURCE_ROW, rows[sources]))
 
     if own and members.size:
         group = _groups_of(given.leading[list(own)], groups)
         offsets, rows = Lists.grouping(group + 1)
+
+        def rows_of(one: int) -> Array:
+            return rows[offsets[one + 1] : offsets[one + 2]]
+
         frames = groups.ask(
             whole,
             np.unique(group).tolist(),
-            lambda scope, one: answer(scope, rows[offsets[one + 1] : offsets[one + 2]]),
+            lambda one: members.take(rows_of(one)).values,
+            lambda scope, one: answer(scope, rows_of(one)),
         )
         frame = pl.concat(frames).sort(SOURCE_ROW, maintain_order=True)
     else:
@@ -124,6 +133,10 @@ def in_own_groups(
         )
     leading = [given.leading[name].gather(frame[SOURCE_ROW]) for name in kept]
     return pl.DataFrame([*leading, *frame.drop(SOURCE_ROW)])
+
+
+def _own(members: Lists, scope: Scope) -> Lists:
+    return members.holding(scope.taxonomy.own(members.values))
 
 
 def _groups_of(keys: pl.DataFrame, groups: Groups) -> Array:

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from ..core.compiling import Array
-from ..core.lists import Lists
+from ..core.lists import Lists, batches
 from ..core.threads import in_threads
 from ..engine.loading import Loaded
-from ..errors import InputError, TooManyResultsError, counted, some, warn
+from ..errors import InputError, some
 from ..frames.ids import factorize_rows
 from ..frames.keys import ranks_of
 from ..frames.kinds import Kind
@@ -19,6 +19,8 @@ from ..frames.tables import places_of
 from .scope import Scope
 
 Out = TypeVar("Out")
+
+SMALL_GROUP_LINES = 1000
 
 
 class Groups(NamedTuple):
@@ -40,64 +42,60 @@ class Groups(NamedTuple):
     def name_of(self, group: int) -> object:
         return self.keys[group, 0] if self.keys.width == 1 else self.keys.row(group)
 
-    def scope_of(self, group: int, whole: Scope) -> Scope:
-        """The group -1 has no baskets."""
-        cells = self.cells.take(np.array([group][: group >= 0], np.int64)).values
-        return replace(whole, sales=whole.sales.split_off(cells))
+    def keyed(self, rows: pl.DataFrame, heights: Sequence[int]) -> pl.DataFrame:
+        """The rows of all groups, one after another, each behind its keys."""
+        return self.keys[np.repeat(np.arange(len(heights)), np.array(heights, np.int64))].hstack(
+            rows
+        )
+
+    def scope_of(self, group: int, whole: Scope, nodes: Array) -> Scope:
+        """Its taxonomy has at least `nodes`. The group -1 has no baskets."""
+        offsets, cells = self.cells
+        own = cells[offsets[group] : offsets[group + 1]] if group >= 0 else cells[:0]
+        sales = whole.sales.split_off(own, nodes.astype(np.int32))
+        return Scope(sales, whole.scale, whole.threads, whole.watch, is_group=True)
 
     def ask(
-        self, whole: Scope, groups: Sequence[int], question: Callable[[Scope, int], Out]
+        self,
+        whole: Scope,
+        groups: Sequence[int],
+        nodes: Callable[[int], Array],
+        question: Callable[[Scope, int], Out],
     ) -> Iterator[Out]:
-        """The answers for these groups, which share the threads."""
+        """The answers for these groups, which share the threads. `nodes` are those asked about."""
         shared = replace(whole, threads=-(-whole.threads // max(len(groups), 1)))
-        return in_threads(
-            lambda group: question(self.scope_of(group, shared), group),
-            groups,
-            whole.threads,
-            whole.watch,
-        )
+        # Small groups spend their time in Python, where threads would only wait for each other.
+        is_small = whole.sales.totals.line_count < SMALL_GROUP_LINES * len(groups)
+
+        def answer(group: int) -> Out:
+            return question(self.scope_of(group, shared, nodes(group)), group)
+
+        def answer_all(run: Array) -> list[Out]:
+            return [answer(groups[place]) for place in run.tolist()]
+
+        runs, done = batches(len(groups), 64 if is_small else 1), 0
+        for answers in in_threads(answer_all, runs, 1 if is_small else whole.threads, whole.watch):
+            done += len(answers)
+            whole.watch.details["groups"] = f"{done:,} of {len(groups):,} groups done"
+            yield from answers
 
 
 def in_each_group(
-    whole: Scope,
-    groups: Groups,
-    question: Callable[[Scope], pl.DataFrame],
-    *,
-    needs_total: bool = False,
-    max_rows: int | None = None,
+    whole: Scope, groups: Groups, nodes: Array, question: Callable[[Scope], pl.DataFrame]
 ) -> pl.DataFrame:
-    """Each group's answer under its keys; with no groups, the answer for all the sales.
-
-    With `needs_total`, the question is about shares, and groups that have none are skipped.
-    """
+    """Each group's answer under its keys; with no groups, the answer for all the sales."""
     if not groups.keys.width:
         return question(whole)
-    empty = question(groups.scope_of(-1, whole)).clear()
+    empty = question(groups.scope_of(-1, whole, nodes)).clear()
     refuse_clash(groups.keys.columns, empty.columns)
-
-    def answer(scope: Scope, _: int) -> pl.DataFrame | None:
-        return None if needs_total and not scope.sales.totals.has_shares else question(scope)
-
-    frames, skipped, heights = [empty], [], np.zeros(groups.cells.size, np.int64)
-    rows = 0
-    for group, frame in enumerate(groups.ask(whole, range(groups.cells.size), answer)):
-        if frame is None:
-            skipped.append(groups.name_of(group))
-            continue
-        frames.append(frame)
-        heights[group], rows = frame.height, rows + frame.height
-        if max_rows is not None and rows > max_rows:
-            raise TooManyResultsError(
-                f"The groups have more than {max_rows:,} rows together. Raise minutil, or limit "
-                "each group with top_k= or max_len=. max_results=None lifts the limit."
-            )
-    if skipped:
-        warn(
-            f"Skipped {counted(len(skipped), 'group')} whose total utility is not positive, so "
-            f"that a share of it means nothing: {some(skipped, 20)}."
+    frames = list(
+        groups.ask(
+            whole, range(groups.cells.size), lambda _: nodes, lambda scope, _: question(scope)
         )
-    owners: Array = np.repeat(np.arange(len(heights)), heights)
-    return groups.keys[owners].hstack(pl.concat(frames, rechunk=True))
+    )
+    return groups.keyed(
+        pl.concat([empty, *frames], rechunk=True), [frame.height for frame in frames]
+    )
 
 
 def refuse_clash(groups: Sequence[str], own: Sequence[str]) -> None:

@@ -1,24 +1,28 @@
 """Which itemsets reach a threshold: the question of `mine_clhui`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import polars as pl
 
-from ..core.itemsets import Itemsets
+from ..core.itemsets import NO_ITEMSETS, Itemsets
 from ..core.ordering import in_result_order
+from ..core.pairs import Floors
 from ..core.specific import most_specific
 from ..core.taxonomy import Taxonomy
 from ..engine.sales import Sales
-from ..errors import InputError, TooManyResultsError
+from ..errors import InputError, TooManyResultsError, counted, some, warn
 from ..inputs.amounts import Scale
 from ..inputs.names import find_nodes
 from ..options import SearchOptions, Threshold, listed
-from ..search.collector import Collector
+from ..search.collector import Collector, Goal, OverBudgetError
 from ..search.query import UNLIMITED, Query
 from ..search.top_k import Round, lower_until
+from .groups import Groups, refuse_clash
 from .measures import Measures, passing_floors
+from .pairs import find_partners
 from .results import itemset_frame
 from .scope import Scope
 
@@ -59,11 +63,18 @@ class Miner:
     def itemsets(self, scope: Scope) -> Itemsets:
         options, taxonomy = self.options, scope.taxonomy
         minutil = minutil_in_units(self.threshold, scope.sales, scope.scale)
+        scope.watch.begin("Mining")
         if self._stop_at:
-            highest = int(scope.sales.totals.weight.max(initial=0))
-            found = lower_until(self._stop_at, highest, minutil, partial(self._search, scope))
+            totals, wanted = scope.sales.totals, self.query_in(scope).wanted
+            highest = int(totals.weight[wanted].min() if wanted else totals.weight.max(initial=0))
+            lines = totals.line_count
+            if wanted and lines:  # only their baskets are searched
+                lines = lines * int(totals.baskets[wanted].min()) // totals.basket_count
+            found = lower_until(
+                self._stop_at, highest, minutil, lines, partial(self._search, scope)
+            )
         else:
-            found = self._search(scope, minutil).found
+            found = self._search(scope, minutil, None).found
         if options.keep != "all":
             closed, threads = options.keep == "closed", scope.threads
             found = most_specific(
@@ -79,22 +90,52 @@ class Miner:
             Measures(found, scope).frame() if self.options.metrics else itemset_frame(found, scope)
         )
 
+    def query_in(self, scope: Scope) -> Query:
+        wanted = self.query.wanted and scope.taxonomy.own(np.array(self.query.wanted)).tolist()
+        return replace(self.query, wanted=wanted, threads=scope.threads)
+
     def sift(self, scope: Scope, found: Itemsets) -> Itemsets:
-        """Apply the filters that cannot prune."""
-        options = self.options
-        if options.min_len:
-            found = found.where(found.members.lengths >= options.min_len)
-        measures = Measures(found, scope)
+        """Apply the floors on measures."""
+        options, measures = self.options, Measures(found, scope)
         return passing_floors(measures, options.min_adjusted_lift, options.min_interest)
 
-    def _search(self, scope: Scope, minutil: int) -> Round:
-        limit, sift = self.options.max_results, partial(self.sift, scope)
-        collector = Collector(minutil, limit, scope.watch, sift, self._stop_at)
+    def _search(self, scope: Scope, minutil: int, budget: int | None) -> Round:
+        options, query, watch = self.options, self._pruning_query(scope, minutil), scope.watch
+        if budget and not scope.is_group:
+            watch.details["threshold"] = f"trying {scope.scale.to_decimal(minutil):,f} for top_k"
+        has_floors = (options.min_adjusted_lift, options.min_interest) != (None, None)
+        collector = Collector(
+            Goal(minutil, options.max_results, self._stop_at, options.min_len or 1, budget),
+            scope.taxonomy,
+            watch,
+            partial(self.sift, scope) if has_floors else None,
+        )
         try:
-            effort = scope.sales.search(replace(self.query, threads=scope.threads), collector)
+            effort = scope.sales.search(query, collector)
+        except OverBudgetError:
+            return Round(minutil, collector.result(), collector.work, is_complete=False)
         except TooManyResultsError as error:
             raise type(error)(f"{error} {self._advice(scope, minutil)}") from None
         return Round(minutil, collector.result(), effort.work)
+
+    def _pruning_query(self, scope: Scope, minutil: int) -> Query:
+        """A floor on adjusted lift holds for each pair of members, so it says who may meet."""
+        query, floor, taxonomy = (
+            self.query_in(scope),
+            self.options.min_adjusted_lift,
+            scope.taxonomy,
+        )
+        can_prune = taxonomy.is_tree and query.algorithm != "clh-miner" and query.max_len > 2
+        if (
+            floor is None
+            or not can_prune
+            or not query.level_ranges
+            or minutil > scope.sales.totals.gain
+        ):
+            return query
+        levels = range(query.level_ranges[0].start, query.level_ranges[-1].stop)
+        allowed, floors = query.candidates(levels, taxonomy), Floors(query.min_baskets, minutil)
+        return replace(query, partners=find_partners(scope, allowed, floors, float(floor)))
 
     def _advice(self, scope: Scope, minutil: int) -> str:
         amount, total = map(scope.scale.to_decimal, (minutil, scope.sales.totals.net))
@@ -102,10 +143,55 @@ class Miner:
         if self.threshold and not self.threshold.is_share and self.threshold.value < 1:
             share = f"{float(self.threshold.value * 100):g}%"
         return (
-            f"It is the amount {amount:,f}, of a total of {total:,f}. Raise minutil (a share is "
-            f'written as text, "{share}"), ask for the best rows with top_k=100, or shorten them '
-            "with max_len=3. max_results=None lifts the limit."
+            f"The threshold is the amount {amount:,f}, of a total of {total:,f}. Raise minutil (a "
+            f'share is written as text, "{share}"), ask for the best rows with top_k=100, or '
+            "shorten them with max_len=3. max_results=None lifts the limit."
         )
+
+
+def search_groups(
+    miner: Miner, find: Callable[[Miner, Scope], Itemsets], whole: Scope, groups: Groups
+) -> pl.DataFrame:
+    """What `find` gives in each group, or in all the sales if there are no groups."""
+    if not groups.keys.width:
+        return miner.frame(whole, find(miner, whole))
+    empty, wanted = miner.frame(whole, NO_ITEMSETS), np.array(miner.query.wanted, np.int32)
+    refuse_clash(groups.keys.columns, empty.columns)
+
+    def answer(scope: Scope, _: int) -> tuple[Itemsets, pl.DataFrame | None] | None:
+        if miner.threshold and miner.threshold.is_share and not scope.sales.totals.has_shares:
+            return None
+        found = find(miner, scope)
+        members = found.members.holding(scope.taxonomy.in_whole(found.members.values))
+        # Without measures, one frame for all groups is made far sooner than one for each.
+        measured = miner.frame(scope, found) if miner.options.metrics and found.size else None
+        return found._replace(members=members), measured
+
+    rows, frames, skipped, limit = [], [empty], [], miner.options.max_results
+    count = 0
+    for group, answered in enumerate(
+        groups.ask(whole, range(groups.cells.size), lambda _: wanted, answer)
+    ):
+        found, measured = answered or (NO_ITEMSETS, None)
+        rows.append(found)
+        frames += [] if measured is None else [measured]
+        skipped += [] if answered else [groups.name_of(group)]
+        if limit is not None and (count := count + found.size) > limit:
+            raise TooManyResultsError(
+                f"The groups have more than {limit:,} rows together. Raise minutil, or limit each "
+                "group with top_k= or max_len=. max_results=None lifts the limit."
+            )
+    if skipped:
+        warn(
+            f"Skipped {counted(len(skipped), 'group')} whose total utility is not positive, so "
+            f"that a share of it means nothing: {some(skipped, 20)}."
+        )
+    frame = (
+        pl.concat(frames, rechunk=True)
+        if miner.options.metrics
+        else itemset_frame(Itemsets.concat(rows), whole)
+    )
+    return groups.keyed(frame, [found.size for found in rows])
 
 
 def minutil_in_units(threshold: Threshold | None, sales: Sales, scale: Scale) -> int:

@@ -7,14 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from ..core.chance import SizeShares
 from ..core.compiling import Array
 from ..core.itemsets import Itemsets
-from ..core.lists import Lists
+from ..core.lists import Lists, batches
+from ..core.threads import in_threads
 from ..engine.sales import LocalSales
 from .results import itemset_frame, nullable, of_members
 from .scope import Scope
 
-CELLS_AT_ONCE = 1_000_000
+PAIRS_AT_ONCE = 20_000
 
 
 class Pairs(NamedTuple):
@@ -84,20 +86,10 @@ class Measures:
     @cached_property
     def expected_baskets(self) -> Array:
         """For each pair, the baskets that would hold both if each drew its items at random."""
-        by_size = self.sales.totals.by_size
-        sizes = np.flatnonzero(by_size)
         nodes, places = np.unique(self.pairs.nodes, return_inverse=True)
-        holding = self.sales.fold(_by_size, add, self.scope.watch, nodes, sizes) / by_size[sizes]
-        expected = []
-        with np.errstate(divide="ignore"):  # log(0) is minus infinity, which gives the right limit
-            per_draw = -np.expm1(np.log1p(-holding) / sizes)
-            for chunk in np.array_split(places, len(places) * len(sizes) // CELLS_AT_ONCE + 1):
-                a, b = chunk.T
-                either = -np.expm1(sizes * np.log1p(-np.minimum(per_draw[a] + per_draw[b], 1)))
-                both = holding[a] + holding[b] - either
-                both[both < 1e-15 * either] = 0  # rounding, where the two cannot meet
-                expected.append((both * by_size[sizes]).sum(axis=1))
-        return np.concatenate(expected)
+        return expected_baskets(
+            self.scope, size_shares(self.scope, nodes), *places.reshape(-1, 2).T
+        )
 
     @cached_property
     def interest(self) -> Array:
@@ -131,6 +123,24 @@ def measure(scope: Scope, itemsets: Lists) -> pl.DataFrame:
     counts = scope.count(itemsets)
     found = Itemsets(itemsets, counts.utility, counts.baskets)
     return Measures(found, scope).frame(counts.member_utility)
+
+
+def size_shares(scope: Scope, nodes: Array) -> SizeShares:
+    by_size = scope.sales.totals.by_size
+    sizes = np.flatnonzero(by_size)
+    holding = scope.sales.fold(_by_size, add, scope.watch, nodes, sizes)
+    return SizeShares.of(sizes, by_size[sizes], holding)
+
+
+def expected_baskets(scope: Scope, shares: SizeShares, first: Array, second: Array) -> Array:
+    """`SizeShares.expected`, on all threads."""
+    if len(first) <= PAIRS_AT_ONCE:
+        return shares.expected(first, second)
+    runs = batches(len(first), PAIRS_AT_ONCE)
+    parts = in_threads(
+        lambda at: shares.expected(first[at], second[at]), runs, scope.threads, scope.watch
+    )
+    return np.concatenate(list(parts))
 
 
 def _by_size(part: LocalSales, nodes: Array, sizes: Array) -> Array:

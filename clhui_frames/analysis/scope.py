@@ -18,6 +18,8 @@ class Scope:
     scale: Scale
     threads: int
     watch: Watch
+    is_group: bool = False
+    """A group's taxonomy may number the nodes in its own way: see `Taxonomy.own`."""
 
     @property
     def taxonomy(self) -> Taxonomy:

@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from functools import partial
-from typing import Any, Generic, TypeAlias, TypeVar, Unpack, cast
+from typing import Any, Generic, Self, TypeAlias, TypeVar, Unpack, cast
 
 import polars as pl
 
 from ..analysis import bundles, measures, rules
 from ..analysis.columns import group_columns
 from ..analysis.given import Given, Question, in_every_group, in_own_groups
-from ..analysis.groups import Groups, in_each_group
-from ..analysis.itemsets import Miner, minutil_in_units
+from ..analysis.groups import Groups
+from ..analysis.itemsets import Miner, minutil_in_units, search_groups
 from ..analysis.results import node_frame
 from ..analysis.scope import Scope
 from ..core.itemsets import Itemsets
-from ..core.progress import Watch
+from ..core.progress import watching
 from ..core.threads import refuse_fork
 from ..engine.loading import Loaded
 from ..engine.summary import Summary
@@ -142,6 +142,10 @@ class Dataset(Generic[Result]):
         options = options_of(RuleOptions, keywords)
         return self._ask_about(result, partial(rules.find_rules, options=options), options, by)
 
+    def _for_many_questions(self) -> Self:
+        self._data.sales.keep_index()
+        return self
+
     def _search(
         self,
         find: Callable[[Miner, Scope], Itemsets],
@@ -151,13 +155,7 @@ class Dataset(Generic[Result]):
     ) -> Result:
         miner, groups = Miner.of(threshold, options, self._data.sales.taxonomy), self._groups(by)
         with self._scope(options) as whole:
-            frame = in_each_group(
-                whole,
-                groups,
-                lambda scope: miner.frame(scope, find(miner, scope)),
-                needs_total=bool(threshold and threshold.is_share),
-                max_rows=options.max_results,
-            )
+            frame = search_groups(miner, find, whole, groups)
             whole.watch.found = frame.height
         return self._give(frame, groups)
 
@@ -181,5 +179,5 @@ class Dataset(Generic[Result]):
 
     @contextmanager
     def _scope(self, options: RunOptions) -> Iterator[Scope]:
-        with Watch(options.progress) as watch:
+        with watching(options.progress, options.timeout) as watch:
             yield Scope(self._data.sales, self._data.scale, options.threads, watch)

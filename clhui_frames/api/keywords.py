@@ -63,6 +63,7 @@ class DataKeywords(TypedDict, total=False):
 class RunKeywords(TypedDict, total=False):
     n_jobs: int | None
     progress: bool | None
+    timeout: float | None
 
 
 class FilterKeywords(RunKeywords, total=False):

@@ -1,10 +1,12 @@
 """What a caller passes as `df` becomes a Dataset."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from numbers import Number
 from typing import Any
 
 from ..analysis.given import Given
+from ..core.progress import watching
 from ..engine.loading import load
 from ..errors import InputError, some
 from ..frames.kinds import Kind
@@ -14,7 +16,7 @@ from ..inputs.layout import find_layout
 from ..inputs.lookups import as_taxonomy
 from ..inputs.shapes import as_sales_table
 from ..inputs.wide import as_long_table, looks_one_hot
-from ..options import DataOptions, Names, listed
+from ..options import DataOptions, Names, RunOptions, listed
 from .dataset import Dataset
 
 
@@ -40,13 +42,28 @@ def open_dataset(
         layout = find_layout(table, taxonomy_table, options, by)
     except MissingColumnError as error:
         raise with_advice(error, table, taxonomy_table, options) from None
-    if isinstance(table, PartitionedTable):
-        from ..engine.cluster.loading import load_partitions
+    with watching(progress=None) as watch:
+        if isinstance(table, PartitionedTable):
+            from ..engine.cluster.loading import load_partitions
 
-        loaded = load_partitions(table, taxonomy_table, layout, options)
-    else:
-        loaded = load(table, taxonomy_table, layout, options)
+            loaded = load_partitions(table, taxonomy_table, layout, options, watch)
+        else:
+            loaded = load(table, taxonomy_table, layout, options, watch)
     return Dataset(loaded, Kind.of(table, layout.sales.basket))
+
+
+@contextmanager
+def opened(
+    df: Frame,
+    taxonomy_df: Frame,
+    data: Mapping[str, Any],
+    run: RunOptions,
+    by: Names | None = None,
+    given: Given | None = None,
+) -> Iterator[Dataset[Any]]:
+    """`open_dataset` for one question, whose progress and timeout then cover the loading too."""
+    with watching(run.progress, run.timeout):
+        yield open_dataset(df, taxonomy_df, data, by, given)
 
 
 def refuse_misplaced_number(taxonomy_df: object, keyword: str) -> None:

@@ -38,7 +38,7 @@ from .keywords import (
     Untyped,
     spelled_out,
 )
-from .opening import open_dataset, refuse_misplaced_number
+from .opening import open_dataset, opened, refuse_misplaced_number
 
 Typed: TypeAlias = FrameT | Dataset[FrameT] | pl.LazyFrame
 Sales: TypeAlias = AnyFrame | BasketLists | Dataset[Any]
@@ -107,7 +107,8 @@ def mine_clhui(
     refuse_misplaced_number(taxonomy_df, "minutil")
     options, by = SearchOptions(**search), listed(by)
     required_threshold(minutil, options)
-    return open_dataset(df, taxonomy_df, data, by).mine(minutil, by=by, **vars(options))
+    with opened(df, taxonomy_df, data, options, by) as dataset:
+        return dataset.mine(minutil, by=by, **vars(options))
 
 
 @overload
@@ -155,7 +156,7 @@ def prepare(
     (data,) = split_keywords(keywords, DataOptions)
     if isinstance(df, Dataset) and listed(by):
         raise InputError("df is prepared already, so 'by' cannot apply to it.")
-    return open_dataset(df, taxonomy_df, data, by)
+    return open_dataset(df, taxonomy_df, data, by)._for_many_questions()
 
 
 @overload
@@ -213,8 +214,8 @@ def find_bundles(
     refuse_misplaced_number(taxonomy_df, "top_k")
     options, by = bundle_options(search), listed(by)
     required_threshold(minutil, options)
-    dataset = open_dataset(df, taxonomy_df, data, by)
-    return dataset.find_bundles(minutil=minutil, by=by, **vars(options))
+    with opened(df, taxonomy_df, data, options, by) as dataset:
+        return dataset.find_bundles(minutil=minutil, by=by, **vars(options))
 
 
 @overload
@@ -265,8 +266,8 @@ def measure_itemsets(
     data, run = split_keywords(keywords, DataOptions, RunOptions)
     options, by = RunOptions(**run), listed(by)
     given: Any = Given.of(itemsets)  # read once, as it may be a stream
-    dataset = open_dataset(df, taxonomy_df, data, by, given)
-    return dataset.measure_itemsets(given, by=by, **vars(options))
+    with opened(df, taxonomy_df, data, options, by, given) as dataset:
+        return dataset.measure_itemsets(given, by=by, **vars(options))
 
 
 @overload
@@ -320,5 +321,5 @@ def association_rules(
     data, run = split_keywords(keywords, DataOptions, RuleOptions)
     options, by = RuleOptions(**run), listed(by)
     given: Any = Given.of(result)
-    dataset = open_dataset(df, taxonomy_df, data, by, given)
-    return dataset.association_rules(given, by=by, **vars(options))
+    with opened(df, taxonomy_df, data, options, by, given) as dataset:
+        return dataset.association_rules(given, by=by, **vars(options))

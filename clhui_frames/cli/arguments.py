@@ -163,5 +163,5 @@ def _number_or_none(kind: Callable[[str], float]) -> Callable[[str], float | Non
 _PARSERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(["COLUMNS", "NODES"], _names),
     **dict.fromkeys(["N", "COUNT", "THREADS"], _number_or_none(int)),
-    "X": _number_or_none(float),
+    **dict.fromkeys(["X", "SECONDS"], _number_or_none(float)),
 }

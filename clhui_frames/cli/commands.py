@@ -11,15 +11,18 @@ import polars as pl
 
 from ..api.dataset import Dataset
 from ..api.results import explode_members, write_results
+from ..core.progress import watching
 from ..errors import InputError, counted
 from ..export.csv_results import write_csv
 from ..export.formats import check_destination
 from ..options import (
     BUNDLE_DEFAULTS,
     DataOptions,
+    RunOptions,
     SearchOptions,
     bundle_options,
     listed,
+    options_of,
     required_threshold,
 )
 from ..readers.paths import list_files
@@ -49,7 +52,8 @@ def run(arguments: Namespace) -> None:
         if arguments.by and extension == ".txt":
             raise InputError("SPMF's lines have no place for --by. Write .csv, .xlsx or .parquet.")
 
-    with scheduler(arguments.scheduler):
+    run = options_of(RunOptions, given(arguments, RunOptions))
+    with scheduler(arguments.scheduler), watching(run.progress, run.timeout):
         dataset = _read(arguments)
         settings = _settings(arguments, dataset, keywords)
         say(f"Threshold: {settings['threshold']}")
@@ -88,7 +92,7 @@ def _settings(
     return {"threshold": threshold} | {
         name.replace("_", " "): ", ".join(map(str, listed(value)))
         for name, value in shown.items()
-        if value is not None and name not in ("metrics", "n_jobs", "progress")
+        if value is not None and name not in ("metrics", "n_jobs", "progress", "timeout")
     }
 
 

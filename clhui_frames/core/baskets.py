@@ -88,6 +88,10 @@ class Totals:
         return int(self.by_size.sum())
 
     @property
+    def line_count(self) -> int:
+        return int(self.by_size @ np.arange(len(self.by_size)))
+
+    @property
     def has_shares(self) -> bool:
         """False for sales whose total is not positive. With no sales, any share finds nothing."""
         return self.net > 0 or not self.basket_count
@@ -117,29 +121,29 @@ class Postings(NamedTuple):
         baskets: Baskets,
         taxonomy: Taxonomy,
         totals: Totals,
-        *,
-        gains_only: bool = False,
+        weights: tuple[int, int] = (1, -1),
         order: Array | None = None,
     ) -> "Postings":
-        """With `order`, a basket is known by its place in that."""
+        """`weights` is what a unit of gain and one of loss count for. With `order`, a basket is
+        known by its place in that."""
         offsets = offsets_of(totals.baskets[nodes])
         postings = Postings(offsets, np.empty(offsets[-1], np.uint32), np.zeros(offsets[-1], "i8"))
-        floor = 0 if gains_only else np.iinfo(np.int64).min
         order = np.arange(baskets.size) if order is None else order
-        _post(baskets, order, *lineage_among(nodes, taxonomy), floor, postings)
+        _post(baskets, order, *lineage_among(nodes, taxonomy), weights, postings)
         return postings
 
 
 def by_likeness(baskets: Baskets, taxonomy: Taxonomy, totals: Totals) -> Array:
     """An order of the baskets by which of the 63 commonest nodes they hold.
 
-    An itemset's baskets then lie in a few runs, which a search reads up to twice as fast.
+    An itemset's baskets then lie in a few runs, which a search reads up to twice as fast. The
+    fullest baskets come first, since a step that is going to fail shows it soonest on them.
     """
     common = np.argpartition(-totals.baskets, min(63, taxonomy.size - 1))[:63]
     bits = np.zeros(taxonomy.size, np.int64)
     bits[common[np.argsort(totals.baskets[common])]] = 1 << np.arange(len(common))
     item_bits = taxonomy.lineage.reduce(np.bitwise_or, bits[taxonomy.lineage.values])
-    return np.argsort(_combine_bits(baskets, item_bits))
+    return np.argsort(~_combine_bits(baskets, item_bits))
 
 
 def lineage_among(nodes: Array, taxonomy: Taxonomy) -> tuple[Lists, Array]:
@@ -148,11 +152,28 @@ def lineage_among(nodes: Array, taxonomy: Taxonomy) -> tuple[Lists, Array]:
     Most items share their parent's list, so the few lists that are read stay in the cache.
     """
     place = renumbering(nodes, taxonomy.size)
-    stand_in = np.where(place[:-1] < 0, taxonomy.sole_parent, np.arange(taxonomy.size))
-    owners = np.flatnonzero(np.bincount(stand_in))
-    lineages = taxonomy.lineage.take(owners)
-    places = place[lineages.values]
-    return lineages.holding(places).where(places >= 0), renumbering(owners, taxonomy.size)[stand_in]
+    offsets, places, list_of = _lineages_among(place, taxonomy.sole_parent, taxonomy.lineage)
+    return Lists(offsets, places), list_of
+
+
+@kernel
+def _lineages_among(place: Array, sole_parent: Array, lineage: Lists) -> tuple[Array, Array, Array]:
+    list_of, own_list = (
+        np.empty(len(sole_parent), np.int32),
+        np.full(len(sole_parent), -1, np.int32),
+    )
+    offsets, places = np.zeros(len(sole_parent) + 1, np.int64), np.empty_like(lineage.values)
+    lists = 0
+    for node in range(len(sole_parent)):
+        owner = node if place[node] >= 0 else sole_parent[node]
+        if own_list[owner] < 0:
+            end = offsets[lists]
+            for at in range(lineage.offsets[owner], lineage.offsets[owner + 1]):
+                places[end] = place[lineage.values[at]]
+                end += places[end] >= 0
+            own_list[owner], offsets[lists + 1], lists = lists, end, lists + 1
+        list_of[node] = own_list[owner]
+    return offsets[: lists + 1], places[: offsets[lists]], list_of
 
 
 # `next` is where the node's lineage goes on: see `Taxonomy.sole_parent`.
@@ -242,7 +263,12 @@ def _combine_bits(baskets: Baskets, item_bits: Array) -> Array:
 
 @kernel
 def _post(
-    baskets: Baskets, order: Array, lineage: Lists, list_of: Array, floor: int, postings: Postings
+    baskets: Baskets,
+    order: Array,
+    lineage: Lists,
+    list_of: Array,
+    weights: tuple[int, int],
+    postings: Postings,
 ) -> None:
     end = postings.offsets.copy()
     last_basket = np.zeros(len(end), np.int64)
@@ -255,7 +281,7 @@ def _post(
         first, last = np.uint64(baskets.offsets[source]), np.uint64(baskets.offsets[source + 1])
         for line in range(first, last):
             own = np.uint32(list_of[np.uint32(baskets.item[line])])
-            units = max(baskets.units[line], floor)
+            units = baskets.units[line] * (weights[0] if baskets.units[line] >= 0 else -weights[1])
             for at in range(np.uint64(lineage.offsets[own]), np.uint64(lineage.offsets[own + 1])):
                 node = np.uint32(lineage.values[at])
                 end[node] += last_basket[node] != basket + 1

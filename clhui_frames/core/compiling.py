@@ -17,6 +17,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import caching, cgutils, event
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 
@@ -32,7 +33,19 @@ logger = logging.getLogger(PACKAGE)
 
 def kernel(function: Function) -> Function:
     """Compile a function on first use, to run without the GIL."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    return _compile(function, _nrt=True)
+
+
+def inner_kernel(function: Function) -> Function:
+    """A kernel that makes no array and returns none, and so need not count references to them.
+
+    Each count is an atomic operation, and in a small step they would outweigh the work.
+    """
+    return _compile(function, _nrt=False)
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # no cache folder is writable, so every process compiles
         compiled._cache = _Cache(function)
     if compiled is not function:  # as it is with the JIT off
@@ -114,6 +127,14 @@ def _emit_prefetch(_: Any, array: Any, index: Any) -> Any:
 
 _prefetch = intrinsic(_emit_prefetch)
 overload(prefetch, strict=False)(lambda array, index: lambda array, index: _prefetch(array, index))
+
+
+def lowest_bit(word: Any) -> int:
+    """The place of the lowest bit that is set, which in a kernel is one instruction."""
+    return (int(word) & -int(word)).bit_length() - 1
+
+
+overload(lowest_bit, strict=False)(lambda word: lambda word: np.int64(trailing_zeros(word)))
 
 
 def read_only(array: Array) -> Array:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .baskets import Baskets, Postings, Totals, lineage_among
+from .baskets import Baskets, Postings, lineage_among
 from .compiling import Array, kernel, record
 from .lists import Lists, renumbering
 from .taxonomy import Taxonomy
@@ -26,19 +26,39 @@ class Counts(NamedTuple):
 MATCH = record(units="i8", previous="i8", basket="u8")
 
 
+class Index(NamedTuple):
+    """The postings of some nodes, or of all."""
+
+    place: Array
+    postings: Postings
+
+    def bounds(self, nodes: Array) -> tuple[Array, Array]:
+        """Where each node's postings start and stop."""
+        places = self.place[nodes]
+        return self.postings.offsets[places], self.postings.offsets[places + 1]
+
+    def baskets_with(self, node: int) -> Array:
+        place, (offsets, baskets, _) = self.place[node], self.postings
+        return baskets[offsets[place] : offsets[place + 1]]
+
+
 class Counter:
     """Counts itemsets whose members are among some nodes."""
 
-    def __init__(self, nodes: Array, baskets: Baskets, taxonomy: Taxonomy, totals: Totals) -> None:
+    def __init__(self, nodes: Array, index: Index, baskets: Baskets, taxonomy: Taxonomy) -> None:
         # With the commonest members first, most itemsets differ from the one before only in their
         # rarest member, whose postings are then all that is read.
-        nodes = nodes[np.argsort(-totals.baskets[nodes], kind="stable")]
-        self.place = renumbering(nodes, taxonomy.size)
-        self.postings = Postings.of(nodes, baskets, taxonomy, totals)
-        self.baskets = baskets
+        starts, stops = index.bounds(nodes)
+        order = np.argsort(starts - stops, kind="stable")
+        self.place = renumbering(nodes[order], taxonomy.size)
+        self.runs, self.postings, self.baskets = (
+            (starts[order], stops[order]),
+            index.postings,
+            baskets,
+        )
         self.overlapping = None
         if not taxonomy.is_tree:
-            lineages, list_of = lineage_among(nodes, taxonomy)
+            lineages, list_of = lineage_among(nodes[order], taxonomy)
             self.overlapping = lineages.take(list_of)
 
     def count(self, itemsets: Lists) -> Counts:
@@ -47,49 +67,53 @@ class Counter:
         members = itemsets.holding(places[within])
         order = members.to_series(members.values).arg_sort().to_numpy().astype(np.int64)
         counts = Counts(*(np.zeros(n, np.int64) for n in (members.size, members.size, len(places))))
-        _count(members, order, self.postings, self.baskets, self.overlapping, counts)
+        _count(members, order, self.runs, self.postings, self.baskets, self.overlapping, counts)
         member_utility = np.empty_like(counts.member_utility)
         member_utility[within] = counts.member_utility
         return counts._replace(member_utility=member_utility)
 
 
-def baskets_by_size(nodes: Array, sizes: Array, baskets: Baskets, postings: Postings) -> Array:
-    """For each node of the postings and each basket size in `sizes`, the baskets with both."""
-    column = np.searchsorted(sizes, np.diff(baskets.offsets))
+def baskets_by_size(nodes: Array, sizes: Array, baskets: Baskets, index: Index) -> Array:
+    """For each node and each basket size in `sizes`, the baskets with both."""
     table = np.zeros((len(nodes), len(sizes)), np.int64)
-    _tabulate(postings, column, table)
+    column = renumbering(sizes, sizes.max(initial=0) + 1)
+    _tabulate(index.bounds(nodes), index.postings.basket, baskets.offsets, column, table)
     return table
 
 
 @kernel
-def _tabulate(postings: Postings, column: Array, table: Array) -> None:
+def _tabulate(
+    runs: tuple[Array, Array], listed: Array, offsets: Array, column: Array, table: Array
+) -> None:
     for node in range(len(table)):
-        for basket in postings.basket[postings.offsets[node] : postings.offsets[node + 1]]:
-            table[node, column[basket]] += 1
+        for basket in listed[runs[0][node] : runs[1][node]]:
+            table[node, column[offsets[basket + 1] - offsets[basket]]] += 1
 
 
 @kernel
 def _count(
     members: Lists,
     order: Array,
+    runs: tuple[Array, Array],
     postings: Postings,
     baskets: Baskets,
     overlapping: Lists | None,
     counts: Counts,
 ) -> None:
     """Walk the itemsets in dictionary order, keeping the matches of the prefix that they share."""
+    starts, stops = runs
     room = longest = 0
     for row in order:
         needed = 0
         for node in members.values[members.offsets[row] : members.offsets[row + 1]]:
-            needed += postings.offsets[node + 1] - postings.offsets[node]
+            needed += stops[node] - starts[node]
         room = max(room, needed)
         longest = max(longest, members.offsets[row + 1] - members.offsets[row])
     matches = np.empty(room + 2, MATCH)
-    deepest = np.zeros(len(baskets.offsets), np.int64)  # each basket's deepest match
+    deepest = np.zeros(len(baskets.offsets), np.uint32)  # each basket's deepest match
     held = np.zeros(len(baskets.offsets), np.uint32)  # and how many members that holds
     ends = np.ones(longest + 1, np.int64)  # matches of depth d lie from ends[d - 1] to ends[d]
-    is_member = np.zeros(len(postings.offsets), np.bool_)
+    is_member = np.zeros(len(starts), np.bool_)
 
     prefix = members.values[:0]
     for row in order:
@@ -103,8 +127,8 @@ def _count(
             held[matches[at].basket] -= 1
 
         for depth in range(shared, len(itemset)):
-            end, offsets = np.uint64(ends[depth]), postings.offsets[itemset[depth] :]
-            for posting in range(np.uint64(offsets[0]), np.uint64(offsets[1])):
+            end, node = np.uint64(ends[depth]), itemset[depth]
+            for posting in range(np.uint64(starts[node]), np.uint64(stops[node])):
                 basket = postings.basket[posting]
                 matches[end].basket, matches[end].units = basket, postings.units[posting]
                 end += np.uint64(held[basket] == depth)

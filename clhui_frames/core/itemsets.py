@@ -17,7 +17,9 @@ class Itemsets(NamedTuple):
 
     @staticmethod
     def concat(parts: Sequence["Itemsets"]) -> "Itemsets":
-        members, utility, baskets = zip(*(parts or [NO_ITEMSETS]), strict=True)
+        if len(parts) < 2:
+            return parts[0] if parts else NO_ITEMSETS
+        members, utility, baskets = zip(*parts, strict=True)
         return Itemsets(Lists.concat(members), np.concatenate(utility), np.concatenate(baskets))
 
     @property

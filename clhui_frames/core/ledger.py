@@ -1,48 +1,84 @@
 """Baskets under a taxonomy, with what has been worked out about them."""
 
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
-from .baskets import Baskets, Postings, Totals
+from .baskets import Baskets, Postings, Totals, by_likeness
 from .compiling import Array
-from .counting import Counter, Counts, baskets_by_size
-from .lists import Lists, batches
+from .counting import Counter, Counts, Index, baskets_by_size
+from .lists import Lists, batches, renumbering
 from .progress import Watch
 from .taxonomy import Taxonomy
 from .threads import in_threads
 
 COUNT_BATCH = 4_000
 
+MOST_INDEXED = 200_000_000
+"""The most postings, of 12 bytes each, that a ledger keeps."""
+
+FEW_BASKETS = 1000
+"""So few lie in the cache in any order."""
+
 
 class Ledger:
+    keeps_index = False
+    """Whether the first count lists every node's baskets, for the sake of later ones."""
+
     def __init__(self, baskets: Baskets, taxonomy: Taxonomy) -> None:
         self.baskets, self.taxonomy = baskets, taxonomy
+        self._index: Index | None = None
 
     @cached_property
     def totals(self) -> Totals:
         return Totals.of(self.baskets, self.taxonomy)
 
+    @cached_property
+    def order(self) -> Array:
+        """The baskets in the order that a search reads fastest."""
+        if self.baskets.size < FEW_BASKETS:
+            return np.arange(self.baskets.size)
+        return by_likeness(self.baskets, self.taxonomy, self.totals)
+
     def take(self, baskets: Array) -> "Ledger":
         return Ledger(self.baskets.take(baskets), self.taxonomy)
 
-    def postings(self, nodes: Array) -> Postings:
-        return Postings.of(nodes, self.baskets, self.taxonomy, self.totals)
+    def narrowed(self, kept: Array) -> "Ledger":
+        """The same baskets under only the nodes that they have, and `kept`."""
+        taxonomy, item = self.taxonomy.narrowed(self.baskets.item, kept)
+        return Ledger(self.baskets._replace(item=item), taxonomy)
+
+    def index(self, nodes: Array) -> Index:
+        """One that has at least these nodes, which must all differ."""
+        if self._index is not None:
+            return self._index
+        keeps = self.keeps_index and self.totals.baskets.sum() <= MOST_INDEXED
+        nodes = np.arange(self.taxonomy.size) if keeps else nodes
+        postings = Postings.of(nodes, self.baskets, self.taxonomy, self.totals)
+        index = Index(renumbering(nodes, self.taxonomy.size), postings)
+        self._index = index if keeps else None
+        return index
 
     def containing(self, nodes: Array) -> Array:
         """The baskets that hold all of these nodes."""
         nodes = np.unique(nodes)
-        return np.flatnonzero(np.bincount(self.postings(nodes).basket) == len(nodes))
+        lists = sorted(map(self.index(nodes).baskets_with, nodes), key=len)
+        return reduce(lambda few, more: few[np.isin(few, more)], lists).astype(np.int64)
 
     def counter(self, nodes: Array) -> Counter:
-        return Counter(nodes, self.baskets, self.taxonomy, self.totals)
+        return Counter(nodes, self.index(nodes), self.baskets, self.taxonomy)
 
     def count(self, itemsets: Lists, threads: int, watch: Watch) -> Counts:
-        counter = self.counter(np.flatnonzero(np.bincount(itemsets.values)))
+        if not itemsets.size:
+            return Counts(*np.zeros((3, 0), np.int64))
+        watch.check()
+        counter = self.counter(np.flatnonzero(np.bincount(itemsets.values) > 0))
         runs = batches(itemsets.size, COUNT_BATCH)
+        if itemsets.size < 100:  # too quick to be worth a thread
+            return counter.count(itemsets)
         parts = in_threads(lambda rows: counter.count(itemsets.take(rows)), runs, threads, watch)
         return Counts(*map(np.concatenate, zip(*parts, strict=True)))
 
     def baskets_by_size(self, nodes: Array, sizes: Array) -> Array:
         """For each node and each number of items, the baskets of that size that contain it."""
-        return baskets_by_size(nodes, sizes, self.baskets, self.postings(nodes))
+        return baskets_by_size(nodes, sizes, self.baskets, self.index(nodes))

@@ -1,65 +1,126 @@
-"""Shows that long work goes on, and tells worker threads when to give up."""
+"""Says how far long work has come, and tells its threads when to give up."""
 
+import logging
 import sys
 import threading
 import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future, wait
-from typing import Any, Self, TypeVar
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+from ..errors import PACKAGE
 
 Out = TypeVar("Out")
 
-LONG_SECONDS = 2.0
-VERY_LONG_SECONDS = 30.0
+BAR_SECONDS = 2.0
+LOG_SECONDS = 10.0
+MOST_SECONDS_BETWEEN_LOGS = 60.0
+QUICKER = "max_len=3, a higher minutil or a lower top_k would be quicker"
+
+logger = logging.getLogger(PACKAGE)
 
 
 class Watch:
-    """Spans one call. Leaving it, by Ctrl-C too, stops the call's threads at their next check."""
+    """Spans one call. Once that ends, by Ctrl-C too, its threads stop at their next check."""
 
-    def __init__(self, progress: bool | None = False) -> None:
+    def __init__(self, timeout: float | None = None, is_stopped: Callable[[], bool] = bool) -> None:
+        self.stage = "Starting"
         self.found = 0
-        self._is_over = False
-        self._owner = threading.get_ident()
-        self._started = time.monotonic()
-        self._delay = 0.0 if progress else LONG_SECONDS
-        self._shows = _has_audience() if progress is None else progress
-        self._stays = bool(progress)
-        self._bar: Any = None
+        self.details: dict[str, str] = {}
+        """Such as the group that the work has reached."""
+        self.remark: str | None = None
+        """Why the work is slow, to be said if it is."""
+        self.owner = threading.get_ident()
+        self.is_over = threading.Event()
+        self._timeout, self._is_stopped, self._started = timeout, is_stopped, time.monotonic()
 
-    def __enter__(self) -> Self:
-        self._draw()
-        return self
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._started
 
-    def __exit__(self, *_: object) -> None:
-        self._is_over = True
-        if self._bar is not None:
-            self._draw()
-            self._bar.close()
+    def begin(self, stage: str) -> None:
+        self.check()
+        self.stage = stage
+
+    def how_far(self) -> str:
+        found = [f"{self.found:,} itemsets so far"] * (self.stage == "Mining")
+        return ", ".join([self.stage, *found, *list(self.details.values())])
 
     def check(self) -> None:
-        if self._is_over:
+        if self.is_over.is_set() or self._is_stopped():
             raise CancelledError
+        if self._timeout is not None and self.elapsed > self._timeout:
+            remedy = QUICKER if self.stage == "Mining" else "Less data would be quicker"
+            raise TimeoutError(f"Stopped at timeout={self._timeout:g}. {self.how_far()}. {remedy}.")
 
     def wait_for(self, future: Future[Out]) -> Out:
-        while wait([future], timeout=0.1).not_done:
+        while not future.done() and wait([future], timeout=0.05).not_done:
             self.check()
-            self._draw()
         return future.result()
 
-    def _draw(self) -> None:
-        elapsed = time.monotonic() - self._started
-        if not self._shows or elapsed < self._delay or threading.get_ident() != self._owner:
-            return
-        if self._bar is None:
-            from tqdm import tqdm
 
-            # How much of a search is left cannot be known, so there is no percentage.
-            layout = "Mining: {n:,} itemsets so far [{elapsed}{postfix}]"
-            self._bar = tqdm(bar_format=layout, initial=self.found, leave=self._stays)
-            self._bar.start_t -= elapsed
-        if elapsed > VERY_LONG_SECONDS:
-            self._bar.set_postfix_str("max_len=3 or a higher minutil is faster", refresh=False)
-        self._bar.n = self.found
-        self._bar.refresh()
+_current: ContextVar[Watch | None] = ContextVar("watch", default=None)
+
+
+@contextmanager
+def watching(progress: bool | None = False, timeout: float | None = None) -> Iterator[Watch]:
+    """Start a call's Watch. A method that a public function calls goes on under the function's."""
+    if (outer := _current.get()) is not None:
+        yield outer
+        return
+    watch = Watch(timeout)
+    shows_bar = progress or (progress is None and _has_audience())
+    reporter = threading.Thread(
+        target=_draw_bar if shows_bar else _log, args=(watch, bool(progress)), daemon=True
+    )
+    token = _current.set(watch)
+    try:
+        if progress is not False:
+            reporter.start()
+        yield watch
+    finally:
+        watch.is_over.set()
+        _current.reset(token)
+        if shows_bar and reporter.is_alive():
+            reporter.join()
+
+
+def _draw_bar(watch: Watch, was_asked_for: bool) -> None:
+    if not was_asked_for and watch.is_over.wait(BAR_SECONDS):
+        return
+    from tqdm import tqdm
+
+    # How much of a search is left cannot be known, so there is no percentage.
+    bar: Any = tqdm(
+        bar_format="{desc} [{elapsed}{postfix}]", desc=watch.how_far(), leave=was_asked_for
+    )
+    bar.start_t -= watch.elapsed
+    with bar:
+        while True:
+            is_over = watch.is_over.wait(0.2)
+            bar.set_description_str(watch.how_far(), refresh=False)
+            bar.set_postfix_str(
+                _advice(watch) if watch.remark or watch.elapsed > LOG_SECONDS else ""
+            )
+            if is_over:
+                return
+
+
+def _log(watch: Watch, _: bool) -> None:
+    """A line now and then, for a job that has no terminal."""
+    pause = LOG_SECONDS
+    while not watch.is_over.wait(pause):
+        advice = _advice(watch) if pause == LOG_SECONDS else ""
+        logger.warning(
+            "%s, after %.0f s%s.", watch.how_far(), watch.elapsed, advice and f"; {advice}"
+        )
+        pause = min(2 * pause, MOST_SECONDS_BETWEEN_LOGS)
+
+
+def _advice(watch: Watch) -> str:
+    return watch.remark or (QUICKER if watch.stage == "Mining" else "")
 
 
 def _has_audience() -> bool:

@@ -1,6 +1,7 @@
 """Work in threads, so that the caller's stays free."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -28,7 +29,12 @@ def refuse_fork() -> None:
 def in_threads(
     function: Callable[[In], Out], inputs: Sequence[In], threads: int, watch: Watch
 ) -> Iterator[Out]:
-    """Map in worker threads, which leaves this one free for Ctrl-C and the progress bar."""
+    """Map in worker threads, which leaves this one free for Ctrl-C and the timeout."""
+    if threading.get_ident() != watch.owner and min(threads, len(inputs)) == 1:
+        for value in inputs:
+            watch.check()
+            yield function(value)
+        return
     executor = ThreadPoolExecutor(threads, thread_name_prefix="clhui")
     try:
         for future in [executor.submit(function, value) for value in inputs]:

@@ -9,6 +9,7 @@ import polars as pl
 from ..core.baskets import Baskets
 from ..core.compiling import Array
 from ..core.ledger import Ledger
+from ..core.progress import Watch
 from ..core.taxonomy import Taxonomy
 from ..errors import counted, some, warn
 from ..frames.ids import factorize_rows
@@ -50,9 +51,11 @@ class Loaded(NamedTuple):
 
 
 def load(
-    table: Table, taxonomy_table: Table | None, layout: Layout, options: DataOptions
+    table: Table, taxonomy_table: Table | None, layout: Layout, options: DataOptions, watch: Watch
 ) -> Loaded:
+    watch.begin("Reading the sales")
     rows = read_rows(table, layout.sales)
+    watch.begin(f"Checking {rows.height:,} lines")
     report_findings(table)
     product, products = list_products(rows, layout.sales)
     line_counts = np.bincount(product) if layout.sales.label else None
@@ -65,6 +68,7 @@ def load(
     del rows, product, lines  # the table's columns are as large as all that follows
     warn_of_recurring_baskets(table, layout.sales, len(units), _first_baskets_last_run(runs))
 
+    watch.begin(f"Gathering {len(runs.keys):,} baskets")
     cell, cells = number_cells(runs.keys, layout.sales.by)
     sales = gather_baskets(runs, cell, node, units, catalog.taxonomy, layout.sales)
     summary = summarize(sales, LineCounts.of(units), catalog, scale, layout)

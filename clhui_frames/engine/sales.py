@@ -1,24 +1,32 @@
 """What a question needs of the sales, and the sales that one process holds."""
 
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+import numpy as np
 import polars as pl
 
-from ..core.baskets import Totals
+from ..core.baskets import Baskets, Totals
 from ..core.compiling import Array
 from ..core.counting import Counts
 from ..core.ledger import Ledger
 from ..core.lists import Lists
+from ..core.pairs import Floors, PairCounts, PairTable, in_runs
 from ..core.progress import Watch
 from ..core.taxonomy import Taxonomy
+from ..core.threads import in_threads
+from ..errors import TooManyResultsError, counted, some
 from ..search import driver
 from ..search.collector import Collector
+from ..search.proof import LongBasketsError
 from ..search.query import Query
 from ..search.scheduler import Effort
 
 Out = TypeVar("Out")
+
+PAIR_BATCH = 200_000
+"""Pairs are counted for nodes in about this many baskets at a time."""
 
 
 class Sales(Protocol):
@@ -43,8 +51,16 @@ class Sales(Protocol):
     def count(self, itemsets: Lists, threads: int, watch: Watch) -> Counts:
         """The baskets and the utility of each itemset."""
 
-    def split_off(self, cells: Array) -> "Sales":
-        """The baskets of these cells."""
+    def split_off(self, cells: Array, kept: Array) -> "Sales":
+        """The baskets of these cells. Their taxonomy may be narrowed to their nodes and `kept`."""
+
+    def pairs(
+        self, nodes: Array, floors: Floors, threads: int, watch: Watch
+    ) -> Iterator[PairCounts]:
+        """The pairs of these nodes that reach the floors, a batch at a time."""
+
+    def keep_index(self) -> None:
+        """Let the first count spend time and memory that make later ones quick."""
 
     def fold(
         self, step: Callable[..., Out], merge: Callable[[Out, Out], Out], watch: Watch, *known: Any
@@ -70,7 +86,21 @@ class BasketKeys(NamedTuple):
 
 class LocalSales:
     def __init__(self, ledger: Ledger, keys: BasketKeys) -> None:
-        self.ledger, self.keys = ledger, keys
+        self.ledger, self._keys = ledger, keys
+
+    @staticmethod
+    def concat(parts: Sequence["LocalSales"]) -> "LocalSales":
+        if len(parts) == 1:
+            return parts[0]
+        baskets = Baskets.concat([part.ledger.baskets for part in parts])
+        tid, cell, customer = zip(*(part.keys for part in parts), strict=True)
+        customers = None if customer[0] is None else pl.concat(customer)
+        keys = BasketKeys(pl.concat(tid), np.concatenate(cell), customers)
+        return LocalSales(Ledger(baskets, parts[0].taxonomy), keys)
+
+    @property
+    def keys(self) -> BasketKeys:
+        return self._keys
 
     @property
     def taxonomy(self) -> Taxonomy:
@@ -84,15 +114,31 @@ class LocalSales:
         return LocalSales(Ledger(self.ledger.baskets, taxonomy), self.keys)
 
     def search(self, query: Query, collector: Collector) -> Effort:
-        return driver.search(self.ledger, query, collector)
+        try:
+            return driver.search(self.ledger, query, collector)
+        except LongBasketsError as error:
+            raise TooManyResultsError(self._blaming(error)) from None
 
     def count(self, itemsets: Lists, threads: int, watch: Watch) -> Counts:
         return self.ledger.count(itemsets, threads, watch)
 
-    def split_off(self, cells: Array) -> "LocalSales":
+    def keep_index(self) -> None:
+        self.ledger.keeps_index = True
+
+    def split_off(self, cells: Array, kept: Array | None = None) -> "LocalSales":
         by_cell = self._baskets_by_cell
         baskets = by_cell.take(cells[cells < by_cell.size]).values
-        return LocalSales(self.ledger.take(baskets), self.keys.take(baskets))
+        ledger = self.ledger.take(baskets)
+        return _Part(ledger if kept is None else ledger.narrowed(kept), self, baskets)
+
+    def pairs(
+        self, nodes: Array, floors: Floors, threads: int, watch: Watch
+    ) -> Iterator[PairCounts]:
+        table, runs = (
+            PairTable.of(nodes, self.ledger),
+            in_runs(self.totals.baskets[nodes], PAIR_BATCH),
+        )
+        return in_threads(partial(table.pairs_of, floors=floors), list(runs), threads, watch)
 
     def fold(
         self, step: Callable[..., Out], merge: Callable[[Out, Out], Out], watch: Watch, *known: Any
@@ -102,3 +148,26 @@ class LocalSales:
     @cached_property
     def _baskets_by_cell(self) -> Lists:
         return Lists.grouping(self.keys.cell)
+
+    def _blaming(self, error: LongBasketsError) -> str:
+        tid = self.keys.take(error.baskets[:20]).tid
+        names = sorted(tid.to_series() if tid.width == 1 else tid.rows())
+        baskets = counted(len(error.baskets), "long basket")
+        return (
+            f"{error.message} {baskets} does: {some(names) or 'that of its group'}. If those are "
+            "bulk orders, leave them out of the sales."
+        )
+
+
+class _Part(LocalSales):
+    """Few questions need a group's keys, so they are taken only when asked for."""
+
+    def __init__(self, ledger: Ledger, whole: LocalSales, baskets: Array) -> None:
+        self.ledger, self._whole, self._baskets = ledger, whole, baskets
+
+    @cached_property
+    def keys(self) -> BasketKeys:
+        return self._whole.keys.take(self._baskets)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LocalSales, (self.ledger, self.keys)

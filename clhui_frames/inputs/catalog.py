@@ -1,6 +1,6 @@
 """What was sold meets the taxonomy."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -88,7 +88,7 @@ def build_catalog(
         names = pl.DataFrame({"item": rows[key].cast(pl.String), "label": rows[listing.label]})
         named = sold_items.join(names, on="item")
         votes.append(_votes(named["node"].to_numpy(), named["label"], None))
-    taxonomy = replace(taxonomy, label_votes=votes)
+    taxonomy.label_votes = votes
     # Among children and parents, a misspelt category may also be a leaf that sells nothing.
     is_category = np.zeros(len(ids), bool)
     is_category[parent_node] = True

@@ -1,8 +1,8 @@
 """How people name a node: by its id, its label or the last part of its path."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from difflib import get_close_matches
-from itertools import islice
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
@@ -29,9 +29,11 @@ def look_up(taxonomy: Taxonomy, ids: pl.Series, keyword: str, *, ids_only: bool 
     """Like `find_nodes` for clean ids, with -1 where there is no such node."""
     names = standard_spelling(ids.cast(pl.String))
     nodes = np.full(len(names), -1, np.int32)
-    for spelling in islice(_spellings(taxonomy), 2 if ids_only else None):
+    for tier in range(2 if ids_only else 4):
+        spelling = _standard_spellings(taxonomy, tier)
         missing = pl.DataFrame({"name": names}).with_row_index().filter(pl.Series(nodes < 0))
-        known = pl.DataFrame({"name": standard_spelling(spelling)}).with_row_index("node")
+        named = spelling.is_in(missing["name"].implode()).arg_true()
+        known = pl.DataFrame({"node": named, "name": spelling.gather(named)})
         matches = missing.join(known, on="name").sort("index", "node")
         for index in matches.filter(pl.col("index").is_duplicated())["index"]:
             rivals = taxonomy.ids.gather(matches.filter(index=index)["node"])
@@ -48,7 +50,7 @@ def look_up(taxonomy: Taxonomy, ids: pl.Series, keyword: str, *, ids_only: bool 
 def suggest(taxonomy: Taxonomy, name: object) -> str:
     """A sentence with the nearest names, if any is near."""
     ids, labels = taxonomy.ids, taxonomy.labels
-    spellings = pl.concat(list(_spellings(taxonomy))[::-1]).str.to_lowercase()
+    spellings = pl.concat([_spellings(taxonomy, tier) for tier in (3, 2, 1, 0)]).str.to_lowercase()
     nodes = {text: place % taxonomy.size for place, text in enumerate(spellings)}
     nearest = [nodes[text] for text in get_close_matches(str(name).lower(), nodes)]
     names = [
@@ -58,12 +60,27 @@ def suggest(taxonomy: Taxonomy, name: object) -> str:
     return f" The nearest names are {', '.join(names)}." if names else ""
 
 
-def _spellings(taxonomy: Taxonomy) -> Iterator[pl.Series]:
-    """Each node's names, the most binding first."""
+_KNOWN: WeakKeyDictionary[Taxonomy, dict[int, pl.Series]] = WeakKeyDictionary()
+
+
+def _standard_spellings(taxonomy: Taxonomy, tier: int) -> pl.Series:
+    known = _KNOWN.setdefault(taxonomy, {})
+    if tier not in known:
+        known[tier] = standard_spelling(_spellings(taxonomy, tier))
+    return known[tier]
+
+
+def _spellings(taxonomy: Taxonomy, tier: int) -> pl.Series:
+    """Each node's name of one sort, the most binding first."""
     ids = taxonomy.ids.cast(pl.String)
-    yield ids
-    # An item is named by this path only in sales where its own name is under several categories.
-    parents = taxonomy.parent_ids.cast(pl.String)
-    yield pl.select(pl.concat_str(parents, ids, separator=SEPARATOR, ignore_nulls=True)).to_series()
-    yield taxonomy.labels
-    yield ids.str.split(SEPARATOR).list.last()
+    match tier:
+        case 0:
+            return ids
+        case 1:  # an item's id in sales where it is under several categories
+            parents = taxonomy.parent_ids.cast(pl.String)
+            return pl.select(
+                pl.concat_str(parents, ids, separator=SEPARATOR, ignore_nulls=True)
+            ).to_series()
+        case 2:
+            return taxonomy.labels
+    return ids.str.split(SEPARATOR).list.last()

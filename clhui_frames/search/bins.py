@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.compiling import Array, kernel, prefetch, record
-from .blocks import ROW
+from ..core.compiling import Array, inner_kernel, prefetch, record
 
 # One node's sums in a step. Between steps all bins are zero. `counts` has the rows in its low half
 # and their baskets in its high half, since one addition less is a tenth of the search's time.
@@ -23,13 +22,14 @@ class Scratch(NamedTuple):
     """The nodes whose bins are in use."""
 
 
-@kernel
-def weigh(spans: Array, entries: Array, scratch: Scratch) -> tuple[Array, int]:
-    """Fill the bins: each node's utility in the itemset, and a bound with later siblings too."""
-    count = np.uint64(0)
-    scanned = 0
-    for place, span in enumerate(spans):
-        _look_ahead(spans, place, entries)
+@inner_kernel
+def weigh(spans: Array, entries: Array, scratch: Scratch, touched: int) -> tuple[int, int]:
+    """Add to the bins: each node's utility in the itemset, and a bound with later siblings too.
+
+    `touched` bins are in use already. It returns how many are now, and the entries that it read.
+    """
+    count, scanned = np.uint64(touched), 0
+    for span in spans:
         start, stop = np.uint64(span.start), np.uint64(span.stop)
         base = with_later = span.utility
         counts = np.int64(span.baskets) * 2**32 + 1
@@ -45,28 +45,25 @@ def weigh(spans: Array, entries: Array, scratch: Scratch) -> tuple[Array, int]:
             tally.bound += with_later * (at != start)
             tally.counts += counts
         scanned += length(span)
-    return scratch.touched[:count], scanned
+    return int(np.int64(count)), scanned
 
 
-@kernel
-def _look_ahead(spans: Array, place: int, entries: Array) -> None:
-    """Once the blocks outgrow the cache, this saves a third of the search's time."""
-    soon = spans[np.uint64(min(place + 16, len(spans) - 1))]
-    prefetch(entries, soon.start)
-    prefetch(entries, soon.stop - 1)
+@inner_kernel
+def promise(scratch: Scratch, touched: int) -> int:
+    """The most that any node is worth, or may be with siblings."""
+    most = 0
+    for node in scratch.touched[:touched]:
+        most = max(most, scratch.bins[node].utility, scratch.bins[node].bound)
+    return most
 
 
-@kernel
-def length(span: np.record) -> int:
-    return int(np.int64(span.stop) - np.int64(span.start))
-
-
-@kernel
-def deliver(spans: Array, entries: Array, bins: Array, size: int) -> Array:
+@inner_kernel
+def deliver(spans: Array, entries: Array, bins: Array, rows: Array) -> None:
     """Give each branch its rows. Other nodes' rows go to a spare first place: that beats a jump."""
-    rows = np.empty(size + 1, ROW)
     for place, span in enumerate(spans):
-        _look_ahead(spans, place, entries)
+        soon = spans[np.uint64(min(place + 16, len(spans) - 1))]
+        prefetch(entries, soon.start)
+        prefetch(entries, soon.stop - 1)
         base, start, source, baskets = span.utility, span.start, span.source, span.baskets
         for at in range(np.uint64(start), np.uint64(span.stop)):
             tally, utility = bins[entries[at].node], entries[at].utility
@@ -74,12 +71,16 @@ def deliver(spans: Array, entries: Array, bins: Array, size: int) -> Array:
             tally.cursor += tally.is_delivered
             row.utility, row.start, row.stop = base + utility, start, at
             row.source, row.baskets = source, baskets
-    return rows[1:]
 
 
-@kernel
-def clear(touched: Array, bins: Array) -> None:
-    for node in touched:
-        tally = bins[node]
+@inner_kernel
+def clear(scratch: Scratch, touched: int) -> None:
+    for node in scratch.touched[:touched]:
+        tally = scratch.bins[node]
         tally.utility = tally.bound = tally.counts = 0
         tally.cursor = tally.is_delivered = 0
+
+
+@inner_kernel
+def length(span: np.record) -> int:
+    return int(np.int64(span.stop) - np.int64(span.start))

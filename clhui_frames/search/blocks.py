@@ -18,14 +18,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.baskets import Postings
+from ..core.baskets import Baskets
 from ..core.compiling import Array, kernel, record
-from ..core.lists import Lists
+from ..core.rolling import Roller, look_ahead, roll
 from .forest import Forest
 
 # An entry's `link` is its own block, or NO_BLOCK if the basket has none of its children. A header
-# has the parent's utility, and its `link` is where the block ends.
+# has the parent's utility, and its `link` is where the block ends. The small form holds nearly all
+# sales, and is faster by the quarter that it is smaller.
 ENTRY = record(utility="i8", node="u4", link="u4")
+SMALL_ENTRY = record(utility="i4", node="u4", link="u4")
 NO_BLOCK = 0
 
 # An itemset in one basket, or in several that have merged. The entries from `start` to `stop` may
@@ -40,63 +42,47 @@ class Blocks(NamedTuple):
     """The empty itemset in each basket. It spans the basket's roots."""
 
 
-def lay_out(forest: Forest, children: Lists) -> Blocks:
-    """`children` has each node's children and then the roots, in the order of their entries."""
-    parents = np.flatnonzero(children.lengths[:-1])
-    parents = parents[np.argsort(-forest.level[parents])]
-    postings = np.diff(forest.postings.offsets)
-    # An empty block's header is written too, and then written over, which takes one spare place.
-    entries = np.empty(2 + postings[parents].sum() + postings.sum(), ENTRY)
+def lay_out(forest: Forest) -> Blocks:
+    """The forest must be numbered family by family, each before its parent, and the roots last."""
+    totals = forest.ledger.totals
+    baskets = totals.baskets[forest.nodes]
+    # Room for each family's blocks. The spare parent at the end, -1, is that of the roots.
+    room = np.bincount(forest.parent % (forest.size + 1), baskets).astype(np.int64)
+    room[:-1] += baskets * (room[:-1] > 0)
+    ends = 1 + np.cumsum(room)
+
+    # With no taxonomy, rows merge, and an entry may come to hold all baskets.
+    most = totals.richest_basket if (forest.parent >= 0).any() else totals.gain
+    entries = np.empty(ends[-1], SMALL_ENTRY if (most + 1) * forest.base < 2**31 else ENTRY)
     blocks = Blocks(entries, np.empty(forest.basket_count, ROW))
-    _write_all(forest.postings, children, parents, np.zeros(postings.sum(), np.uint32), blocks)
+    roller = Roller.of(forest.nodes, forest.ledger.taxonomy, *forest.weights)
+    _write(forest.ledger.baskets, forest.ledger.order, roller, forest.parent, ends - room, blocks)
     return blocks
 
 
 @kernel
-def _write_all(
-    postings: Postings, children: Lists, parents: Array, links: Array, blocks: Blocks
+def _write(
+    baskets: Baskets, order: Array, roller: Roller, parents: Array, free: Array, blocks: Blocks
 ) -> None:
-    """Children come before their parents, so that each posting's link is known when it is used."""
+    """`free` is where each family's next entry goes."""
     entries, rows = blocks
     entries[NO_BLOCK].utility, entries[NO_BLOCK].link = 0, 0
-    free = 1
-    cursor = np.zeros(len(rows), np.uint32)  # for each basket, its block's size, then next place
-    for parent in parents:
-        family = children.values[children.offsets[parent] : children.offsets[parent + 1]]
-        _count_entries(postings, family, cursor)
-        own = range(np.uint64(postings.offsets[parent]), np.uint64(postings.offsets[parent + 1]))
-        for posting in own:
-            basket = postings.basket[posting]
-            size = cursor[basket]
-            entries[free].utility, entries[free].link = postings.units[posting], free + 1 + size
-            links[posting], cursor[basket] = free * (size > 0), free + 1
-            free += size + (size > 0)
-        _write_entries(postings, family, links, cursor, entries)
-        for posting in own:
-            cursor[postings.basket[posting]] = 0
-
-    roots = children.values[children.offsets[-2] :]
-    _count_entries(postings, roots, cursor)
-    for basket, row in enumerate(rows):
-        row.utility, row.start, row.stop, row.baskets = 0, free, free + cursor[basket], 1
-        cursor[basket], free = free, free + cursor[basket]
-    _write_entries(postings, roots, links, cursor, entries)
-
-
-@kernel
-def _count_entries(postings: Postings, family: Array, sizes: Array) -> None:
-    for child in family:
-        for basket in postings.basket[postings.offsets[child] : postings.offsets[child + 1]]:
-            sizes[basket] += 1
-
-
-@kernel
-def _write_entries(
-    postings: Postings, family: Array, links: Array, cursor: Array, entries: Array
-) -> None:
-    offsets = postings.offsets
-    for child in family:
-        for posting in range(np.uint64(offsets[child]), np.uint64(offsets[child + 1])):
-            entry = entries[cursor[postings.basket[posting]]]
-            entry.utility, entry.node, entry.link = postings.units[posting], child, links[posting]
-            cursor[postings.basket[posting]] += 1
+    block_of = np.zeros(len(free), np.uint32)  # in this basket
+    for place, basket in enumerate(order):
+        look_ahead(baskets, order, place)
+        first_root = free[-1]
+        for at in range(roll(baskets, basket, roller)):
+            node = roller.places[at]
+            parent = parents[node]
+            if parent >= 0 and block_of[parent] == NO_BLOCK:
+                block_of[parent] = free[parent]
+                entries[free[parent]].utility = roller.units[parent]
+                free[parent] += 1
+            entry = entries[free[parent]]
+            entry.utility, entry.node, entry.link = roller.units[node], node, block_of[node]
+            free[parent] += 1
+            # For a leaf this writes to NO_BLOCK, whose end is never used.
+            entries[block_of[node]].link = free[node]
+            roller.units[node] = block_of[node] = 0
+        row = rows[place]
+        row.utility, row.start, row.stop, row.baskets = 0, first_root, free[-1], 1

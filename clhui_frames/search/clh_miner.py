@@ -41,7 +41,7 @@ class Extensions(NamedTuple):
 
 def prepare_search(forest: Forest) -> Search:
     """Algorithm 1. The forest holds the nodes whose GWU reaches the threshold (lines 1 to 3)."""
-    postings = forest.postings
+    postings = forest.postings()
     elements = np.zeros(len(postings.basket), ELEMENT)
     elements["tid"], elements["iutil"] = postings.basket, postings.units
     lists = np.empty(forest.size, TU_LIST)

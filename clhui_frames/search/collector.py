@@ -2,38 +2,76 @@
 
 import threading
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
+from ..core.compiling import Array
 from ..core.itemsets import NO_ITEMSETS, Itemsets
+from ..core.ordering import in_result_order
 from ..core.progress import Watch
+from ..core.taxonomy import Taxonomy
 from ..errors import TooManyResultsError
 
 BATCH = 200_000
+SPARE_TIES = 64
+"""Up to this many rows beyond `top_k`, ties are cheaper to keep than to sort out."""
+
+
+class OverBudgetError(Exception):
+    """A search has done all the work that it was allowed."""
+
+
+class Goal(NamedTuple):
+    """What to collect."""
+
+    minutil: int
+    max_results: int | None = None
+    top_k: int | None = None
+    min_len: int = 1
+    budget: int | None = None
+    """In the units of `Effort.work`."""
+
+
+class Threshold(NamedTuple):
+    minutil: int
+    last: Array | None = None
+    """The members of the k-th row, which is worth `minutil`, once many rows have tied with it."""
 
 
 class Collector:
     def __init__(
         self,
-        minutil: int,
-        max_results: int | None,
+        goal: Goal,
+        taxonomy: Taxonomy,
         watch: Watch,
-        sift: Callable[[Itemsets], Itemsets] = lambda found: found,
-        top_k: int | None = None,
+        sift: Callable[[Itemsets], Itemsets] | None = None,
     ) -> None:
-        """`sift` applies the filters that cannot prune."""
-        self.minutil, self.max_results, self.watch = minutil, max_results, watch
-        self.sift, self.top_k = sift, top_k
-        self.seen = 0
+        """`sift` applies the floors on measures, which need more than the search knows."""
+        self.goal, self.taxonomy, self.watch, self.sift = goal, taxonomy, watch, sift
+        self.threshold = Threshold(goal.minutil)
+        self.seen = self.work = 0
         self._held = 0
         self._kept = NO_ITEMSETS
         self._fresh: list[Itemsets] = []
         self._lock = threading.Lock()
 
     @property
-    def batch(self) -> int:
+    def minutil(self) -> int:
+        return self.threshold.minutil
+
+    def batch(self, *, raises_itself: bool) -> int:
         """How many itemsets a search should find before it reports them."""
-        return min(BATCH, max(self.top_k, self.seen // 4, 64)) if self.top_k else BATCH
+        if not self.goal.top_k:
+            return min(BATCH, max(self.seen, BATCH // 20))
+        least = 2 * self.goal.top_k + 1000 if raises_itself else max(self.goal.top_k, 64)
+        return min(BATCH, max(least, self.seen // 4))
+
+    def spend(self, work: int) -> None:
+        with self._lock:
+            self.work += work
+        if self.goal.budget is not None and self.work > self.goal.budget:
+            raise OverBudgetError
 
     def add(self, found: Itemsets) -> None:
         """Take itemsets with their exact utilities."""
@@ -43,27 +81,38 @@ class Collector:
             self._held += found.size
             self.seen += found.size
             self.watch.found += found.size
-            if self.top_k and (self._is_over() or sum(f.size for f in self._fresh) >= self.batch):
+            top_k, fresh = self.goal.top_k, sum(found.size for found in self._fresh)
+            if top_k and (self._is_over() or fresh >= self.batch(raises_itself=False)):
                 self._settle()
             if self._is_over():
                 raise TooManyResultsError(
-                    f"More than {self.max_results:,} itemsets reach the threshold."
+                    f"More than {self.goal.max_results:,} itemsets reach the threshold."
                 )
 
     def result(self) -> Itemsets:
-        """All that passed; with `top_k`, the best, and those tied with the last of them."""
-        self._settle()
-        return self._kept
+        """All that passed; with `top_k`, the best, and perhaps some that tie with the last."""
+        with self._lock:
+            if self._fresh:
+                self._settle()
+            return self._kept
 
     def _is_over(self) -> bool:
-        return self.max_results is not None and self._held > self.max_results
+        return self.goal.max_results is not None and self._held > self.goal.max_results
 
     def _settle(self) -> None:
-        passed = self.sift(Itemsets.concat(self._fresh))
-        self._fresh = []
+        passed, self._fresh = Itemsets.concat(self._fresh), []
+        if self.goal.min_len > 1:
+            passed = passed.where(passed.members.lengths >= self.goal.min_len)
+        passed = self.sift(passed) if self.sift else passed
         kept = Itemsets.concat([self._kept, passed]) if self._kept.size else passed
-        if self.top_k and kept.size >= self.top_k:
-            self.minutil = int(np.partition(kept.utility, -self.top_k)[-self.top_k])
-            kept = kept.where(kept.utility >= self.minutil)
+        if (top_k := self.goal.top_k) and kept.size >= top_k:
+            minutil = int(np.partition(kept.utility, -top_k)[-top_k])
+            kept = kept.where(kept.utility >= minutil)
+            room = min(top_k + SPARE_TIES, self.goal.max_results or top_k + SPARE_TIES)
+            if kept.size > room or self.threshold.last is not None:
+                kept = in_result_order(kept, self.taxonomy, 1, self.watch).take(np.arange(top_k))
+                self.threshold = Threshold(minutil, kept.members.take(np.array([top_k - 1])).values)
+            else:
+                self.threshold = Threshold(minutil)
             self._held = kept.size
         self._kept = kept

@@ -12,80 +12,119 @@ from ..core.lists import Lists, batches, renumbering
 from ..errors import TooManyCandidatesError
 from . import clh_miner, feacp, refine
 from .collector import Collector
-from .forest import Forest, Limits, Search
+from .forest import NO_CUTOFF, Cutoff, Forest, Limits, Search
+from .proof import LongBasketsError, Prover
 from .query import Query
 from .scheduler import Effort, run_search
 from .twins import merge_twins, spell_out
 
 MIN_CANDIDATE_LIMIT = 10_000_000
+MOST_IN_A_HEAP = 1_000_000
 
 
 def search(ledger: Ledger, query: Query, collector: Collector) -> Effort:
     """Give the collector every itemset that meets the query and reaches its threshold."""
+    chosen = None
     if query.wanted:  # a row with a member at or under each of them is in no other baskets
-        ledger = ledger.take(ledger.containing(np.array(query.wanted)))
+        chosen = ledger.containing(np.array(query.wanted))
+        ledger = ledger.take(chosen)
     effort = Effort()
-    for levels in query.level_ranges:
-        effort = effort.plus(_search_levels(ledger, levels, query, collector))
+    try:
+        for levels in query.level_ranges:
+            effort = effort.plus(_search_levels(ledger, levels, query, collector))
+    except LongBasketsError as error:
+        error.baskets = error.baskets if chosen is None else chosen[error.baskets]
+        raise
     return effort
 
 
 def _search_levels(ledger: Ledger, levels: range, query: Query, collector: Collector) -> Effort:
-    taxonomy, totals = ledger.taxonomy, ledger.totals
+    taxonomy, totals, goal = ledger.taxonomy, ledger.totals, collector.goal
     if collector.minutil > totals.gain:
         return Effort()
-    nodes = np.flatnonzero(
-        (taxonomy.level >= levels.start)
-        & (taxonomy.level < levels.stop)
-        & (totals.weight >= collector.minutil)
-        & (totals.baskets >= query.min_baskets)
-    ).astype(np.int32)
+    is_heavy = (totals.weight >= collector.minutil) & (totals.baskets >= query.min_baskets)
+    if query.partners is not None:
+        is_heavy &= (query.partners.lengths > 0) | (totals.utility >= collector.minutil)
+    nodes = np.flatnonzero(is_heavy & query.candidates(levels, taxonomy)).astype(np.int32)
     if not len(nodes):
         return Effort()
-    prepared, twins = _prepare(ledger, nodes, query)
-    settle = _settler(ledger, nodes, collector)
+    prover = None
+    if (
+        not goal.top_k
+        and goal.max_results is not None
+        and Prover.applies(ledger, query, goal.max_results)
+    ):
+        prover = Prover(ledger, nodes, query, goal.minutil, goal.max_results)
+        prover.try_long_baskets()
+
+    # See `Forest`. Where the sums would not fit, or members overlap, results are counted again.
+    is_exact = taxonomy.is_tree and (totals.gain + 2) * (totals.loss + 1) < 2**63
+    base = totals.loss + 1 if is_exact else 1
+    is_sure = is_exact and query.is_met_by_refine(taxonomy) and collector.sift is None
+    top_k = goal.top_k if goal.top_k and goal.top_k <= MOST_IN_A_HEAP and is_sure else 0
+    rules = refine.Rules(0, bool(goal.top_k), top_k, goal.min_len)
+    prepared, twins = _prepare(ledger, nodes, base, query, rules)
+    settle = _settler(ledger, nodes, base, is_exact, collector)
+    rank = cache(lambda: taxonomy.rank[twins.reduce(np.minimum, twins.values)])
 
     def report(found: Itemsets) -> None:
         for batch in spell_out(found, twins):
-            collector.add(settle(batch.where(query.accepts(batch.members, taxonomy))))
+            if query.wanted or query.distinct_at_level:
+                batch = batch.where(query.accepts(batch.members, taxonomy))
+            collector.add(batch := settle(batch))
+            if prover:
+                prover.try_rows(batch, collector.seen)
             collector.watch.check()
 
     def limits(max_work: Array) -> Limits:
+        minutil, last = collector.threshold
         return Limits(
-            minutil=collector.minutil,
+            minutil=minutil * base,
             max_len=query.max_len,
             min_baskets=query.min_baskets,
-            max_found=collector.batch,
+            max_found=collector.batch(raises_itself=bool(top_k) and prepared.places is not None),
             max_work=max_work,
+            cutoff=NO_CUTOFF if last is None else Cutoff(taxonomy.rank[last], rank()),
         )
 
-    return run_search(prepared, limits, report, query.threads, collector.watch)
+    return run_search(prepared, limits, report, collector.spend, query.threads, collector.watch)
 
 
-def _prepare(ledger: Ledger, nodes: Array, query: Query) -> tuple[Search, Lists]:
+def _prepare(
+    ledger: Ledger, nodes: Array, base: int, query: Query, rules: refine.Rules
+) -> tuple[Search, Lists]:
     """Set up the algorithm: (its search, the nodes that each of its own stands for)."""
     taxonomy = ledger.taxonomy
-    parent = renumbering(nodes, taxonomy.size)[taxonomy.parent[nodes]]
-    twins = Lists.of_rows(nodes[:, None])
-    if query.algorithm == "refine":
+    place = renumbering(nodes, taxonomy.size)
+    parent, twins = place[taxonomy.parent[nodes]], Lists.of_rows(nodes[:, None])
+    if query.algorithm == "clh-miner":
+        return clh_miner.prepare_search(Forest.of(nodes, parent, ledger, base)), twins
+    # Refinement cannot use partners, since a pair may have a high lift where its parents have not.
+    if query.algorithm != "refine" or query.partners is not None:
+        partners = query.partners and query.partners.take(nodes)
+        if partners:
+            partners = partners.holding(place[partners.values]).where(place[partners.values] >= 0)
+        forest, prunes = Forest.of(nodes, parent, ledger, base), query.algorithm != "feacp-lu"
+        return feacp.prepare_search(forest, partners, prunes_subtrees=prunes), twins
+
+    covers, required = query.covers(taxonomy)
+    if not rules.is_ranked:  # each of a row's twins has a rank of its own
         twins, parent = merge_twins(nodes, parent, ledger.totals.lines[nodes])
         nodes = twins.reduce(np.minimum, twins.values)
-    forest = Forest.of(nodes, parent, ledger)
-    if query.algorithm == "clh-miner":
-        return clh_miner.prepare_search(forest), twins
-    if query.algorithm != "refine":
-        return feacp.prepare_search(forest, prunes_subtrees=query.algorithm == "feacp"), twins
-    covers, required = query.covers(taxonomy)
-    covers = twins.reduce(np.bitwise_or, covers[twins.values])
     # Siblings below the roots share their ancestor at `distinct_at_level`.
     takes_siblings = (parent < 0) | (query.distinct_at_level is None)
-    return refine.prepare_search(forest, covers, required, takes_siblings), twins
+    forest = Forest.of(nodes, parent, ledger, base)
+    rules = rules._replace(required=required)
+    prepared = refine.prepare_search(forest, covers[nodes], takes_siblings, rules)
+    return prepared, twins if prepared.places is None else twins.take(prepared.places)
 
 
-def _settler(ledger: Ledger, nodes: Array, collector: Collector) -> Callable[[Itemsets], Itemsets]:
-    """The searches add up members' gains. With losses or overlaps that is only a bound."""
-    taxonomy = ledger.taxonomy
-    if taxonomy.is_tree and not ledger.totals.loss:
+def _settler(
+    ledger: Ledger, nodes: Array, base: int, is_exact: bool, collector: Collector
+) -> Callable[[Itemsets], Itemsets]:
+    """Turns the worths that a search adds up into utilities."""
+    taxonomy, limit = ledger.taxonomy, collector.goal.max_results
+    if is_exact and base == 1:
         return lambda found: found
     counter = cache(lambda: ledger.counter(nodes))
     discarded = 0
@@ -95,15 +134,13 @@ def _settler(ledger: Ledger, nodes: Array, collector: Collector) -> Callable[[It
         candidates = found.size
         if not taxonomy.is_tree:
             found = found.where(~taxonomy.has_related(found.members))
-        utility = np.empty_like(found.utility)
-        for rows in batches(found.size, COUNT_BATCH):
+        utility = np.subtract(*np.divmod(found.utility, base))
+        for rows in () if is_exact else batches(found.size, COUNT_BATCH):
             utility[rows] = counter().count(found.members.take(rows)).utility
             collector.watch.check()
-        found = found._replace(utility=utility).where(utility >= collector.minutil)
+        found = found._replace(utility=utility).where(utility >= collector.goal.minutil)
         discarded += candidates - found.size
-        if collector.max_results is not None and discarded > max(
-            collector.max_results, MIN_CANDIDATE_LIMIT
-        ):
+        if limit is not None and discarded > max(limit, MIN_CANDIDATE_LIMIT):
             raise TooManyCandidatesError(
                 f"More than {discarded:,} itemsets reach the threshold until their negative "
                 "or shared lines are counted, and the search has not ended."

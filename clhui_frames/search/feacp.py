@@ -12,6 +12,7 @@ import numpy as np
 
 from ..core.baskets import Postings
 from ..core.compiling import Array, kernel, record
+from ..core.lists import Lists
 from .forest import Forest, Limits, Outcome, Search
 
 ENTRY = record(utility="i8", node="i8")
@@ -31,6 +32,11 @@ class Database(NamedTuple):
     parent: Array
     prunes_subtrees: bool
     """False for FEACP(lu), where every secondary item is primary."""
+    partners: Lists
+    """Our addition. If there are any lists, each node's has all that may be in a row with it."""
+
+
+NO_PARTNERS = Lists(np.zeros(1, np.int64), np.zeros(0, np.int32))
 
 
 class Projection(NamedTuple):
@@ -42,16 +48,17 @@ class Projection(NamedTuple):
     branches: Array
 
 
-def prepare_search(forest: Forest, *, prunes_subtrees: bool) -> Search:
+def prepare_search(forest: Forest, partners: Lists | None, *, prunes_subtrees: bool) -> Search:
     """Algorithm 1. The forest holds the secondary items of the empty set (lines 2 and 3)."""
     order = np.lexsort((-forest.weight, forest.level))
-    sizes = np.bincount(forest.postings.basket, minlength=forest.basket_count)
+    postings = forest.postings()
+    sizes = np.bincount(postings.basket, minlength=forest.basket_count)
     rows = np.zeros(forest.basket_count, ROW)
     rows["start"] = rows["stop"] = np.cumsum(sizes) - sizes
     entries = np.empty(sizes.sum(), ENTRY)
-    _sort_transactions(forest.postings, order, rows, entries)
+    _sort_transactions(postings, order, rows, entries)
 
-    database = Database(forest.parent, prunes_subtrees)
+    database = Database(forest.parent, prunes_subtrees, partners or NO_PARTNERS)
     everything = np.array([(NO_NODE, 0, len(rows))], BRANCH)
     root = Projection(np.empty(0, np.int32), entries, rows, everything)
     # The spare bin at the end is the parent, -1, of the roots.
@@ -73,7 +80,7 @@ def _search(database: Database, bins: Array, task: Projection, limits: Limits) -
     """Algorithm 2, with a stack in place of recursion."""
     found_members, found = [np.int32(0)][:0], [0][:0]
     visited = work = 0
-    is_under = np.zeros(len(bins), np.bool_)
+    marks = np.zeros(len(bins), np.bool_)
     stack = [task]
     while stack and work <= limits.max_work[0] and len(found) < 3 * limits.max_found:
         prefix = stack.pop()
@@ -101,7 +108,12 @@ def _search(database: Database, bins: Array, task: Projection, limits: Limits) -
         if len(members) == limits.max_len:
             continue
 
-        rows, entries = _project(database, branch.node, rows, prefix.entries, size, is_under)
+        if len(database.partners.offsets) > 1 and branch.node != NO_NODE:
+            rows, entries = _project_on(
+                database.partners, branch.node, rows, prefix.entries, size, marks
+            )
+        else:
+            rows, entries = _project(database, branch.node, rows, prefix.entries, size, marks)
         items = _fill_bins(database, rows, entries, bins)
         lists, branches = _keep_promising(database, rows, entries, items, bins, limits)
         if len(branches):
@@ -131,6 +143,29 @@ def _project(
         for entry in entries[row.start : row.stop]:
             is_under[entry.node] = False
     is_under[node] = False
+    return projected[:count], kept[:free]
+
+
+@kernel
+def _project_on(
+    partners: Lists, node: int, rows: Array, entries: Array, size: int, is_partner: Array
+) -> tuple[Array, Array]:
+    """Like `_project`, keeping only the new member's partners, of which none is under it."""
+    own = partners.values[partners.offsets[node] : partners.offsets[node + 1]]
+    for partner in own:
+        is_partner[partner] = True
+    projected, kept = np.empty(len(rows), ROW), np.empty(size, ENTRY)
+    count = free = 0
+    for row in rows[: len(rows) if len(own) else 0]:
+        start = free
+        for at in range(row.start, row.stop):
+            kept[free] = entries[at]
+            free += is_partner[entries[at].node]
+        projected[count].utility, projected[count].start = row.utility, start
+        projected[count].stop = free
+        count += free > start
+    for partner in own:
+        is_partner[partner] = False
     return projected[:count], kept[:free]
 
 

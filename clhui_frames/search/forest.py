@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..core.baskets import Postings, by_likeness
+from ..core.baskets import Postings
 from ..core.compiling import Array
 from ..core.ledger import Ledger
 from ..core.lists import Lists
@@ -13,36 +13,57 @@ from ..errors import InputError
 
 
 class Forest(NamedTuple):
-    """The nodes that can be members, numbered from 0, with their gains by basket."""
+    """The nodes that can be members, numbered from 0.
 
+    A search adds up *worths*: a line's gain times `base`, plus its loss if `base` is above 1. As
+    `base` is then more than all losses together, one sum holds an itemset's gains, which bound all
+    that lies under it, and its losses, which make the utility exact.
+    """
+
+    ledger: Ledger
+    nodes: Array
     parent: Array
     """-1 where the parent cannot be a member."""
-    level: Array
-    weight: Array
-    postings: Postings
-    basket_count: int
+    base: int
 
     @staticmethod
-    def of(nodes: Array, parent: Array, ledger: Ledger) -> "Forest":
-        baskets, taxonomy, totals = ledger.baskets, ledger.taxonomy, ledger.totals
+    def of(nodes: Array, parent: Array, ledger: Ledger, base: int) -> "Forest":
         # The searches index with 32 bits, and a posting takes up to two places.
-        if 2 * totals.baskets[nodes].sum() + baskets.size >= 2**32:
+        if 2 * ledger.totals.baskets[nodes].sum() + ledger.baskets.size >= 2**32:
             raise InputError(
                 "These sales have more than 2 billion pairs of basket and node, the limit for one "
                 "process. Raise minutil, or pass a Dask DataFrame."
             )
-        order = by_likeness(baskets, taxonomy, totals)
-        return Forest(
-            parent,
-            taxonomy.level[nodes],
-            totals.weight[nodes],
-            Postings.of(nodes, baskets, taxonomy, totals, gains_only=True, order=order),
-            baskets.size,
-        )
+        return Forest(ledger, nodes, parent, base)
 
     @property
     def size(self) -> int:
         return len(self.parent)
+
+    @property
+    def level(self) -> Array:
+        level: Array = self.ledger.taxonomy.level[self.nodes]
+        return level
+
+    @property
+    def weight(self) -> Array:
+        weight: Array = self.ledger.totals.weight[self.nodes]
+        return weight
+
+    @property
+    def basket_count(self) -> int:
+        return self.ledger.baskets.size
+
+    @property
+    def weights(self) -> tuple[int, int]:
+        """What a unit of gain, and one of loss, is worth."""
+        return self.base, int(self.base > 1)
+
+    def postings(self) -> Postings:
+        ledger = self.ledger
+        return Postings.of(
+            self.nodes, ledger.baskets, ledger.taxonomy, ledger.totals, self.weights, ledger.order
+        )
 
     def children(self, *keys: Array) -> Lists:
         """Each node's children, then the roots, sorted by these keys, the last key first."""
@@ -60,13 +81,25 @@ class Limits(NamedTuple):
     max_found: int
     max_work: Array
     """One number, which the scheduler lowers while a kernel runs when another thread is idle."""
+    cutoff: "Cutoff"
 
+
+class Cutoff(NamedTuple):
+    """The last row of a `top_k`, which is worth `minutil`, when many others tie with it."""
+
+    last: Array
+    """Its members' ranks in rising order, or none."""
+    rank: Array
+    """For each node of the search, its rank in the order of members."""
+
+
+NO_CUTOFF = Cutoff(np.zeros(0, np.int32), np.zeros(0, np.int32))
 
 Task: TypeAlias = Any
 """A named tuple of arrays whose `branches` are independent, so that slicing them splits it."""
 
 Outcome: TypeAlias = tuple[Array, Array, list[Task], int, int]
-"""What a kernel returns: the members of the itemsets found, end to end; their (length, utility,
+"""What a kernel returns: the members of the itemsets found, end to end; their (length, worth,
 baskets); the tasks that are left, oldest first; the candidates visited; and the work done."""
 
 
@@ -74,3 +107,5 @@ class Search(NamedTuple):
     root: Task
     make_explorer: Callable[[], Callable[[Task, Limits], Outcome]]
     """Called once by each thread, since an explorer has its own scratch space."""
+    places: Array | None = None
+    """For each node of the search, its number in the forest, where the search has its own."""

@@ -5,9 +5,8 @@ Merging is for sales with no taxonomy, where a row has no blocks that would set 
 
 import numpy as np
 
-from ..core.compiling import Array, kernel
+from ..core.compiling import Array, inner_kernel, kernel
 from .bins import Scratch, clear, length
-from .blocks import ENTRY
 
 
 @kernel
@@ -29,22 +28,22 @@ def narrow(
 
         touched = _weigh_rows(spans, entries, scratch)
         dropped = 0
-        for node in touched:
+        for node in scratch.touched[:touched]:
             dropped += scratch.bins[node].counts * (scratch.bins[node].bound < minutil)
         if dropped == size:
             spans = spans[:0]
         elif dropped * 8 > size or (merge and not is_copy and len(spans) > 1):
-            target = entries if is_copy else np.empty(size - dropped + 1, ENTRY)
+            target = entries if is_copy else np.empty(size - dropped + 1, entries.dtype)
             spans = _compact(spans, entries, target, merge, scratch.bins, minutil)
             entries, is_copy = target, True
-        clear(touched, scratch.bins)
+        clear(scratch, touched)
         if dropped * 4 <= size:
             return spans, entries
 
 
-@kernel
-def _weigh_rows(spans: Array, entries: Array, scratch: Scratch) -> Array:
-    """Fill the bins with the papers' local utility."""
+@inner_kernel
+def _weigh_rows(spans: Array, entries: Array, scratch: Scratch) -> int:
+    """Fill the bins with the papers' local utility, and count those in use."""
     count = np.uint64(0)
     for span in spans:
         whole = span.utility
@@ -57,7 +56,7 @@ def _weigh_rows(spans: Array, entries: Array, scratch: Scratch) -> Array:
                 count += np.uint64(1)
             tally.bound += whole
             tally.counts += 1
-    return scratch.touched[:count]
+    return int(np.int64(count))
 
 
 @kernel
@@ -91,7 +90,7 @@ def _compact(
     return spans[:count]
 
 
-@kernel
+@inner_kernel
 def _absorb(
     kept: np.record, span: np.record, entries: Array, start: np.uint64, stop: np.uint64
 ) -> bool:

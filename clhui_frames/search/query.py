@@ -9,6 +9,7 @@ from ..core.lists import Lists
 from ..core.taxonomy import Taxonomy
 
 UNLIMITED = 2**60
+MOST_COVERED = 62
 
 
 @dataclass(frozen=True)
@@ -22,17 +23,33 @@ class Query:
     """The nodes of `must_contain`."""
     distinct_at_level: int | None
     threads: int
+    partners: Lists | None = None
+    """For each node, the only ones that may be in a row with it."""
+
+    def candidates(self, levels: range, taxonomy: Taxonomy) -> Array:
+        """A mask of the nodes that can be members. One above a wanted node would shut it out."""
+        allowed: Array = (taxonomy.level >= levels.start) & (taxonomy.level < levels.stop)
+        if self.wanted and taxonomy.is_tree:
+            parents = taxonomy.parent[self.wanted]
+            allowed[taxonomy.lineage.take(parents[parents >= 0]).values] = False
+        return allowed
+
+    def is_met_by_refine(self, taxonomy: Taxonomy) -> bool:
+        """Whether refinement finds only rows that `accepts`."""
+        is_simple = len(self.wanted) <= MOST_COVERED and not (
+            self.wanted and self.distinct_at_level
+        )
+        return taxonomy.is_tree and is_simple
 
     def covers(self, taxonomy: Taxonomy) -> tuple[Array, int]:
-        """A bit for each wanted node: (those that each node is at, above or under; all of them).
+        """A bit for each wanted node: (those that each node is at or under; all of them).
 
-        Past 62 wanted nodes, and in a graph, the search prunes less and `accepts` does the rest.
+        Past MOST_COVERED, and in a graph, the search prunes less and `accepts` does the rest.
         """
         covers = np.zeros(taxonomy.size, np.int64)
-        wanted = self.wanted[:62] if taxonomy.is_tree else []
+        wanted = self.wanted[:MOST_COVERED] if taxonomy.is_tree else []
         for bit, node in enumerate(wanted):
             covers[taxonomy.at_or_under([node])] |= 1 << bit
-            covers[taxonomy.lineage.take(np.array([node])).values] |= 1 << bit
         return covers, (1 << len(wanted)) - 1
 
     def accepts(self, members: Lists, taxonomy: Taxonomy) -> Array:

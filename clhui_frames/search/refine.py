@@ -21,6 +21,7 @@ a step that refines a member *freezes* all those after it, and they are never re
 
 One more rule saves time. If no child of a member reaches the threshold here, or may with siblings,
 then none will in a more specific itemset, by the first argument. That member is frozen as well.
+Most refining steps end so, and they stop as soon as the rows that are left cannot make up for it.
 """
 
 from functools import partial
@@ -28,11 +29,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.compiling import Array, kernel, record
-from .bins import BIN, LOW_HALF, Scratch, clear, deliver, weigh
+from ..core.compiling import Array, inner_kernel, kernel, prefetch, record
+from ..core.lists import renumbering
+from . import dense
+from .bins import BIN, LOW_HALF, Scratch, clear, deliver, promise, weigh
 from .blocks import NO_BLOCK, ROW, lay_out
 from .forest import Forest, Limits, Outcome, Search
 from .narrowing import narrow
+from .ties import is_behind, replace_lowest, siblings_needed
 
 # `utility` decides whether the members are refined, and `bound` whether siblings are added.
 BRANCH = record(utility="i8", bound="i8", node="i8", start="u4", stop="u4")
@@ -41,16 +45,29 @@ BRANCH = record(utility="i8", bound="i8", node="i8", start="u4", stop="u4")
 MEMBER = record(node="i4", column="i4")
 FROZEN = NO_NODE = -1
 
-# `covers` has a bit for each node of `must_contain` that this one is at, above or under.
+# `covers` has a bit for each node of `must_contain` that this one is at or under.
 NODE = record(covers="i8", has_children="?", takes_siblings="?")
+
+
+class Rules(NamedTuple):
+    """What an itemset must be like, beside its `Limits`."""
+
+    required: int
+    """The bits that a result's members must cover."""
+    is_ranked: bool
+    """Whether only the best rows are wanted, so that the best branches should come first."""
+    top_k: int
+    """How many, if each that is found with `min_len` members is sure to count; else 0."""
+    min_len: int
 
 
 class Database(NamedTuple):
     entries: Array
     nodes: Array
-    required: int
-    """The bits that a result's members must cover."""
     is_flat: bool
+    base: int
+    """See `Forest`."""
+    rules: Rules
 
 
 class Step(NamedTuple):
@@ -64,33 +81,47 @@ class Step(NamedTuple):
     branches: Array
 
 
-def prepare_search(forest: Forest, covers: Array, required: int, takes_siblings: Array) -> Search:
-    # Lighter siblings are taken first, as their rows are few and their spans long. So are those
-    # that cover something: a branch that has passed them all by can then be cut.
-    children = forest.children(-forest.weight, covers != 0)
-    has_children = children.lengths[:-1] > 0
-    nodes = np.empty(forest.size, NODE)
-    nodes["covers"], nodes["has_children"] = covers, has_children
-    nodes["takes_siblings"] = takes_siblings
+class Workspace(NamedTuple):
+    """What one thread has to itself."""
 
-    entries, rows = lay_out(forest, children)
-    database = Database(entries, nodes, required, not has_children.any())
+    scratch: Scratch
+    spans: Array
+    table: dense.Table
+    best: Array
+    """A heap of the highest worths that it has found. The lowest is a threshold."""
+
+
+def prepare_search(forest: Forest, covers: Array, takes_siblings: Array, rules: Rules) -> Search:
+    # The siblings numbered highest are taken first. They are the lighter ones, whose rows are few
+    # and spans long, and those that cover something: a branch that has passed them by can be cut.
+    parent = forest.parent
+    depth = np.where(parent < 0, 0, forest.level)
+    order = np.lexsort((-forest.weight, covers != 0, parent, -depth))
+    parent = renumbering(order, forest.size)[parent[order]]
+    entries, rows = lay_out(forest._replace(nodes=forest.nodes[order], parent=parent))
+
+    nodes = np.empty(forest.size, NODE)
+    nodes["covers"], nodes["takes_siblings"] = covers[order], takes_siblings[order]
+    nodes["has_children"] = np.bincount(parent + 1, minlength=forest.size + 1)[1:]
+    database = Database(entries, nodes, bool(parent.max() < 0), forest.base, rules)
     branch = np.array([(0, np.iinfo("i8").max, NO_NODE, 0, len(rows))], BRANCH)
     root = Step(np.empty(0, MEMBER), np.empty((0, 0), np.uint32), entries, rows, branch)
 
-    def make_explorer() -> partial[Outcome]:  # it must not keep the forest's postings alive
+    def make_explorer() -> partial[Outcome]:
         scratch = Scratch(np.zeros(len(nodes), BIN), np.empty(len(nodes), np.uint32))
-        return partial(_explore, database, scratch)
+        best = np.zeros(max(rules.top_k, 1), np.int64)
+        space = Workspace(scratch, np.empty(len(rows) + 1, ROW), dense.Table.empty(), best)
+        return partial(_explore, database, space)
 
-    return Search(root, make_explorer)
+    return Search(root, make_explorer, order)
 
 
 @kernel
-def _explore(database: Database, scratch: Scratch, task: Step, limits: Limits) -> Outcome:
+def _explore(database: Database, space: Workspace, task: Step, limits: Limits) -> Outcome:
     """Take the branches depth first, until none is left or the slice of work is used up."""
     found_members, found = [np.int32(0)][:0], [0][:0]
     visited = work = 0
-    spans = np.empty(0, ROW)
+    scratch = space.scratch
     stack = [task]
     while stack and work <= limits.max_work[0] and len(found) < 3 * limits.max_found:
         step = stack.pop()
@@ -98,105 +129,185 @@ def _explore(database: Database, scratch: Scratch, task: Step, limits: Limits) -
         if len(step.branches) > 1:
             rest = step.branches[:-1]
             stack.append(Step(step.members, step.blocks, step.entries, step.rows, rest))
-        rows = step.rows[branch.start : branch.stop]
-        members, blocks = _project(database, step, branch.node, rows)
-        if len(spans) < len(rows):
-            spans = np.empty(len(rows), ROW)
+        rows, minutil = step.rows[branch.start : branch.stop], max(limits.minutil, space.best[0])
+        refines, extends = _is_open(database, step, branch, rows, minutil, limits)
+        work += 1
+        if not (refines or extends):
+            continue
+        members, blocks = _members_of(database, step, branch.node, len(rows))
 
         # Each turn refines one member. The last adds siblings instead, and freezes no member.
         stays_open = np.zeros(len(members), np.bool_)
-        for turn in range(len(members) + 1):
+        for turn in range(0 if refines else len(members), len(members) + extends):
             if turn < len(members):
-                if members[turn].column == FROZEN or branch.utility < limits.minutil:
+                if members[turn].column == FROZEN:
                     continue
-                entries = database.entries
-                live = _child_spans(rows, blocks[members[turn].column], entries, spans)
+                entries, own = database.entries, blocks[members[turn].column]
+                slack = branch.utility - minutil
+                count, touched, spent = _weigh_children(
+                    entries, step, turn, rows, own, space, slack
+                )
+                live = space.spans[:count]
             else:
-                if branch.bound < limits.minutil:
-                    continue
-                stays_open[:] = True
-                entries = step.entries
-                live = _sibling_spans(rows, spans)
+                live, entries = space.spans[: _sibling_spans(rows, space.spans)], step.entries
                 if len(members) + 1 < limits.max_len:
-                    live, entries = narrow(live, entries, database.is_flat, scratch, limits.minutil)
-
-            touched, scanned = weigh(live, entries, scratch)
-            visited += len(touched)
-            work += 16 + len(rows) + scanned
-            if not _any_promise(touched, scratch.bins, limits.minutil):
+                    live, entries = narrow(live, entries, database.is_flat, scratch, minutil)
+                touched, spent = weigh(live, entries, scratch, 0)
+                spent += len(rows)
+            visited += touched
+            work += 16 + spent
+            if promise(scratch, touched) < minutil:
+                clear(scratch, touched)
                 continue
+
+            if _is_small(database, members, len(live), touched):
+                tries = dense.finish(
+                    members,
+                    live,
+                    entries,
+                    scratch,
+                    touched,
+                    space.table,
+                    limits,
+                    found_members,
+                    found,
+                )
+                visited, work = visited + tries - touched, work + 8 * tries
+                clear(scratch, touched)
+                continue
+            if turn == len(members):
+                _reopen(step, members, stays_open, rows, blocks)
             kept = _without(members, turn, stays_open)
-            branches = _choose(database, kept, touched, scratch.bins, limits, found_members, found)
+            branches = _choose(database, kept, touched, space, limits, found_members, found)
             if len(branches):
-                delivered = deliver(live, entries, scratch.bins, branches[-1].stop)
-                stack.append(Step(kept, blocks, entries, delivered, branches))
-            clear(touched, scratch.bins)
+                delivered = np.empty(branches[-1].stop + 1, ROW)
+                deliver(live, entries, scratch.bins, delivered)
+                if database.rules.is_ranked:
+                    _put_best_last(branches)
+                stack.append(Step(kept, blocks, entries, delivered[1:], branches))
+            clear(scratch, touched)
             if turn < len(members):
                 stays_open[turn] = True
     return np.array(found_members), np.array(found), stack, visited, work
 
 
+@inner_kernel
+def _is_open(
+    database: Database, step: Step, branch: np.record, rows: Array, minutil: int, limits: Limits
+) -> tuple[bool, bool]:
+    """Whether a branch is still to be refined, and extended. The threshold may have risen."""
+    refines, extends = branch.utility >= minutil, branch.bound >= minutil
+    if len(limits.cutoff.last):
+        above_ties = limits.minutil + database.base
+        if refines and branch.utility < above_ties:
+            refines = not is_behind(step.members, branch.node, limits.cutoff)
+        if extends and branch.bound < above_ties:
+            needed = siblings_needed(rows, step.entries, database.base)
+            extends = len(step.members) + 1 + needed <= len(limits.cutoff.last)
+    return refines, extends
+
+
 @kernel
-def _project(database: Database, step: Step, node: int, rows: Array) -> tuple[Array, Array]:
-    """A branch's members, and the open ones' blocks in its rows."""
+def _members_of(database: Database, step: Step, node: int, rows: int) -> tuple[Array, Array]:
+    """A branch's members, and room for the open ones' blocks in its rows."""
     members = np.empty(len(step.members) + (node != NO_NODE), MEMBER)
-    is_category = node != NO_NODE and database.nodes[node].has_children
-    columns = int(is_category)
-    for place, member in enumerate(step.members):
-        members[place].node = member.node
-        members[place].column = FROZEN if member.column == FROZEN else columns
-        columns += member.column != FROZEN
-    if node != NO_NODE:
-        members[-1].node, members[-1].column = node, 0 if is_category else FROZEN
+    columns = 0
+    for place in range(len(members)):
+        if place < len(step.members):
+            members[place].node = step.members[place].node
+            is_open = step.members[place].column != FROZEN
+        else:
+            members[place].node, is_open = node, database.nodes[node].has_children
+        members[place].column = columns if is_open else FROZEN
+        columns += int(is_open)
+    return members, np.empty((columns, rows), np.uint32)
 
-    blocks = np.empty((columns, len(rows)), np.uint32)
-    if is_category:
+
+@inner_kernel
+def _find_blocks(step: Step, member: int, rows: Array, blocks: Array) -> None:
+    """The blocks of the member at this place, in some rows of a branch."""
+    if member == len(step.members):
         for row in range(len(rows)):
-            blocks[0, row] = step.entries[rows[row].stop].link
-    for place, member in enumerate(step.members):
-        if member.column != FROZEN:
-            old, new = np.uint32(member.column), np.uint32(members[place].column)
-            for row in range(len(rows)):
-                blocks[new, row] = step.blocks[old, rows[row].source]
-    return members, blocks
+            blocks[row] = step.entries[rows[row].stop].link
+    else:
+        column = np.uint32(step.members[member].column)
+        for row in range(len(rows)):
+            blocks[row] = step.blocks[column, rows[row].source]
 
 
-@kernel
-def _child_spans(rows: Array, blocks: Array, entries: Array, spans: Array) -> Array:
-    """The rows without one member, spanning its children.
+@inner_kernel
+def _reopen(step: Step, members: Array, stays_open: Array, rows: Array, blocks: Array) -> None:
+    """With a sibling added, a member whose step failed may succeed, so it needs all its blocks."""
+    for place, member in enumerate(members):
+        if member.column != FROZEN and not stays_open[place]:
+            _find_blocks(step, place, rows, blocks[member.column])
+        stays_open[place] = True
 
-    No load here waits for another, so the processor fetches many blocks from memory at once.
+
+@inner_kernel
+def _weigh_children(
+    entries: Array,
+    step: Step,
+    member: int,
+    rows: Array,
+    blocks: Array,
+    space: Workspace,
+    slack: int,
+) -> tuple[int, int, int]:
+    """Weigh a member's children, some rows at a time: (the spans, the bins in use, the work).
+
+    It gives up once even the best child has missed more than `slack` of what the rows are worth.
     """
-    count = np.uint64(0)
-    for source in range(len(rows)):
-        block, baskets = blocks[source], rows[source].baskets
-        utility, stop = rows[source].utility - entries[block].utility, entries[block].link
-        span = spans[count]
-        span.utility, span.start, span.stop = utility, block + 1, stop
-        span.source, span.baskets = source, baskets
-        count += np.uint64(block != NO_BLOCK)
-    return spans[:count]
+    size = min(max(len(rows) // 16, 32), 256)
+    count = touched = work = seen = best = 0
+    _find_blocks(step, member, rows[:size], blocks[:size])
+    for first in range(0, len(rows), size):
+        last, ahead = min(first + size, len(rows)), slice(first + size, first + 2 * size)
+        _find_blocks(step, member, rows[ahead], blocks[ahead])
+        start = count
+        for source in range(np.uint64(first), np.uint64(last)):
+            prefetch(entries, blocks[min(source + np.uint64(size), np.uint64(len(rows) - 1))])
+            block, row, span = blocks[source], rows[source], space.spans[np.uint64(count)]
+            span.utility = row.utility - entries[block].utility
+            span.start, span.stop = block + 1, entries[block].link
+            span.source, span.baskets = source, row.baskets
+            seen += row.utility
+            count += block != NO_BLOCK
+        touched, scanned = weigh(space.spans[start:count], entries, space.scratch, touched)
+        work += scanned + last - first
+        if seen - best > slack:
+            best = promise(space.scratch, touched)
+            if seen - best > slack:
+                break
+    return count, touched, work
 
 
-@kernel
-def _sibling_spans(rows: Array, spans: Array) -> Array:
-    """The rows that have later siblings."""
+@inner_kernel
+def _sibling_spans(rows: Array, spans: Array) -> int:
+    """List the rows that have later siblings, and count them."""
     count = np.uint64(0)
     for source in range(len(rows)):
         spans[count] = rows[source]
         spans[count].source = source
         count += np.uint64(rows[source].start < rows[source].stop)
-    return spans[:count]
+    return int(np.int64(count))
 
 
-@kernel
-def _any_promise(touched: Array, bins: Array, minutil: int) -> bool:
-    """Whether some node reaches the threshold or may. If none does, the bins are cleared."""
-    for node in touched:
-        if max(bins[node].utility, bins[node].bound) >= minutil:
-            return True
-    clear(touched, bins)
-    return False
+@inner_kernel
+def _is_small(database: Database, members: Array, rows: int, nodes: int) -> bool:
+    """Whether `dense.finish` can take over, which knows no rule but the limits."""
+    rules = database.rules
+    if not database.is_flat or rules.is_ranked or rows > dense.MAX_ROWS or nodes > dense.MAX_NODES:
+        return False
+    return _covered(database, members) == rules.required
+
+
+@inner_kernel
+def _covered(database: Database, members: Array) -> int:
+    covered = 0
+    for member in members[: len(members) if database.rules.required else 0]:
+        covered |= database.nodes[member.node].covers
+    return covered
 
 
 @kernel
@@ -213,35 +324,41 @@ def _without(members: Array, dropped: int, stays_open: Array) -> Array:
 def _choose(
     database: Database,
     members: Array,
-    touched: Array,
-    bins: Array,
+    touched: int,
+    space: Workspace,
     limits: Limits,
     found_members: list[np.int32],
     found: list[int],
 ) -> Array:
     """Report the step's results, and make a branch of each itemset that may lead to more."""
-    covered, any_open = 0, False
+    rules, covered, any_open = database.rules, _covered(database, members), False
     for member in members:
-        covered |= database.nodes[member.node].covers
         any_open |= member.column != FROZEN
     has_room = len(members) + 1 < limits.max_len
 
-    branches = np.empty(len(touched), BRANCH)
+    branches = np.empty(touched, BRANCH)
     count = cursor = 0
-    for node in touched:
-        tally, facts = bins[node], database.nodes[node]
+    for node in space.scratch.touched[:touched]:
+        tally, facts = space.scratch.bins[node], database.nodes[node]
         rows, baskets = tally.counts & LOW_HALF, tally.counts >> 32
         if baskets < limits.min_baskets:
             continue
-        covers_all = covered | facts.covers == database.required
-        is_result = covers_all and tally.utility >= limits.minutil
+        minutil = max(limits.minutil, space.best[0])
+        covers_all = covered | facts.covers == rules.required
+        is_result = covers_all and tally.utility >= minutil
+        if is_result and len(limits.cutoff.last) and tally.utility < limits.minutil + database.base:
+            is_result = not is_behind(members, int(np.int64(node)), limits.cutoff)
         if is_result:
             for member in members:
                 found_members.append(member.node)
             found_members.append(np.int32(node))
             found.extend((len(members) + 1, tally.utility, baskets))
+            if rules.top_k and len(members) + 1 >= rules.min_len:
+                gains, losses = divmod(tally.utility, database.base)
+                if gains > losses and (gains - losses) * database.base > space.best[0]:
+                    replace_lowest(space.best, (gains - losses) * database.base)
         refines = is_result and (any_open or facts.has_children)
-        extends = has_room and facts.takes_siblings and tally.bound >= limits.minutil
+        extends = has_room and facts.takes_siblings and tally.bound >= minutil
         extends &= covers_all or facts.covers != 0
         if refines or extends:
             branch = branches[count]
@@ -250,3 +367,21 @@ def _choose(
             tally.cursor, tally.is_delivered = cursor + 1, 1
             count, cursor = count + 1, cursor + rows
     return branches[:count]
+
+
+@kernel
+def _put_best_last(branches: Array) -> None:
+    """A Shell sort. Taken best first, branches lead straight to rows that raise the threshold."""
+    held, gap = np.empty(1, BRANCH), len(branches)
+    while gap > 1:
+        gap = gap // 3 | 1
+        for place in range(gap, len(branches)):
+            held[0] = branches[place]
+            worth = max(held[0].utility, held[0].bound)
+            while (
+                place >= gap
+                and max(branches[place - gap].utility, branches[place - gap].bound) > worth
+            ):
+                branches[place] = branches[place - gap]
+                place -= gap
+            branches[place] = held[0]

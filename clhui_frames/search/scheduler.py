@@ -14,7 +14,7 @@ from ..core.threads import in_threads
 from .forest import Limits, Search, Task
 
 # In rows and entries scanned: a few hundredths of a second, and a few ten-thousandths.
-FULL_SLICE = 20_000_000
+FULL_SLICE = 5_000_000
 SHORT_SLICE = 100_000
 
 
@@ -30,6 +30,7 @@ def run_search(
     search: Search,
     limits: Callable[[Array], Limits],
     report: Callable[[Itemsets], None],
+    spend: Callable[[int], None],
     threads: int,
     watch: Watch,
 ) -> Effort:
@@ -39,6 +40,7 @@ def run_search(
     def work() -> Effort:
         explore, effort = search.make_explorer(), Effort()
         stack: list[Task] = []
+        paid = 0
         try:
             while (task := pool.next_task(stack)) is not None:
                 members, found, left, *spent = explore(task, limits(pool.max_work))
@@ -48,6 +50,9 @@ def run_search(
                 if len(found):
                     lengths, utility, baskets = found.reshape(-1, 3).T
                     report(Itemsets(Lists.of_lengths(lengths, members), utility, baskets))
+                if stack:  # a search that has just ended is not over its budget
+                    spend(effort.work - paid)
+                    paid = effort.work
                 watch.check()
         finally:
             pool.close()

@@ -1,8 +1,9 @@
 """Finds a threshold that k itemsets reach, by lowering it in steps.
 
 A search can take fifty times as long for a threshold a sixth lower, so each step is sized from how
-fast the work grew over the one before. Within a search, the collector raises the threshold as soon
-as it holds k rows.
+fast the work grew over the one before. That cannot foresee a cliff, so each search also has a
+budget, and one that exceeds it is tried again half way back. Within a search, the threshold rises
+as soon as k rows are found.
 """
 
 from collections.abc import Callable
@@ -13,33 +14,50 @@ from ..core.itemsets import NO_ITEMSETS, Itemsets
 from ..errors import TooManyCandidatesError
 
 WORK_GROWTH = 6
-"""How many times the last search's work the next may do."""
+"""How many times the last search's work the next should do."""
+BUDGET_GROWTH = 30
+"""And how many times it may."""
+LEAST_BUDGET = 5_000_000
+FEW_LINES = 50_000
 
 
 class Round(NamedTuple):
     minutil: int
     found: Itemsets
     work: int
+    is_complete: bool = True
 
 
-def lower_until(k: int, highest: int, lowest: int, search: Callable[[int], Round]) -> Itemsets:
+def lower_until(
+    k: int, highest: int, lowest: int, lines: int, search: Callable[[int, int], Round]
+) -> Itemsets:
     """Search downwards until k itemsets are found, or `lowest` has been tried.
 
-    No itemset is worth more than `highest`.
+    No itemset is worth more than `highest`. `search` takes a threshold and a budget.
     """
     before, last = None, Round(highest + 1, NO_ITEMSETS, 0)
-    too_low = 0
+    budget, too_low = max(LEAST_BUDGET, 10 * lines), 0
+    # On few lines, setting a search up costs more than running it, so one search is best.
+    step = lowest if lines <= FEW_LINES else None
     while last.found.size < k and last.minutil > lowest:
-        lowered = max(int(last.minutil * _next_ratio(before, last, k)), lowest)
-        if too_low:
-            lowered = max(lowered, (too_low + last.minutil) // 2)
+        minutil = step or max(int(last.minutil * _next_ratio(before, last, k)), lowest)
+        if too_low:  # no budget would help down there
+            minutil = max(minutil, (too_low + last.minutil) // 2)
+        minutil, step = min(minutil, last.minutil - 1), None
         try:
-            before, last = last, search(min(lowered, last.minutil - 1))
+            tried = search(minutil, budget)
         except TooManyCandidatesError:
-            # Partitions cannot raise a threshold as they go, so a step may fall off a cliff.
-            if last.minutil - lowered <= max(1, last.minutil // 1000):
+            if last.minutil - minutil <= max(1, last.minutil // 1000):
                 raise
-            too_low = lowered
+            too_low = minutil
+            continue
+        if tried.is_complete:
+            before, last, budget = last, tried, max(budget, BUDGET_GROWTH * tried.work)
+            continue
+        if tried.found.size >= k:  # no lower threshold is needed
+            minutil = lowest = int(tried.found.utility.min())
+        budget *= 2
+        step = max((minutil + last.minutil) // 2, lowest)
     return last.found
 
 

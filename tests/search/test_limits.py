@@ -104,24 +104,42 @@ def test_ctrl_c_stops_an_endless_search_and_its_threads(algorithm, by, press_ctr
     assert len(mine_clhui(one_basket(3), minutil=1, algorithm=algorithm)) == 7
 
 
-def test_progress_shows_when_asked_and_suggests_max_len_on_very_long_work(capsys, monkeypatch):
+def test_progress_shows_when_asked(capsys):
     mine_clhui(one_basket(3), minutil=1)
     assert capsys.readouterr().err == ""
-    monkeypatch.setattr(progress, "VERY_LONG_SECONDS", 0)
     mine_clhui(one_basket(3), minutil=1, progress=True)
-    shown = capsys.readouterr().err
-    assert "7 itemsets" in shown
-    assert "max_len" in shown
+    assert "Mining, 7 itemsets" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(("long_seconds", "shows"), [(0, True), (1000, False)])
-def test_progress_shows_by_itself_on_long_work_in_a_terminal(
-    capsys, monkeypatch, long_seconds, shows
+ENDLESS = {"minutil": 30, "max_results": None, "min_len": 60, "top_k": 10**9, "algorithm": "feacp"}
+
+
+@pytest.mark.parametrize(
+    ("is_terminal", "progress_keyword"), [(True, None), (False, None), (False, False)]
+)
+def test_long_work_says_how_far_it_has_come(
+    capsys, caplog, monkeypatch, is_terminal, progress_keyword
 ):
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    monkeypatch.setattr(progress, "LONG_SECONDS", long_seconds)
-    mine_clhui(one_basket(3), minutil=1)
-    assert ("Mining" in capsys.readouterr().err) == shows
+    mine_clhui(one_basket(3), top_k=1, algorithm="feacp")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    monkeypatch.setattr(progress, "BAR_SECONDS", 0.2)
+    monkeypatch.setattr(progress, "LOG_SECONDS", 0.3)
+    with pytest.raises(
+        TimeoutError, match=r"timeout=1\. Mining, [\d,]+ itemsets so far.*max_len=3"
+    ):
+        mine_clhui(one_basket(60), timeout=1, progress=progress_keyword, **ENDLESS)
+    bar, log = capsys.readouterr().err, caplog.text
+    assert ("itemsets so far" in bar and "quicker" in bar) == is_terminal
+    assert ("itemsets so far" in log and "quicker" in log) == (
+        not is_terminal and progress_keyword is None
+    )
+
+
+def test_the_timeout_covers_loading_and_every_question():
+    with pytest.raises(TimeoutError, match="Less data"):
+        mine_clhui(*sample(), "5%", timeout=1e-9)
+    with pytest.raises(TimeoutError):
+        prepare(*sample()).measure_itemsets([["Wine"]], timeout=1e-9)
 
 
 def run_script(script, **environment):

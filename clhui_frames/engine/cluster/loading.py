@@ -15,6 +15,7 @@ import pandas as pd
 import polars as pl
 
 from ...core.compiling import Array
+from ...core.progress import Watch
 from ...frames.faults import RowsError
 from ...frames.ids import clean_ids, factorize_rows, in_one_spelling, standard_spelling
 from ...frames.keys import stacked, stacked_frames
@@ -76,10 +77,15 @@ class Partition(NamedTuple):
 
 
 def load_partitions(
-    table: PartitionedTable, taxonomy_table: Table | None, layout: Layout, options: DataOptions
+    table: PartitionedTable,
+    taxonomy_table: Table | None,
+    layout: Layout,
+    options: DataOptions,
+    watch: Watch,
 ) -> Loaded:
     columns = [*layout.sales.ids, *layout.sales.worth.columns]
-    survey = _over_parts(table.parts(columns), _survey, Survey.merged, layout.sales)
+    watch.begin("Reading the sales")
+    survey = _over_parts(table.parts(columns), _survey, Survey.merged, layout.sales, watch)
     if survey.findings:
         survey.findings.report()
     catalog = build_catalog(survey.products, survey.line_counts, taxonomy_table, layout, options)
@@ -87,13 +93,15 @@ def load_partitions(
     cell, cells = number_cells(spelled, layout.sales.by)
     known = Plan(layout.sales, survey._replace(head=pl.DataFrame(), findings=None), catalog, cell)
     plan = shared(known)
-    extent = _over_parts(table.parts(columns), _extent, Extent.merged, plan)
-    scale = fit_scale(extent, catalog, layout)
     line_count = int(survey.line_counts.sum())
+    watch.begin(f"Checking {line_count:,} lines")
+    extent = _over_parts(table.parts(columns), _extent, Extent.merged, plan, watch)
+    scale = fit_scale(extent, catalog, layout)
     warn_of_repeated_totals(survey.head, layout.sales)
     again_at = max(survey.again_at, min(line_count - 1, SAMPLE_ROWS))
     warn_of_recurring_baskets(table, layout.sales, line_count, again_at)
 
+    watch.begin("Gathering the baskets")
     workers, most_lines = capacity()
     keys = survey.extremes.clear()
     no_lines = Lines(
@@ -108,21 +116,27 @@ def load_partitions(
     )
     partitions = kept([task(_attempt, _gather, frame, plan) for frame in together.to_delayed()])
 
-    counts = _outcome([task(_counts_of, partition) for partition in partitions], LineCounts.plus)
+    counts = _outcome(
+        [task(_counts_of, partition) for partition in partitions], LineCounts.plus, watch
+    )
     parts = [partition.sales for partition in partitions]
     sales = ClusterSales(parts, catalog.taxonomy, most_lines)
     return Loaded(sales, cells, scale, summarize(sales, counts, catalog, scale, layout), layout)
 
 
 def _over_parts(
-    parts: Sequence[Lazy], step: Callable[..., Any], merge: Callable[[Any, Any], Any], known: Any
+    parts: Sequence[Lazy],
+    step: Callable[..., Any],
+    merge: Callable[[Any, Any], Any],
+    known: Any,
+    watch: Watch,
 ) -> Any:
-    return _outcome([task(_attempt, step, part, known) for part in parts], merge)
+    return _outcome([task(_attempt, step, part, known) for part in parts], merge, watch)
 
 
-def _outcome(outcomes: Sequence[Lazy], merge: Callable[[Any, Any], Any]) -> Any:
+def _outcome(outcomes: Sequence[Lazy], merge: Callable[[Any, Any], Any], watch: Watch) -> Any:
     """Merge what a step made of each part. Bad rows are counted over all parts."""
-    outcome = run(merged(partial(_merge_outcomes, merge), outcomes))
+    outcome = run(merged(partial(_merge_outcomes, merge), outcomes), watch)
     if isinstance(outcome, RowsError):
         raise outcome
     return outcome

@@ -5,7 +5,7 @@ threshold reaches its share in at least one, so the partitions' results hold eve
 recounted over all partitions.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from operator import add
@@ -13,22 +13,22 @@ from typing import Any
 
 import numpy as np
 
-from ...core.baskets import Baskets, Totals
+from ...core.baskets import Totals
 from ...core.compiling import Array
 from ...core.counting import Counts
 from ...core.itemsets import Itemsets
-from ...core.ledger import Ledger
 from ...core.lists import Lists
 from ...core.ordering import sort_members
+from ...core.pairs import Floors, PairCounts, PairTable, in_runs
 from ...core.progress import Watch
 from ...core.taxonomy import Taxonomy
 from ...errors import TooManyCandidatesError, TooManyResultsError
-from ...search.collector import Collector
-from ...search.driver import MIN_CANDIDATE_LIMIT, search
+from ...search.collector import Collector, Goal
+from ...search.driver import MIN_CANDIDATE_LIMIT
 from ...search.query import Query
 from ...search.scheduler import Effort
-from ..sales import LocalSales, Out
-from .tasks import Lazy, kept, merged, run, shared, task
+from ..sales import PAIR_BATCH, LocalSales, Out
+from .tasks import Lazy, kept, merged, run, shared, stopping_tasks, task
 
 # If one basket alone is worth more than a partition's part of the threshold, nearly all of its
 # subsets become candidates.
@@ -52,8 +52,20 @@ class ClusterSales:
     def under(self, taxonomy: Taxonomy) -> "ClusterSales":
         return ClusterSales(self._each(LocalSales.under, taxonomy), taxonomy, self.most_lines)
 
-    def split_off(self, cells: Array) -> "ClusterSales":
+    def split_off(self, cells: Array, kept: Array) -> "ClusterSales":
         return ClusterSales(self._each(LocalSales.split_off, cells), self.taxonomy, self.most_lines)
+
+    def pairs(
+        self, nodes: Array, floors: Floors, threads: int, watch: Watch
+    ) -> Iterator[PairCounts]:
+        """A floor holds for the sums, so each partition must list all the pairs that it has."""
+        tables = kept(self._each(_pair_table, nodes))
+        for firsts in in_runs(self.totals.baskets[nodes], PAIR_BATCH * len(tables)):
+            counts = [task(PairTable.pairs_of, table, firsts, Floors()) for table in tables]
+            yield run(task(_passing, merged(PairCounts.plus, counts), floors), watch)
+
+    def keep_index(self) -> None:
+        """Not here: Dask could neither see that memory nor spill it."""
 
     def fold(
         self, step: Callable[..., Out], merge: Callable[[Out, Out], Out], watch: Watch, *known: Any
@@ -64,18 +76,25 @@ class ClusterSales:
     def search(self, query: Query, collector: Collector) -> Effort:
         if collector.minutil > self.totals.gain:
             return Effort()
-        teams = self._teams(collector.minutil)
-        is_whole = len(teams) == 1
-        limit = collector.max_results
-        if limit is not None and (collector.top_k or not is_whole):
+        goal, teams = collector.goal, self._teams(collector.minutil)
+        is_whole, limit = len(teams) == 1, goal.max_results
+        if limit is not None and (goal.top_k or not is_whole):
             limit = max(limit, MIN_CANDIDATE_LIMIT)
+        if not (is_whole and collector.sift is None):  # a part cannot tell which rows are the best
+            goal = goal._replace(top_k=None, min_len=1)
+        if is_whole and len(self.partitions) > 1:
+            collector.watch.remark = (
+                "one worker mines all the sales, as the threshold is too near one basket's worth "
+                "to be split. A higher minutil would use them all"
+            )
         local = query if is_whole else replace(query, min_baskets=1, threads=1)
-        stake = collector.minutil, self.totals.gain
-        found = [task(_candidates, team, local, stake, limit) for team in teams]
+        stake = goal._replace(max_results=limit), self.totals.gain
         try:
-            candidates, effort = run(merged(_united, found), collector.watch)
+            with stopping_tasks() as is_stopped:
+                found = [task(_candidates, team, local, stake, is_stopped) for team in teams]
+                candidates, effort = run(merged(_united, found), collector.watch)
         except TooManyResultsError:
-            if is_whole and not collector.top_k:
+            if is_whole and not collector.goal.top_k:
                 raise
             raise TooManyCandidatesError(
                 f"One of {len(teams)} partitions has more than {limit:,} candidates, as happens "
@@ -91,7 +110,8 @@ class ClusterSales:
     def count(self, itemsets: Lists, threads: int, watch: Watch) -> Counts:
         if not itemsets.size:
             return Counts(*np.zeros((3, 0), np.int64))
-        return self.fold(_count, Counts.plus, watch, itemsets)
+        with stopping_tasks() as is_stopped:
+            return self.fold(_count, Counts.plus, watch, itemsets, is_stopped)
 
     def _each(self, step: Callable[..., Any], *known: Any) -> list[Lazy]:
         arguments = list(map(shared, known))
@@ -99,7 +119,7 @@ class ClusterSales:
 
     def _teams(self, minutil: int) -> list[list[Lazy]]:
         """Partitions to mine as one: enough of them to keep shares safe, if memory allows."""
-        lines = int(self.totals.by_size @ np.arange(len(self.totals.by_size)))
+        lines = self.totals.line_count
         safe = minutil // (SHARE_IN_BASKETS * self.totals.richest_basket)
         count = min(len(self.partitions), max(safe, -(-lines // self.most_lines)))
         return [self.partitions[first::count] for first in range(count)]
@@ -111,23 +131,27 @@ def _tallied(sales: LocalSales) -> LocalSales:
 
 
 def _candidates(
-    team: list[LocalSales], query: Query, stake: tuple[int, int], limit: int | None
+    team: list[LocalSales], query: Query, stake: tuple[Goal, int], is_stopped: Callable[[], bool]
 ) -> tuple[Lists, Effort]:
-    ledger = team[0].ledger
-    if len(team) > 1:
-        ledger = Ledger(Baskets.concat([part.ledger.baskets for part in team]), ledger.taxonomy)
-    minutil, all_gains = stake
-    share = max(1, -(-minutil * ledger.totals.gain // all_gains))
-    with Watch() as watch:
-        collector = Collector(share, limit, watch)
-        effort = search(ledger, query, collector)
-    return sort_members(collector.result().members, ledger.taxonomy), effort
+    sales, (goal, all_gains) = LocalSales.concat(team), stake
+    share = max(1, -(-goal.minutil * sales.totals.gain // all_gains))
+    watch = Watch(is_stopped=is_stopped)
+    collector = Collector(goal._replace(minutil=share), sales.taxonomy, watch)
+    effort = sales.search(query, collector)
+    return sort_members(collector.result().members, sales.taxonomy), effort
+
+
+def _pair_table(sales: LocalSales, nodes: Array) -> PairTable:
+    return PairTable.of(nodes, sales.ledger)
+
+
+def _passing(pairs: PairCounts, floors: Floors) -> PairCounts:
+    return pairs.take(floors.passed_by(pairs))
 
 
 def _united(first: tuple[Lists, Effort], second: tuple[Lists, Effort]) -> tuple[Lists, Effort]:
     return Lists.concat([first[0], second[0]]).distinct(), first[1].plus(second[1])
 
 
-def _count(sales: LocalSales, itemsets: Lists) -> Counts:
-    with Watch() as watch:
-        return sales.count(itemsets, 1, watch)
+def _count(sales: LocalSales, itemsets: Lists, is_stopped: Callable[[], bool]) -> Counts:
+    return sales.count(itemsets, 1, Watch(is_stopped=is_stopped))

@@ -1,7 +1,9 @@
 """The little that the package needs of Dask, beside its shuffle."""
 
-from collections.abc import Callable, Sequence
-from functools import reduce
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial, reduce
 from typing import Any, TypeAlias
 
 import dask
@@ -46,7 +48,49 @@ def run(value: Any, watch: Watch | None = None) -> Any:
     """Compute on the caller's client, or else on Dask's default scheduler."""
     if watch is None:
         return value.compute()
-    return next(in_threads(run, [value], 1, watch))
+    if (client := _client()) is None:
+        return next(in_threads(run, [value], 1, watch))
+    future = client.compute(value)
+    try:
+        return next(in_threads(lambda _: future.result(), [None], 1, watch))
+    except BaseException:
+        future.cancel()
+        raise
+
+
+_stopped: set[str] = set()
+"""In each process, the calls whose tasks should give up."""
+
+
+@contextmanager
+def stopping_tasks() -> Iterator[Callable[[], bool]]:
+    """Give a check for tasks to poll, which turns true if the block fails, by Ctrl-C too.
+
+    Dask cancels only the tasks that have not started.
+    """
+    call = uuid.uuid4().hex
+    try:
+        yield partial(_is_stopped, call)
+    except BaseException:
+        _stop(call)
+        if (client := _client()) is not None:
+            client.run(_stop, call, on_error="ignore")
+        raise
+
+
+def _stop(call: str) -> None:
+    _stopped.add(call)
+
+
+def _is_stopped(call: str) -> bool:
+    return call in _stopped
+
+
+def _client() -> Any:
+    try:
+        return default_client()
+    except ValueError:
+        return None
 
 
 def gathered(values: Sequence[Lazy]) -> list[Any]:
@@ -60,10 +104,8 @@ def kept(values: Sequence[Lazy]) -> list[Lazy]:
 
 def capacity() -> tuple[int, int]:
     """(How many tasks run at once, how many lines one of them can mine.)"""
-    try:
-        workers = list(default_client().scheduler_info(n_workers=-1)["workers"].values())
-    except ValueError:  # there is no client
-        workers = []
+    client = _client()
+    workers = list(client.scheduler_info(n_workers=-1)["workers"].values()) if client else []
     threads = sum(worker["nthreads"] for worker in workers)
     memory = [w["memory_limit"] // w["nthreads"] for w in workers if w["memory_limit"]]
     lines = min(memory) // MEMORY_PER_LINE if memory else DEFAULT_PARTITION_LINES

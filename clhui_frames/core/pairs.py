@@ -1,0 +1,141 @@
+"""Counts every pair of some nodes that meets in a basket, in memory that grows with the lines."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .baskets import Baskets
+from .compiling import Array, kernel, prefetch, record
+from .ledger import Ledger
+from .lists import offsets_of
+from .rolling import Roller, roll
+
+TALLY = record(baskets="i8", first_units="i8", second_units="i8", weight="i8")
+
+
+class PairCounts(NamedTuple):
+    """Sums over baskets, so those of the parts of the data add up. Nodes are known by places."""
+
+    first: Array
+    second: Array
+    baskets: Array
+    first_units: Array
+    """The first node's utility in the baskets that hold both."""
+    second_units: Array
+    weight: Array
+    """The gains of those whole baskets."""
+
+    @staticmethod
+    def concat(parts: "list[PairCounts]") -> "PairCounts":
+        return PairCounts(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def take(self, chosen: Array) -> "PairCounts":
+        return PairCounts(*(column[chosen] for column in self))
+
+    def plus(self, other: "PairCounts") -> "PairCounts":
+        both = PairCounts.concat([self, other])
+        both = both.take(np.lexsort((both.second, both.first)))
+        keys = both.first.astype(np.int64) << 32 | both.second
+        starts = np.flatnonzero(np.diff(keys, prepend=-1))
+        sums = (np.add.reduceat(column, starts) for column in both[2:])
+        return PairCounts(both.first[starts], both.second[starts], *sums)
+
+
+class Floors(NamedTuple):
+    """What a pair must reach to be listed."""
+
+    baskets: int = 1
+    weight: int = 0
+    utility: int = -(2**63)
+
+    def passed_by(self, pairs: PairCounts) -> Array:
+        passed: Array = (pairs.baskets >= self.baskets) & (pairs.weight >= self.weight)
+        return passed & (pairs.first_units + pairs.second_units >= self.utility)
+
+
+class PairTable(NamedTuple):
+    """The baskets rolled up to some nodes, and for each node where it is among them."""
+
+    places: Array
+    units: Array
+    starts: Array
+    """For each basket, where its nodes start in `places` and `units`."""
+    gains: Array
+    offsets: Array
+    """For each node, where its baskets start in `listed`."""
+    listed: Array
+
+    @staticmethod
+    def of(nodes: Array, ledger: Ledger) -> "PairTable":
+        offsets, baskets = offsets_of(ledger.totals.baskets[nodes]), ledger.baskets
+        table = PairTable(
+            np.empty(offsets[-1], np.uint32),
+            np.empty(offsets[-1], np.int64),
+            np.zeros(baskets.size + 1, np.int64),
+            np.zeros(baskets.size, np.int64),
+            offsets,
+            np.empty(offsets[-1], np.uint32),
+        )
+        _fill(baskets, Roller.of(nodes, ledger.taxonomy), table)
+        return table
+
+    def pairs_of(self, firsts: range, floors: Floors) -> PairCounts:
+        """The pairs of each node in `firsts` with those at lower places."""
+        rows = _count(self, firsts.start, firsts.stop, floors).reshape(-1, len(PairCounts._fields))
+        return PairCounts(*rows.T)
+
+
+def in_runs(baskets: Array, most: int) -> Iterator[range]:
+    """Runs of places whose nodes are in about `most` baskets together. There is at least one."""
+    bounds = [0, *np.flatnonzero(np.diff(np.cumsum(baskets) // most)) + 1, len(baskets)]
+    return map(range, bounds, bounds[1:])
+
+
+@kernel
+def _fill(baskets: Baskets, roller: Roller, table: PairTable) -> None:
+    free = table.offsets.copy()
+    for basket in range(len(table.gains)):
+        start, count = table.starts[basket], roll(baskets, basket, roller)
+        for at in range(count):
+            place = roller.places[at]
+            table.places[start + at], table.units[start + at] = place, roller.units[place]
+            table.listed[free[place]], roller.units[place] = basket, 0
+            free[place] += 1
+        table.starts[basket + 1] = start + count
+        for line in range(baskets.offsets[basket], baskets.offsets[basket + 1]):
+            table.gains[basket] += max(baskets.units[line], 0)
+
+
+@kernel
+def _count(table: PairTable, start: int, stop: int, floors: Floors) -> Array:
+    places, units, starts, gains, offsets, listed = table
+    tallies, touched = np.zeros(stop, TALLY), np.empty(stop + 1, np.uint32)
+    found = [0][:0]
+    for first in range(start, stop):
+        count, last = np.uint64(0), offsets[first + 1] - 1
+        for posting in range(offsets[first], last + 1):
+            prefetch(starts, listed[min(posting + 12, last)])
+            prefetch(places, starts[listed[min(posting + 6, last)]])
+            prefetch(units, starts[listed[min(posting + 6, last)]])
+            basket = listed[posting]
+            own = begin = np.uint64(starts[basket])
+            while places[own] != first:
+                own += np.uint64(1)
+            worth, gain = units[own], gains[basket]
+            for at in range(begin, own):
+                tally = tallies[places[at]]
+                touched[count] = places[at]
+                count += np.uint64(tally.baskets == 0)
+                tally.baskets += 1
+                tally.first_units += worth
+                tally.second_units += units[at]
+                tally.weight += gain
+        for second in touched[:count]:
+            tally = tallies[second]
+            is_common = tally.baskets >= floors.baskets and tally.weight >= floors.weight
+            if is_common and tally.first_units + tally.second_units >= floors.utility:
+                found.extend((first, int(np.int64(second)), tally.baskets))
+                found.extend((tally.first_units, tally.second_units, tally.weight))
+            tally.baskets = tally.first_units = tally.second_units = tally.weight = 0
+    return np.array(found, np.int64)
