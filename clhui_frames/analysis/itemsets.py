@@ -19,7 +19,7 @@ from ..inputs.names import find_nodes
 from ..options import SearchOptions, Threshold, listed
 from ..search.collector import Collector, Goal, OverBudgetError
 from ..search.query import UNLIMITED, Query
-from ..search.top_k import Round, lower_until
+from ..search.top_k import FEW_LINES, Round, lower_until
 from .groups import Groups, refuse_clash
 from .measures import Measures, passing_floors
 from .pairs import find_partners
@@ -65,14 +65,7 @@ class Miner:
         minutil = minutil_in_units(self.threshold, scope.sales, scope.scale)
         scope.watch.begin("Mining")
         if self._stop_at:
-            totals, wanted = scope.sales.totals, self.query_in(scope).wanted
-            highest = int(totals.weight[wanted].min() if wanted else totals.weight.max(initial=0))
-            lines = totals.line_count
-            if wanted and lines:  # only their baskets are searched
-                lines = lines * int(totals.baskets[wanted].min()) // totals.basket_count
-            found = lower_until(
-                self._stop_at, highest, minutil, lines, partial(self._search, scope)
-            )
+            found = self._best(scope, self._stop_at, minutil)
         else:
             found = self._search(scope, minutil, None).found
         if options.keep != "all":
@@ -99,6 +92,17 @@ class Miner:
         options, measures = self.options, Measures(found, scope)
         return passing_floors(measures, options.min_adjusted_lift, options.min_interest)
 
+    def _best(self, scope: Scope, k: int, minutil: int) -> Itemsets:
+        totals, wanted = scope.sales.totals, self.query_in(scope).wanted
+        highest = int(totals.weight[wanted].min() if wanted else totals.weight.max(initial=0))
+        lines, guess = totals.line_count, minutil
+        if wanted and lines:  # only their baskets are searched
+            lines = lines * int(totals.baskets[wanted].min()) // totals.basket_count
+        elif lines <= FEW_LINES and k <= len(totals.utility):  # k single nodes reach this
+            guess = int(np.partition(totals.utility, -k)[-k])
+        thresholds = range(minutil, highest + 1)
+        return lower_until(k, thresholds, guess, lines, partial(self._search, scope))
+
     def _search(self, scope: Scope, minutil: int, budget: int | None) -> Round:
         options, query, watch = self.options, self._pruning_query(scope, minutil), scope.watch
         if budget and not scope.is_group:
@@ -113,7 +117,7 @@ class Miner:
         try:
             effort = scope.sales.search(query, collector)
         except OverBudgetError:
-            return Round(minutil, collector.result(), collector.work, is_complete=False)
+            return Round(minutil, collector.result(), collector.work, collector.minutil)
         except TooManyResultsError as error:
             raise type(error)(f"{error} {self._advice(scope, minutil)}") from None
         return Round(minutil, collector.result(), effort.work)

@@ -20,7 +20,7 @@ def itemset_frame(found: Itemsets, scope: Scope) -> pl.DataFrame:
         {
             "itemset": of_members(members, taxonomy.ids),
             "utility": scope.scale.to_amounts(found.utility),
-            "levels": of_members(members, pl.Series(taxonomy.level)),
+            "levels": members.to_series(taxonomy.level[members.values]),
         }
     )
 

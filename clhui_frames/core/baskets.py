@@ -20,10 +20,19 @@ class Baskets(NamedTuple):
 
     @staticmethod
     def of_runs(bounds: Array, basket: Array, item: Array, units: Array, nodes: int) -> "Baskets":
-        """Gather runs of lines into their baskets, and add up the lines of one item."""
-        lengths = np.bincount(basket, np.diff(bounds)).astype(np.int64)
-        baskets = Baskets(offsets_of(lengths), np.empty(len(item), np.int32), np.empty_like(units))
-        _gather_runs(bounds, read_only(basket), read_only(item), read_only(units), baskets)
+        """Gather runs of lines into their baskets, and add up the lines of one item.
+
+        It takes `item` and `units` over, unless they are read-only.
+        """
+        if len(basket) == basket.max(initial=-1) + 1:  # each is one run, and so in its place
+            baskets = Baskets(bounds.copy(), item.astype(np.int32, copy=False), units)
+        else:
+            lengths = np.bincount(basket, np.diff(bounds)).astype(np.int64)
+            baskets = Baskets(
+                offsets_of(lengths), np.empty(len(item), np.int32), np.empty_like(units)
+            )
+            _gather_runs(bounds, read_only(basket), read_only(item), read_only(units), baskets)
+        baskets = Baskets(*(array if array.flags.writeable else array.copy() for array in baskets))
         lines = _merge_repeats(baskets, nodes)
         return Baskets(baskets.offsets, baskets.item[:lines], baskets.units[:lines])
 

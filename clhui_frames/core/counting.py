@@ -65,7 +65,9 @@ class Counter:
         places = self.place[itemsets.values]
         within = np.argsort(itemsets.owners << 32 | places)
         members = itemsets.holding(places[within])
-        order = members.to_series(members.values).arg_sort().to_numpy().astype(np.int64)
+        order = np.arange(members.size)
+        if members.size > 2:
+            order = members.to_series(members.values).arg_sort().to_numpy().astype(np.int64)
         counts = Counts(*(np.zeros(n, np.int64) for n in (members.size, members.size, len(places))))
         _count(members, order, self.runs, self.postings, self.baskets, self.overlapping, counts)
         member_utility = np.empty_like(counts.member_utility)

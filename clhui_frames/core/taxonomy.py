@@ -52,8 +52,7 @@ class Taxonomy:
 
     @cached_property
     def rank(self) -> Array:
-        """For each node, a number that sorts as `in_order` does."""
-        return renumbering(self.in_order(np.arange(self.size)), self.size)[:-1]
+        return self.ranks_among(np.arange(self.size))
 
     @property
     def parent_ids(self) -> pl.Series:
@@ -116,6 +115,11 @@ class Taxonomy:
         are_related: Array = self.is_at_or_under(first, second) | self.is_at_or_under(second, first)
         return are_related
 
+    def ranks_among(self, nodes: Array) -> Array:
+        """For each of these nodes, a number that sorts as `in_order` does."""
+        ranks: Array = renumbering(self.in_order(nodes), self.size)[nodes]
+        return ranks
+
     def in_order(self, nodes: Array) -> Array:
         """Sort nodes by level, then id."""
         by_id = nodes[self.ids.gather(nodes).arg_sort().to_numpy()]
@@ -162,13 +166,12 @@ class Narrowed(Taxonomy):
     def labels(self) -> pl.Series:
         return self.whole.labels.gather(self.source)
 
-    @cached_property
-    def rank(self) -> Array:
-        rank: Array = self.whole.rank[self.source]
-        return rank
+    def ranks_among(self, nodes: Array) -> Array:
+        ranks: Array = self.whole.rank[self.source[nodes]]
+        return ranks
 
     def in_order(self, nodes: Array) -> Array:
-        ordered: Array = nodes[np.argsort(self.rank[nodes])]
+        ordered: Array = nodes[np.argsort(self.ranks_among(nodes))]
         return ordered
 
     def own(self, nodes: Array) -> Array:

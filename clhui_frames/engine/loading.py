@@ -62,16 +62,20 @@ def load(
     catalog = build_catalog(products, line_counts, taxonomy_table, layout, options)
     lines = value_lines(rows, product, catalog, layout.sales)
     warn_of_repeated_totals(rows.head(SAMPLE_ROWS), layout.sales)
-    scale = fit_scale(Extent.of(lines.factors), catalog, layout)
-    units, node = scale.to_units(lines.factors), lines.node
+    del rows, product  # the table's columns are as large as all that follows
     runs = find_runs(lines.basket, lines.customer, layout.sales.by, layout.sales.table)
-    del rows, product, lines  # the table's columns are as large as all that follows
+    node, factors = lines.node, lines.factors
+    del lines
+    scale = fit_scale(Extent.of(factors), catalog, layout)
+    units = scale.to_units(factors)
+    del factors
+    counts = LineCounts.of(units)
     warn_of_recurring_baskets(table, layout.sales, len(units), _first_baskets_last_run(runs))
 
     watch.begin(f"Gathering {len(runs.keys):,} baskets")
     cell, cells = number_cells(runs.keys, layout.sales.by)
     sales = gather_baskets(runs, cell, node, units, catalog.taxonomy, layout.sales)
-    summary = summarize(sales, LineCounts.of(units), catalog, scale, layout)
+    summary = summarize(sales, counts, catalog, scale, layout)
     return Loaded(sales, cells, scale, summary, layout)
 
 

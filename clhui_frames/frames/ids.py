@@ -5,9 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from ..core.compiling import Array
+from ..core.compiling import Array, read_only
+from ..core.numbering import number_integers
 from ..errors import InputError
 from .faults import refuse_rows
+
+MANY_ROWS = 20_000
 
 _WIDE_NUMBER = "^[\uff10-\uff19]+$"
 _NO_WIDTH = "[\u00ad\u200b\u200e\u200f\u2060\ufeff]"
@@ -83,6 +86,13 @@ def in_one_type(*columns: pl.Series) -> list[pl.Series]:
 
 def factorize(column: pl.Series) -> tuple[Array, pl.Series]:
     """Number the distinct values, null included, in order of appearance: (codes, values)."""
+    if column.dtype == pl.Int64 and len(column) > MANY_ROWS and not column.has_nulls():
+        values, codes = read_only(column.to_numpy()), np.empty(len(column), np.int32)
+        if all(
+            (part[1:] > part[:-1]).all() for part in (values[:100], values)
+        ):  # as baskets often are
+            return np.arange(len(values), dtype=np.int32), column
+        return codes, pl.Series(column.name, number_integers(values, codes))
     # String views are faster, but PyArrow encodes a null among them as "".
     layout = pl.CompatLevel.oldest() if column.has_nulls() else pl.CompatLevel.newest()
     encoded = column.to_arrow(compat_level=layout).dictionary_encode(null_encoding="encode")

@@ -20,6 +20,8 @@ from ..frames.faults import refuse_rows
 # that stays below 2**63. The margin covers adding it up in floats.
 CAPACITY = 2.0**63 * (1 - 1e-12)
 
+SLICE_ROWS = 1 << 19
+
 
 def check_numeric(column: pl.Series, table: str) -> pl.Series:
     """The column as integers, Decimal or Float64. Text is refused, and NaN becomes null."""
@@ -55,7 +57,7 @@ class Extent(NamedTuple):
     def of(factors: Sequence[pl.Series]) -> "Extent":
         return Extent(
             tuple(map(_decimals_of, factors)),
-            float(_float_product(factors).abs().sum()),
+            _magnitude(factors),
             all(factor.dtype.is_integer() for factor in factors),
         )
 
@@ -132,6 +134,13 @@ def _float_product(factors: Sequence[pl.Series]) -> pl.Series:
     return reduce(pl.Series.__mul__, (factor.cast(pl.Float64) for factor in factors))
 
 
+def _magnitude(factors: Sequence[pl.Series]) -> float:
+    """In slices, so that no copy of a whole column is made."""
+    starts = range(0, len(factors[0]), SLICE_ROWS)
+    slices = ([factor.slice(start, SLICE_ROWS) for factor in factors] for start in starts)
+    return sum((float(_float_product(part).abs().sum()) for part in slices), 0.0)
+
+
 def _decimals_of(column: pl.Series) -> int:
     if isinstance(column.dtype, pl.Decimal):
         digits, scale = column.to_physical().unique(), column.dtype.scale
@@ -149,7 +158,7 @@ def _to_units(column: pl.Series, decimals: int) -> Array:
     if column.dtype.is_integer():
         # Only a factor whose partner is zero can be out of range, since the total fits.
         units = column.cast(pl.Int64, wrap_numerical=True).to_numpy()
-        return units * 10**decimals if decimals else units
+        return units * 10**decimals if decimals else read_only(units)
     units = np.empty(len(column), np.int64)
     round_floats(read_only(column.to_numpy()), 10**decimals, units)
     return units

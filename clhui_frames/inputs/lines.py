@@ -12,7 +12,7 @@ from ..frames.faults import refuse_rows
 from ..frames.ids import clean_ids, factorize_rows
 from ..frames.keys import clean_keys
 from ..frames.tables import Needs, Table
-from .amounts import check_numeric
+from .amounts import SLICE_ROWS, check_numeric
 from .catalog import Catalog
 from .expression import Expression
 from .layout import SalesLayout
@@ -67,7 +67,9 @@ def list_products(rows: pl.DataFrame, layout: SalesLayout) -> tuple[Array, pl.Da
 
 def value_lines(rows: pl.DataFrame, product: Array, catalog: Catalog, layout: SalesLayout) -> Lines:
     """Drop the excluded rows, and check what the others are worth."""
-    node = catalog.node[product]
+    node = np.empty(len(product), np.int32)
+    for start in range(0, len(product), SLICE_ROWS):  # NumPy would first widen all the codes
+        node[start : start + SLICE_ROWS] = catalog.node[product[start : start + SLICE_ROWS]]
     if catalog.node.min(initial=0) < 0:
         kept = node >= 0
         rows, product, node = rows.filter(pl.Series(kept)), product[kept], node[kept]

@@ -1,5 +1,6 @@
 """How people name a node: by its id, its label or the last part of its path."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from difflib import get_close_matches
 from weakref import WeakKeyDictionary
@@ -28,20 +29,21 @@ def find_nodes(taxonomy: Taxonomy, names: Sequence[object], keyword: str) -> lis
 def look_up(taxonomy: Taxonomy, ids: pl.Series, keyword: str, *, ids_only: bool = False) -> Array:
     """Like `find_nodes` for clean ids, with -1 where there is no such node."""
     names = standard_spelling(ids.cast(pl.String))
-    nodes = np.full(len(names), -1, np.int32)
+    nodes, ids = np.full(len(names), -1, np.int32), taxonomy.ids
     for tier in range(2 if ids_only else 4):
         spelling = _standard_spellings(taxonomy, tier)
-        missing = pl.DataFrame({"name": names}).with_row_index().filter(pl.Series(nodes < 0))
-        named = spelling.is_in(missing["name"].implode()).arg_true()
-        known = pl.DataFrame({"node": named, "name": spelling.gather(named)})
-        matches = missing.join(known, on="name").sort("index", "node")
-        for index in matches.filter(pl.col("index").is_duplicated())["index"]:
-            rivals = taxonomy.ids.gather(matches.filter(index=index)["node"])
-            raise InputError(
-                f"{keyword} names {names[index]!r}, which could be {some(rivals)}. "
-                "Give one of those ids."
-            )
-        nodes[matches["index"].to_numpy()] = matches["node"].to_numpy()
+        missing = np.flatnonzero(nodes < 0)
+        named = spelling.is_in(names.gather(missing).implode()).arg_true()
+        matches = defaultdict(list)
+        for name, node in zip(spelling.gather(named), named, strict=True):
+            matches[name].append(node)
+        for place, name in zip(missing, names.gather(missing), strict=True):
+            if len(rivals := matches.get(name, [-1])) > 1:
+                raise InputError(
+                    f"{keyword} names {name!r}, which could be {some(ids.gather(rivals))}. "
+                    "Give one of those ids."
+                )
+            nodes[place] = rivals[0]
         if nodes.min(initial=0) >= 0:
             break
     return nodes

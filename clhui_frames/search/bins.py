@@ -15,37 +15,65 @@ from ..core.compiling import Array, inner_kernel, prefetch, record
 BIN = record(utility="i8", bound="i8", counts="i8", cursor="u4", is_delivered="u4")
 LOW_HALF = 2**32 - 1
 
+RUN = 2048
+ONE = np.uint64(1)
+
 
 class Scratch(NamedTuple):
     bins: Array
     touched: Array
     """The nodes whose bins are in use."""
+    starts_span: Array
+
+    @staticmethod
+    def empty(nodes: int) -> "Scratch":
+        return Scratch(
+            np.zeros(nodes, BIN), np.empty(nodes, np.uint32), np.zeros(RUN + nodes, bool)
+        )
 
 
 @inner_kernel
-def weigh(spans: Array, entries: Array, scratch: Scratch, touched: int) -> tuple[int, int]:
+def weigh(spans: Array, entries: Array, scratch: Scratch, touched: int) -> tuple[int, int, int]:
     """Add to the bins: each node's utility in the itemset, and a bound with later siblings too.
 
-    `touched` bins are in use already. It returns how many are now, and the entries that it read.
+    `touched` bins are in use already. It returns how many are now, the entries that it read, and
+    what the spans are worth with all of those.
+
+    Spans are short and uneven, so a loop over each would mispredict its end nearly every time.
+    Instead, the entries of many spans are numbered end to end, and go through one loop.
     """
-    count, scanned = np.uint64(touched), 0
-    for span in spans:
-        start, stop = np.uint64(span.start), np.uint64(span.stop)
-        base = with_later = span.utility
-        counts = np.int64(span.baskets) * 2**32 + 1
-        for at in range(start, stop):
-            node, utility = entries[at].node, entries[at].utility
-            tally = scratch.bins[node]
+    bins, in_use, starts_span = scratch
+    count, scanned, worth, first = np.uint64(touched), 0, np.int64(0), 0
+    while first < len(spans):
+        last, size = _mark_starts(spans, first, starts_span)
+        place, at, with_later = np.uint64(first) - ONE, np.uint64(0), np.int64(0)
+        for number in range(np.uint64(size)):
+            is_start, starts_span[number] = starts_span[number], False
+            place += np.uint64(is_start)
+            span, goes_on = spans[place], np.int64(is_start) - 1  # no bits, or all
+            at = ((at + ONE) & np.uint64(goes_on)) | (np.uint64(span.start) & ~np.uint64(goes_on))
+            node, utility = entries[at].node, np.int64(entries[at].utility)
+            tally = bins[node]
             if tally.counts == 0:
-                scratch.touched[count] = node
-                count += np.uint64(1)
-            with_later += utility
-            tally.utility += base + utility
+                in_use[count], count = node, count + ONE
+            with_later = (with_later & goes_on) + utility
+            worth += utility + (span.utility & ~goes_on)
+            tally.utility += span.utility + utility
             # A row with no later sibling is lost as soon as one is added.
-            tally.bound += with_later * (at != start)
-            tally.counts += counts
-        scanned += length(span)
-    return int(np.int64(count)), scanned
+            tally.bound += (span.utility + with_later) & goes_on
+            tally.counts += np.int64(span.baskets) * 2**32 + 1
+        first, scanned = last, scanned + size
+    return int(np.int64(count)), scanned, int(worth)
+
+
+@inner_kernel
+def _mark_starts(spans: Array, first: int, starts_span: Array) -> tuple[int, int]:
+    """Number the entries of as many spans as fit: (the span after them, their entries)."""
+    size = 0
+    while first < len(spans) and size < RUN:
+        starts_span[np.uint64(size)] = True
+        size, first = size + length(spans[first]), first + 1
+    return first, size
 
 
 @inner_kernel

@@ -35,7 +35,7 @@ class Goal(NamedTuple):
 
 class Threshold(NamedTuple):
     minutil: int
-    last: Array | None = None
+    last: Array = NO_ITEMSETS.members.values
     """The members of the k-th row, which is worth `minutil`, once many rows have tied with it."""
 
 
@@ -51,7 +51,7 @@ class Collector:
         self.goal, self.taxonomy, self.watch, self.sift = goal, taxonomy, watch, sift
         self.threshold = Threshold(goal.minutil)
         self.seen = self.work = 0
-        self._held = 0
+        self._held = self._unsettled = 0
         self._kept = NO_ITEMSETS
         self._fresh: list[Itemsets] = []
         self._lock = threading.Lock()
@@ -64,7 +64,7 @@ class Collector:
         """How many itemsets a search should find before it reports them."""
         if not self.goal.top_k:
             return min(BATCH, max(self.seen, BATCH // 20))
-        least = 2 * self.goal.top_k + 1000 if raises_itself else max(self.goal.top_k, 64)
+        least = 2 * self.goal.top_k + 2000 if raises_itself else max(self.goal.top_k, 64)
         return min(BATCH, max(least, self.seen // 4))
 
     def spend(self, work: int) -> None:
@@ -81,13 +81,20 @@ class Collector:
             self._held += found.size
             self.seen += found.size
             self.watch.found += found.size
-            top_k, fresh = self.goal.top_k, sum(found.size for found in self._fresh)
-            if top_k and (self._is_over() or fresh >= self.batch(raises_itself=False)):
+            self._unsettled += found.size
+            is_due = self._unsettled >= self.batch(raises_itself=False)
+            if self.goal.top_k and (is_due or self._is_over()):
                 self._settle()
             if self._is_over():
                 raise TooManyResultsError(
                     f"More than {self.goal.max_results:,} itemsets reach the threshold."
                 )
+
+    def raise_to(self, minutil: int) -> None:
+        """For a threshold that `top_k` itemsets are known to reach."""
+        with self._lock:
+            if minutil > self.minutil:
+                self.threshold = Threshold(minutil)
 
     def result(self) -> Itemsets:
         """All that passed; with `top_k`, the best, and perhaps some that tie with the last."""
@@ -100,16 +107,18 @@ class Collector:
         return self.goal.max_results is not None and self._held > self.goal.max_results
 
     def _settle(self) -> None:
-        passed, self._fresh = Itemsets.concat(self._fresh), []
+        passed, self._fresh, self._unsettled = Itemsets.concat(self._fresh), [], 0
         if self.goal.min_len > 1:
             passed = passed.where(passed.members.lengths >= self.goal.min_len)
         passed = self.sift(passed) if self.sift else passed
         kept = Itemsets.concat([self._kept, passed]) if self._kept.size else passed
-        if (top_k := self.goal.top_k) and kept.size >= top_k:
+        if top_k := self.goal.top_k:
+            kept = kept.where(kept.utility >= self.minutil)
+        if top_k and kept.size >= top_k:
             minutil = int(np.partition(kept.utility, -top_k)[-top_k])
             kept = kept.where(kept.utility >= minutil)
             room = min(top_k + SPARE_TIES, self.goal.max_results or top_k + SPARE_TIES)
-            if kept.size > room or self.threshold.last is not None:
+            if kept.size > room or len(self.threshold.last):
                 kept = in_result_order(kept, self.taxonomy, 1, self.watch).take(np.arange(top_k))
                 self.threshold = Threshold(minutil, kept.members.take(np.array([top_k - 1])).values)
             else:

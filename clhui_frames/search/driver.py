@@ -12,14 +12,15 @@ from ..core.lists import Lists, batches, renumbering
 from ..errors import TooManyCandidatesError
 from . import clh_miner, feacp, refine
 from .collector import Collector
-from .forest import NO_CUTOFF, Cutoff, Forest, Limits, Search
+from .forest import Forest, Limits, Search
 from .proof import LongBasketsError, Prover
 from .query import Query
 from .scheduler import Effort, run_search
 from .twins import merge_twins, spell_out
 
 MIN_CANDIDATE_LIMIT = 10_000_000
-MOST_IN_A_HEAP = 1_000_000
+MOST_IN_A_HEAP = 20_000_000
+"""Members, over all the rows that a kernel keeps as its best."""
 
 
 def search(ledger: Ledger, query: Query, collector: Collector) -> Effort:
@@ -49,23 +50,19 @@ def _search_levels(ledger: Ledger, levels: range, query: Query, collector: Colle
     if not len(nodes):
         return Effort()
     prover = None
-    if (
-        not goal.top_k
-        and goal.max_results is not None
-        and Prover.applies(ledger, query, goal.max_results)
-    ):
-        prover = Prover(ledger, nodes, query, goal.minutil, goal.max_results)
+    if Prover.applies(ledger, query, collector):
+        prover = Prover(ledger, nodes, query, collector)
         prover.try_long_baskets()
 
     # See `Forest`. Where the sums would not fit, or members overlap, results are counted again.
     is_exact = taxonomy.is_tree and (totals.gain + 2) * (totals.loss + 1) < 2**63
     base = totals.loss + 1 if is_exact else 1
     is_sure = is_exact and query.is_met_by_refine(taxonomy) and collector.sift is None
-    top_k = goal.top_k if goal.top_k and goal.top_k <= MOST_IN_A_HEAP and is_sure else 0
+    longest = _longest(ledger, query)
+    top_k = goal.top_k if goal.top_k and goal.top_k * longest <= MOST_IN_A_HEAP and is_sure else 0
     rules = refine.Rules(0, bool(goal.top_k), top_k, goal.min_len)
     prepared, twins = _prepare(ledger, nodes, base, query, rules)
     settle = _settler(ledger, nodes, base, is_exact, collector)
-    rank = cache(lambda: taxonomy.rank[twins.reduce(np.minimum, twins.values)])
 
     def report(found: Itemsets) -> None:
         for batch in spell_out(found, twins):
@@ -73,7 +70,7 @@ def _search_levels(ledger: Ledger, levels: range, query: Query, collector: Colle
                 batch = batch.where(query.accepts(batch.members, taxonomy))
             collector.add(batch := settle(batch))
             if prover:
-                prover.try_rows(batch, collector.seen)
+                prover.try_rows(batch)
             collector.watch.check()
 
     def limits(max_work: Array) -> Limits:
@@ -84,10 +81,17 @@ def _search_levels(ledger: Ledger, levels: range, query: Query, collector: Colle
             min_baskets=query.min_baskets,
             max_found=collector.batch(raises_itself=bool(top_k) and prepared.places is not None),
             max_work=max_work,
-            cutoff=NO_CUTOFF if last is None else Cutoff(taxonomy.rank[last], rank()),
+            last=last,
         )
 
     return run_search(prepared, limits, report, collector.spend, query.threads, collector.watch)
+
+
+def _longest(ledger: Ledger, query: Query) -> int:
+    """The most members that a search can put in a row. In a graph, one line may serve several."""
+    lines = len(ledger.totals.by_size) - 1
+    overlap = 1 if ledger.taxonomy.is_tree else int(ledger.taxonomy.lineage.lengths.max())
+    return min(lines * overlap, query.max_len)
 
 
 def _prepare(
@@ -115,7 +119,9 @@ def _prepare(
     takes_siblings = (parent < 0) | (query.distinct_at_level is None)
     forest = Forest.of(nodes, parent, ledger, base)
     rules = rules._replace(required=required)
-    prepared = refine.prepare_search(forest, covers[nodes], takes_siblings, rules)
+    prepared = refine.prepare_search(
+        forest, covers[nodes], takes_siblings, rules, _longest(ledger, query)
+    )
     return prepared, twins if prepared.places is None else twins.take(prepared.places)
 
 

@@ -81,19 +81,9 @@ class Limits(NamedTuple):
     max_found: int
     max_work: Array
     """One number, which the scheduler lowers while a kernel runs when another thread is idle."""
-    cutoff: "Cutoff"
-
-
-class Cutoff(NamedTuple):
-    """The last row of a `top_k`, which is worth `minutil`, when many others tie with it."""
-
     last: Array
-    """Its members' ranks in rising order, or none."""
-    rank: Array
-    """For each node of the search, its rank in the order of members."""
+    """The nodes of the last row of a `top_k`, which is worth `minutil`, if many tie with it."""
 
-
-NO_CUTOFF = Cutoff(np.zeros(0, np.int32), np.zeros(0, np.int32))
 
 Task: TypeAlias = Any
 """A named tuple of arrays whose `branches` are independent, so that slicing them splits it."""
@@ -103,9 +93,14 @@ Outcome: TypeAlias = tuple[Array, Array, list[Task], int, int]
 baskets); the tasks that are left, oldest first; the candidates visited; and the work done."""
 
 
+Explorer: TypeAlias = Callable[[Task, Limits], Outcome]
+
+
 class Search(NamedTuple):
     root: Task
-    make_explorer: Callable[[], Callable[[Task, Limits], Outcome]]
+    make_explorer: Callable[[], Explorer]
     """Called once by each thread, since an explorer has its own scratch space."""
     places: Array | None = None
     """For each node of the search, its number in the forest, where the search has its own."""
+    detach: Callable[[Task], Task] = lambda task: task
+    """Makes a task fit to be handed to another thread."""

@@ -23,7 +23,7 @@ def narrow(
         size = 0
         for span in spans:
             size += length(span)
-        if size < (2 if merge else 8) * len(spans) or not size:  # short spans do not repay it
+        if size < (2 if merge else 24) * len(spans) or not size:  # short spans do not repay it
             return spans, entries
 
         touched = _weigh_rows(spans, entries, scratch)

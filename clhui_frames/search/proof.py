@@ -1,12 +1,12 @@
-"""Proves, long before a search could, that there are more results than the limit.
+"""Proves, long before a search could, that some number of itemsets reach a threshold.
+
+That refuses a call with more results than its limit, and lifts `top_k` over a cliff.
 
 Take a few baskets, and the lowest nodes that they all hold. A *core* of those nodes is in just the
 baskets that all of them are in. So is the core with any set of the others, and the utility of each
 such itemset is exactly the sum of its members' in those baskets. Counting the sets that reach the
 threshold is a knapsack problem, which is solved with every rounding against the count.
 """
-
-from math import log2
 
 import numpy as np
 
@@ -15,7 +15,9 @@ from ..core.itemsets import Itemsets
 from ..core.ledger import Ledger
 from ..core.lists import Lists
 from ..errors import TooManyResultsError
+from .collector import Collector, Goal
 from .query import Query
+from .top_k import FEW_LINES
 
 FEW_BASKETS = 32
 """More baskets than this seldom have much in common."""
@@ -31,36 +33,37 @@ class LongBasketsError(TooManyResultsError):
 
 
 class Prover:
-    def __init__(
-        self, ledger: Ledger, nodes: Array, query: Query, minutil: int, limit: int
-    ) -> None:
+    def __init__(self, ledger: Ledger, nodes: Array, query: Query, collector: Collector) -> None:
         """`nodes` are those that can be members."""
-        self.ledger, self.query, self.minutil, self.limit = ledger, query, minutil, limit
+        self.ledger, self.query, self.collector = ledger, query, collector
+        self.enough = _enough(collector.goal)
         self.is_candidate = np.zeros(ledger.taxonomy.size, bool)
         self.is_candidate[nodes] = True
-        self.next_try = 0
+        self.next_try = min(self.enough, 10_000) // 2
 
     @staticmethod
-    def applies(ledger: Ledger, query: Query, limit: int) -> bool:
-        longest = min(len(ledger.totals.by_size) - 1, query.max_len)
+    def applies(ledger: Ledger, query: Query, collector: Collector) -> bool:
+        goal, longest = collector.goal, min(len(ledger.totals.by_size) - 1, query.max_len)
+        if goal.top_k and (collector.sift or ledger.totals.line_count <= FEW_LINES):
+            return False
         is_plain = query.distinct_at_level is None and query.partners is None
-        return ledger.taxonomy.is_tree and is_plain and longest > log2(limit + 1)
+        return ledger.taxonomy.is_tree and is_plain and 0 < _enough(goal) < 2 ** int(longest)
 
     def try_long_baskets(self) -> None:
         """Those that reach the threshold alone."""
         baskets = self.ledger.baskets
-        if self.ledger.totals.richest_basket >= self.minutil:
+        if self.ledger.totals.richest_basket >= self.collector.minutil:
             lengths = np.diff(baskets.offsets)
             rich = np.flatnonzero(
-                np.add.reduceat(baskets.units, baskets.offsets[:-1]) >= self.minutil
+                np.add.reduceat(baskets.units, baskets.offsets[:-1]) >= self.collector.minutil
             )
             for basket in rich[np.argsort(-lengths[rich])[:3]]:
                 self._try(np.array([basket]))
 
-    def try_rows(self, found: Itemsets, seen: int) -> None:
-        """The baskets of the longest row that has few, each time that `seen` has doubled."""
-        rows = np.flatnonzero(found.baskets <= FEW_BASKETS)
-        if seen >= self.next_try and len(rows) and seen >= min(self.limit, 10_000) // 2:
+    def try_rows(self, found: Itemsets) -> None:
+        """The baskets of the longest row that has few, each time that the rows have doubled."""
+        rows, seen = np.flatnonzero(found.baskets <= FEW_BASKETS), self.collector.seen
+        if seen >= self.next_try and len(rows):
             self.next_try = 2 * seen
             longest = rows[np.argmax(found.members.lengths[rows])]
             self._try(self.ledger.containing(found.members.take(np.array([longest])).values))
@@ -68,7 +71,7 @@ class Prover:
     def _try(self, baskets: Array) -> None:
         ledger, query = self.ledger, self.query
         shared = self._lowest_shared(baskets)
-        if not log2(self.limit + 1) < len(shared):
+        if 2 ** len(shared) <= self.enough:
             return
         index = ledger.index(shared)
         lists = {node: index.baskets_with(node) for node in shared.tolist()}
@@ -89,13 +92,22 @@ class Prover:
         worth = ledger.counter(shared).count(Lists.of_rows(shared[None])).member_utility
         in_core = np.isin(shared, list(core))
         others = np.sort(worth[~in_core & (worth >= 0)])[::-1][: query.max_len - len(core)]
-        count = _sets_within(others, int(worth[in_core].sum() + others.sum()) - self.minutil)
-        if count > self.limit:
-            raise LongBasketsError(
-                f"More than {self.limit:,} itemsets reach the threshold, since nearly any large "
-                f"set of the {len(shared):,} items in",
-                baskets.astype(np.int64),
-            )
+        most, goal = int(worth[in_core].sum() + others.sum()), self.collector.goal
+        # The best are never left out, so that each set that is counted has `min_len` members.
+        fixed = max(goal.min_len - len(core), 0) if goal.top_k else 0
+        if fixed > len(others):
+            return
+        slack = _slack_for(self.enough, others[fixed:], most - self.collector.minutil)
+        if slack is None:
+            return
+        if goal.top_k:
+            self.collector.raise_to(most - slack)
+            return
+        raise LongBasketsError(
+            f"More than {goal.max_results:,} itemsets reach the threshold, since nearly any large "
+            f"set of the {len(shared):,} items in",
+            baskets.astype(np.int64),
+        )
 
     def _lowest_shared(self, baskets: Array) -> Array:
         """The candidates that all these baskets hold, but for those above another such."""
@@ -107,15 +119,21 @@ class Prover:
         return np.setdiff1d(shared, above).astype(np.int32)
 
 
-def _sets_within(worths: Array, slack: int) -> float:
-    """At least how many sets of these can be left out, at a cost of no more than `slack`."""
-    if slack < 0:
-        return 0
-    step = slack // STEPS + 1
-    sets = np.zeros(slack // step + 1)
-    sets[0] = 1
+def _enough(goal: Goal) -> int:
+    """How many itemsets are worth proving; 0 for none."""
+    return goal.top_k or (0 if goal.max_results is None else goal.max_results + 1)
+
+
+def _slack_for(sets: int, worths: Array, most: int) -> int | None:
+    """A cost, of at most `most`, within which that many sets of these can surely be left out."""
+    if most < 0:
+        return None
+    step = most // STEPS + 1
+    counts = np.zeros(most // step + 1)
+    counts[0] = 1
     for cost in (-(-worths // step)).tolist():
-        if cost < len(sets):
-            # The cap keeps the sums finite, and can only lower the count.
-            sets[cost:] = np.minimum(sets[cost:] + sets[: len(sets) - cost], 2.0**500)
-    return float(sets.sum()) * (1 - 1e-9)
+        if cost < len(counts):
+            # The cap keeps the sums finite, and can only lower them.
+            counts[cost:] = np.minimum(counts[cost:] + counts[: len(counts) - cost], 2.0**500)
+    steps = int(np.searchsorted(np.cumsum(counts), sets * (1 + 1e-9) if sets > 2**52 else sets))
+    return steps * step if steps < len(counts) else None

@@ -24,7 +24,6 @@ then none will in a more specific itemset, by the first argument. That member is
 Most refining steps end so, and they stop as soon as the rows that are left cannot make up for it.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -32,11 +31,11 @@ import numpy as np
 from ..core.compiling import Array, inner_kernel, kernel, prefetch, record
 from ..core.lists import renumbering
 from . import dense
-from .bins import BIN, LOW_HALF, Scratch, clear, deliver, promise, weigh
+from .bins import LOW_HALF, Scratch, clear, deliver, promise, weigh
 from .blocks import NO_BLOCK, ROW, lay_out
-from .forest import Forest, Limits, Outcome, Search
+from .forest import Explorer, Forest, Limits, Outcome, Search
 from .narrowing import narrow
-from .ties import is_behind, replace_lowest, siblings_needed
+from .ties import Best, is_behind, last_length, last_worth, offer, siblings_needed
 
 # `utility` decides whether the members are refined, and `bound` whether siblings are added.
 BRANCH = record(utility="i8", bound="i8", node="i8", start="u4", stop="u4")
@@ -79,6 +78,8 @@ class Step(NamedTuple):
     entries: Array
     rows: Array
     branches: Array
+    in_arena: tuple[int, int]
+    """How many of its thread's spare rows and blocks it and the steps before it are using."""
 
 
 class Workspace(NamedTuple):
@@ -87,11 +88,17 @@ class Workspace(NamedTuple):
     scratch: Scratch
     spans: Array
     table: dense.Table
-    best: Array
-    """A heap of the highest worths that it has found. The lowest is a threshold."""
+    best: Best
+    spare_rows: Array
+    spare_blocks: Array
+    """Steps end in the reverse of the order that they began in, so they take these like a stack.
+    On large data, fresh memory for each step would cost a third of the time."""
 
 
-def prepare_search(forest: Forest, covers: Array, takes_siblings: Array, rules: Rules) -> Search:
+def prepare_search(
+    forest: Forest, covers: Array, takes_siblings: Array, rules: Rules, longest: int
+) -> Search:
+    """`longest` is the most members that a row can have."""
     # The siblings numbered highest are taken first. They are the lighter ones, whose rows are few
     # and spans long, and those that cover something: a branch that has passed them by can be cut.
     parent = forest.parent
@@ -105,15 +112,39 @@ def prepare_search(forest: Forest, covers: Array, takes_siblings: Array, rules: 
     nodes["has_children"] = np.bincount(parent + 1, minlength=forest.size + 1)[1:]
     database = Database(entries, nodes, bool(parent.max() < 0), forest.base, rules)
     branch = np.array([(0, np.iinfo("i8").max, NO_NODE, 0, len(rows))], BRANCH)
-    root = Step(np.empty(0, MEMBER), np.empty((0, 0), np.uint32), entries, rows, branch)
+    root = Step(np.empty(0, MEMBER), np.empty((0, 0), np.uint32), entries, rows, branch, (0, 0))
 
-    def make_explorer() -> partial[Outcome]:
-        scratch = Scratch(np.zeros(len(nodes), BIN), np.empty(len(nodes), np.uint32))
-        best = np.zeros(max(rules.top_k, 1), np.int64)
-        space = Workspace(scratch, np.empty(len(rows) + 1, ROW), dense.Table.empty(), best)
-        return partial(_explore, database, space)
+    own = forest.nodes[order]
+    rank = forest.ledger.taxonomy.ranks_among(own) if rules.is_ranked else np.zeros(0, np.int32)
 
-    return Search(root, make_explorer, order)
+    def make_explorer() -> Explorer:
+        scratch = Scratch.empty(len(nodes))
+        best = Best.empty(max(rules.top_k, 1), longest * rules.is_ranked, rank)
+        space = Workspace(
+            scratch,
+            np.empty(len(rows) + 1, ROW),
+            dense.Table.empty(),
+            best,
+            np.empty(len(entries), ROW),
+            np.empty(len(entries), np.uint32),
+        )
+
+        def explore(task: Step, limits: Limits) -> Outcome:
+            if len(limits.last) and not rules.top_k:
+                ranks = rank[np.isin(own, limits.last)]
+                if len(ranks) == len(limits.last):  # else the last row is of another level
+                    best.set_last(limits.minutil, np.sort(ranks))
+            return _explore(database, space, task, limits)
+
+        return explore
+
+    return Search(root, make_explorer, order, _detached)
+
+
+def _detached(step: Step) -> Step:
+    if step.in_arena == (0, 0):
+        return step
+    return step._replace(blocks=step.blocks.copy(), rows=step.rows.copy(), in_arena=(0, 0))
 
 
 @kernel
@@ -126,15 +157,24 @@ def _explore(database: Database, space: Workspace, task: Step, limits: Limits) -
     while stack and work <= limits.max_work[0] and len(found) < 3 * limits.max_found:
         step = stack.pop()
         branch = step.branches[-1]
-        if len(step.branches) > 1:
+        rows, minutil = (
+            step.rows[branch.start : branch.stop],
+            max(limits.minutil, last_worth(space.best)),
+        )
+        is_sorted_out = database.rules.is_ranked and _most(branch) < minutil
+        if len(step.branches) > 1 and not is_sorted_out:
             rest = step.branches[:-1]
-            stack.append(Step(step.members, step.blocks, step.entries, step.rows, rest))
-        rows, minutil = step.rows[branch.start : branch.stop], max(limits.minutil, space.best[0])
-        refines, extends = _is_open(database, step, branch, rows, minutil, limits)
+            stack.append(
+                Step(step.members, step.blocks, step.entries, step.rows, rest, step.in_arena)
+            )
+        refines, extends = _is_open(database, step, branch, rows, minutil, space.best)
         work += 1
         if not (refines or extends):
             continue
-        members, blocks = _members_of(database, step, branch.node, len(rows))
+        members, columns = _members_of(database, step, branch.node)
+        rows_used, blocks_used = step.in_arena
+        room, blocks_used = _take(space.spare_blocks, blocks_used, columns * len(rows))
+        blocks = room.reshape(columns, len(rows))
 
         # Each turn refines one member. The last adds siblings instead, and freezes no member.
         stays_open = np.zeros(len(members), np.bool_)
@@ -152,7 +192,7 @@ def _explore(database: Database, space: Workspace, task: Step, limits: Limits) -
                 live, entries = space.spans[: _sibling_spans(rows, space.spans)], step.entries
                 if len(members) + 1 < limits.max_len:
                     live, entries = narrow(live, entries, database.is_flat, scratch, minutil)
-                touched, spent = weigh(live, entries, scratch, 0)
+                touched, spent = _weigh_siblings(live, entries, scratch, branch.bound - minutil)
                 spent += len(rows)
             visited += touched
             work += 16 + spent
@@ -180,11 +220,15 @@ def _explore(database: Database, space: Workspace, task: Step, limits: Limits) -
             kept = _without(members, turn, stays_open)
             branches = _choose(database, kept, touched, space, limits, found_members, found)
             if len(branches):
-                delivered = np.empty(branches[-1].stop + 1, ROW)
+                # The first step's rows are shared among the threads, so they lie in no arena.
+                spare = space.spare_rows[: len(space.spare_rows) if len(members) else 0]
+                delivered, rows_used = _take(spare, rows_used, branches[-1].stop + 1)
                 deliver(live, entries, scratch.bins, delivered)
                 if database.rules.is_ranked:
                     _put_best_last(branches)
-                stack.append(Step(kept, blocks, entries, delivered[1:], branches))
+                stack.append(
+                    Step(kept, blocks, entries, delivered[1:], branches, (rows_used, blocks_used))
+                )
             clear(scratch, touched)
             if turn < len(members):
                 stays_open[turn] = True
@@ -193,23 +237,23 @@ def _explore(database: Database, space: Workspace, task: Step, limits: Limits) -
 
 @inner_kernel
 def _is_open(
-    database: Database, step: Step, branch: np.record, rows: Array, minutil: int, limits: Limits
+    database: Database, step: Step, branch: np.record, rows: Array, minutil: int, best: Best
 ) -> tuple[bool, bool]:
     """Whether a branch is still to be refined, and extended. The threshold may have risen."""
     refines, extends = branch.utility >= minutil, branch.bound >= minutil
-    if len(limits.cutoff.last):
-        above_ties = limits.minutil + database.base
+    if last_worth(best) == minutil:
+        above_ties = minutil + database.base
         if refines and branch.utility < above_ties:
-            refines = not is_behind(step.members, branch.node, limits.cutoff)
+            refines = not is_behind(best, step.members, branch.node)
         if extends and branch.bound < above_ties:
             needed = siblings_needed(rows, step.entries, database.base)
-            extends = len(step.members) + 1 + needed <= len(limits.cutoff.last)
+            extends = len(step.members) + 1 + needed <= last_length(best)
     return refines, extends
 
 
 @kernel
-def _members_of(database: Database, step: Step, node: int, rows: int) -> tuple[Array, Array]:
-    """A branch's members, and room for the open ones' blocks in its rows."""
+def _members_of(database: Database, step: Step, node: int) -> tuple[Array, int]:
+    """A branch's members, and how many of them are open."""
     members = np.empty(len(step.members) + (node != NO_NODE), MEMBER)
     columns = 0
     for place in range(len(members)):
@@ -220,7 +264,14 @@ def _members_of(database: Database, step: Step, node: int, rows: int) -> tuple[A
             members[place].node, is_open = node, database.nodes[node].has_children
         members[place].column = columns if is_open else FROZEN
         columns += int(is_open)
-    return members, np.empty((columns, rows), np.uint32)
+    return members, columns
+
+
+@kernel
+def _take(arena: Array, used: int, size: int) -> tuple[Array, int]:
+    if used + size > len(arena):
+        return np.empty(size, arena.dtype), used
+    return arena[used : used + size], used + size
 
 
 @inner_kernel
@@ -258,7 +309,7 @@ def _weigh_children(
 
     It gives up once even the best child has missed more than `slack` of what the rows are worth.
     """
-    size = min(max(len(rows) // 16, 32), 256)
+    size = _chunk(rows)
     count = touched = work = seen = best = 0
     _find_blocks(step, member, rows[:size], blocks[:size])
     for first in range(0, len(rows), size):
@@ -273,13 +324,36 @@ def _weigh_children(
             span.source, span.baskets = source, row.baskets
             seen += row.utility
             count += block != NO_BLOCK
-        touched, scanned = weigh(space.spans[start:count], entries, space.scratch, touched)
+        touched, scanned, _ = weigh(space.spans[start:count], entries, space.scratch, touched)
         work += scanned + last - first
         if seen - best > slack:
             best = promise(space.scratch, touched)
             if seen - best > slack:
                 break
     return count, touched, work
+
+
+@inner_kernel
+def _weigh_siblings(spans: Array, entries: Array, scratch: Scratch, slack: int) -> tuple[int, int]:
+    """Like `_weigh_children`. The bound, of which `slack` is the excess, counts whole spans."""
+    size = _chunk(spans)
+    touched = work = seen = best = 0
+    for first in range(0, len(spans), size):
+        for soon in spans[first + size : first + 2 * size]:
+            prefetch(entries, soon.start)
+            prefetch(entries, soon.stop - 1)
+        touched, scanned, worth = weigh(spans[first : first + size], entries, scratch, touched)
+        work, seen = work + scanned, seen + worth
+        if seen - best > slack:
+            best = promise(scratch, touched)
+            if seen - best > slack:
+                break
+    return touched, work
+
+
+@inner_kernel
+def _chunk(rows: Array) -> int:
+    return min(max(len(rows) // 16, 32), 128)
 
 
 @inner_kernel
@@ -343,11 +417,11 @@ def _choose(
         rows, baskets = tally.counts & LOW_HALF, tally.counts >> 32
         if baskets < limits.min_baskets:
             continue
-        minutil = max(limits.minutil, space.best[0])
+        minutil = max(limits.minutil, last_worth(space.best))
         covers_all = covered | facts.covers == rules.required
         is_result = covers_all and tally.utility >= minutil
-        if is_result and len(limits.cutoff.last) and tally.utility < limits.minutil + database.base:
-            is_result = not is_behind(members, int(np.int64(node)), limits.cutoff)
+        if is_result and tally.utility < last_worth(space.best) + database.base:
+            is_result = not is_behind(space.best, members, int(np.int64(node)))
         if is_result:
             for member in members:
                 found_members.append(member.node)
@@ -355,8 +429,10 @@ def _choose(
             found.extend((len(members) + 1, tally.utility, baskets))
             if rules.top_k and len(members) + 1 >= rules.min_len:
                 gains, losses = divmod(tally.utility, database.base)
-                if gains > losses and (gains - losses) * database.base > space.best[0]:
-                    replace_lowest(space.best, (gains - losses) * database.base)
+                if gains > losses:
+                    offer(
+                        space.best, members, int(np.int64(node)), (gains - losses) * database.base
+                    )
         refines = is_result and (any_open or facts.has_children)
         extends = has_room and facts.takes_siblings and tally.bound >= minutil
         extends &= covers_all or facts.covers != 0
@@ -377,11 +453,12 @@ def _put_best_last(branches: Array) -> None:
         gap = gap // 3 | 1
         for place in range(gap, len(branches)):
             held[0] = branches[place]
-            worth = max(held[0].utility, held[0].bound)
-            while (
-                place >= gap
-                and max(branches[place - gap].utility, branches[place - gap].bound) > worth
-            ):
+            while place >= gap and _most(branches[place - gap]) > _most(held[0]):
                 branches[place] = branches[place - gap]
                 place -= gap
             branches[place] = held[0]
+
+
+@inner_kernel
+def _most(branch: np.record) -> int:
+    return int(max(branch.utility, branch.bound))

@@ -35,7 +35,7 @@ def run_search(
     watch: Watch,
 ) -> Effort:
     """Explore every branch. `limits` is asked before each slice, since a threshold may rise."""
-    pool = _Pool(search.root, threads)
+    pool = _Pool(search, threads)
 
     def work() -> Effort:
         explore, effort = search.make_explorer(), Effort()
@@ -67,8 +67,9 @@ def run_search(
 class _Pool:
     """Each thread works down its own stack, and gives its oldest work to threads that have none."""
 
-    def __init__(self, root: Task, threads: int) -> None:
-        self.tasks, self.threads, self.idle, self.is_closed = [root], threads, 0, False
+    def __init__(self, search: Search, threads: int) -> None:
+        self.detach = search.detach
+        self.tasks, self.threads, self.idle, self.is_closed = [search.root], threads, 0, False
         self.changed = threading.Condition()
         self.max_work = np.array([SHORT_SLICE if threads > 1 else FULL_SLICE])
 
@@ -91,10 +92,11 @@ class _Pool:
             while stack and self.idle > len(self.tasks):
                 oldest = stack[0]
                 if len(oldest.branches) > 1:
-                    self.tasks.append(oldest._replace(branches=oldest.branches[::2].copy()))
+                    half = oldest._replace(branches=oldest.branches[::2].copy())
+                    self.tasks.append(self.detach(half))
                     stack[0] = oldest._replace(branches=oldest.branches[1::2].copy())
                 elif len(stack) > 1:
-                    self.tasks.append(stack.pop(0))
+                    self.tasks.append(self.detach(stack.pop(0)))
                 else:
                     break
                 self.changed.notify()

@@ -5,52 +5,98 @@ since it is then worth no more, and is longer or deeper. So nothing under a row 
 k-th can matter, however many itemsets tie with it.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..core.compiling import Array, inner_kernel
-from .forest import Cutoff
+
+
+class Best(NamedTuple):
+    """The best rows that one thread has found. A row is a slot in `worth`, `length` and `ranks`."""
+
+    heap: Array
+    """Slots, with that of the last row first. One more slot, at the end, is spare."""
+    worth: Array
+    length: Array
+    ranks: Array
+    """Of each row's members, in rising order."""
+    rank: Array
+    """For each node of the search, its rank in the order of members."""
+
+    @staticmethod
+    def empty(rows: int, longest: int, rank: Array) -> "Best":
+        worth, length = np.zeros((2, rows + 1), np.int64)
+        return Best(
+            np.arange(rows + 1), worth, length, np.empty((rows + 1, longest), np.int32), rank
+        )
+
+    def set_last(self, worth: int, ranks: Array) -> None:
+        """For a heap of one row, which the kernel is told of and does not add to."""
+        self.worth[0], self.length[0], self.ranks[0, : len(ranks)] = worth, len(ranks), ranks
 
 
 @inner_kernel
-def replace_lowest(heap: Array, value: int) -> None:
-    """Put a value in the place of the lowest of a binary heap."""
-    place = 0
-    while 2 * place + 1 < len(heap):
+def last_worth(best: Best) -> int:
+    return int(best.worth[best.heap[0]])
+
+
+@inner_kernel
+def last_length(best: Best) -> int:
+    return int(best.length[best.heap[0]])
+
+
+@inner_kernel
+def is_behind(best: Best, members: Array, added: int) -> bool:
+    """Whether some members and one more, which tie with the last row, come after it."""
+    if len(members) + 1 != last_length(best):
+        return len(members) + 1 > last_length(best)
+    _hold(best, members, added, last_worth(best))
+    return _precedes(best, best.heap[0], best.heap[-1])
+
+
+@inner_kernel
+def offer(best: Best, members: Array, added: int, worth: int) -> None:
+    """Let a row take the place of the last, if it comes before it."""
+    if worth < last_worth(best):
+        return
+    _hold(best, members, added, worth)
+    heap, slot, size = best.heap, best.heap[-1], len(best.heap) - 1
+    if not _precedes(best, slot, heap[0]):
+        return
+    heap[-1], place = heap[0], 0
+    while 2 * place + 1 < size:
         child = 2 * place + 1
-        if child + 1 < len(heap) and heap[child + 1] < heap[child]:
+        if child + 1 < size and _precedes(best, heap[child], heap[child + 1]):
             child += 1
-        if heap[child] >= value:
+        if not _precedes(best, slot, heap[child]):
             break
         heap[place], place = heap[child], child
-    heap[place] = value
+    heap[place] = slot
 
 
 @inner_kernel
-def is_behind(members: Array, added: int, cutoff: Cutoff) -> bool:
-    """Whether an itemset that ties with the last row comes after it. `added` may be -1 for none."""
-    size = len(members) + (added >= 0)
-    if size != len(cutoff.last):
-        return size > len(cutoff.last)
-    # Of two sets of one size, that with the lowest member which the other lacks comes first.
-    lowest_own, shared_below = 2**31, 0
-    for place in range(size):
-        rank = cutoff.rank[members[place].node if place < len(members) else added]
-        if not _has(cutoff.last, rank):
-            lowest_own = min(lowest_own, rank)
-    for place in range(size):
-        shared_below += (
-            cutoff.rank[members[place].node if place < len(members) else added] < lowest_own
-        )
-    return shared_below < size and bool(cutoff.last[shared_below] < lowest_own)
+def _hold(best: Best, members: Array, added: int, worth: int) -> None:
+    """Put a row in the spare slot."""
+    slot = best.heap[-1]
+    best.worth[slot], best.length[slot] = worth, len(members) + 1
+    for count in range(len(members) + 1):
+        rank, place = best.rank[members[count].node if count < len(members) else added], count
+        while place and best.ranks[slot, place - 1] > rank:
+            best.ranks[slot, place], place = best.ranks[slot, place - 1], place - 1
+        best.ranks[slot, place] = rank
 
 
 @inner_kernel
-def _has(ranks: Array, rank: int) -> bool:
-    low, high = 0, len(ranks) - 1
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if ranks[middle] < rank else (low, middle)
-    return bool(ranks[low] == rank)
+def _precedes(best: Best, slot: int, other: int) -> bool:
+    if best.worth[slot] != best.worth[other]:
+        return bool(best.worth[slot] > best.worth[other])
+    if best.length[slot] != best.length[other]:
+        return bool(best.length[slot] < best.length[other])
+    for place in range(best.length[slot]):
+        if best.ranks[slot, place] != best.ranks[other, place]:
+            return bool(best.ranks[slot, place] < best.ranks[other, place])
+    return False
 
 
 @inner_kernel

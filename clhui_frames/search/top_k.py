@@ -7,7 +7,7 @@ as soon as k rows are found.
 """
 
 from collections.abc import Callable
-from math import log
+from math import inf, log
 from typing import NamedTuple
 
 from ..core.itemsets import NO_ITEMSETS, Itemsets
@@ -15,7 +15,7 @@ from ..errors import TooManyCandidatesError
 
 WORK_GROWTH = 6
 """How many times the last search's work the next should do."""
-BUDGET_GROWTH = 30
+BUDGET_GROWTH = 12
 """And how many times it may."""
 LEAST_BUDGET = 5_000_000
 FEW_LINES = 50_000
@@ -25,39 +25,41 @@ class Round(NamedTuple):
     minutil: int
     found: Itemsets
     work: int
-    is_complete: bool = True
+    reached: int | None = None
+    """For a search that was stopped, what its threshold had risen to."""
 
 
 def lower_until(
-    k: int, highest: int, lowest: int, lines: int, search: Callable[[int, int], Round]
+    k: int, thresholds: range, guess: int, lines: int, search: Callable[[int, int], Round]
 ) -> Itemsets:
-    """Search downwards until k itemsets are found, or `lowest` has been tried.
+    """Search downwards until k itemsets are found, or the lowest threshold has been tried.
 
-    No itemset is worth more than `highest`. `search` takes a threshold and a budget.
+    No itemset is worth more than the highest. `search` takes a threshold and a budget.
     """
-    before, last = None, Round(highest + 1, NO_ITEMSETS, 0)
-    budget, too_low = max(LEAST_BUDGET, 10 * lines), 0
-    # On few lines, setting a search up costs more than running it, so one search is best.
-    step = lowest if lines <= FEW_LINES else None
+    lowest, before, last = thresholds.start, None, Round(thresholds.stop, NO_ITEMSETS, 0)
+    budget, too_low, spent_there = max(LEAST_BUDGET, 10 * lines), 0, 0.0
     while last.found.size < k and last.minutil > lowest:
-        minutil = step or max(int(last.minutil * _next_ratio(before, last, k)), lowest)
-        if too_low:  # no budget would help down there
+        minutil = int(last.minutil * _next_ratio(before, last, k))
+        if lines <= FEW_LINES:  # setting a search up then costs more than running it
+            minutil = guess if guess < last.minutil and before is None else lowest
+        is_narrow = last.minutil - too_low <= max(1, last.minutil // 200)
+        if too_low and is_narrow and spent_there < inf:
+            budget = max(budget, int(4 * spent_there))
+        if budget < 4 * spent_there:
             minutil = max(minutil, (too_low + last.minutil) // 2)
-        minutil, step = min(minutil, last.minutil - 1), None
+        minutil = min(max(minutil, lowest), last.minutil - 1)
         try:
             tried = search(minutil, budget)
         except TooManyCandidatesError:
             if last.minutil - minutil <= max(1, last.minutil // 1000):
                 raise
-            too_low = minutil
+            too_low, spent_there = minutil, inf  # no budget would help down there
             continue
-        if tried.is_complete:
+        if tried.reached is None:
             before, last, budget = last, tried, max(budget, BUDGET_GROWTH * tried.work)
-            continue
-        if tried.found.size >= k:  # no lower threshold is needed
-            minutil = lowest = int(tried.found.utility.min())
-        budget *= 2
-        step = max((minutil + last.minutil) // 2, lowest)
+        else:
+            lowest = tried.reached if tried.reached > minutil else lowest
+            too_low, spent_there = tried.reached, budget
     return last.found
 
 

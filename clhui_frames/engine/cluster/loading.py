@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from ...core.compiling import Array
+from ...core.compiling import Array, read_only
 from ...core.progress import Watch
 from ...frames.faults import RowsError
 from ...frames.ids import clean_ids, factorize_rows, in_one_spelling, standard_spelling
@@ -227,7 +227,9 @@ def _gather(frame: pd.DataFrame, plan: Plan) -> Partition:
     runs = find_runs(pl.DataFrame(keys), customer, (), layout.table)
     cells = runs.keys[cell].to_numpy() if layout.by else np.zeros(runs.keys.height, np.int32)
     node, units = lines["node"].to_numpy(), lines["units"].to_numpy()
-    sales = gather_baskets(runs, cells, node, units, plan.catalog.taxonomy, layout)
+    sales = gather_baskets(
+        runs, cells, read_only(node), read_only(units), plan.catalog.taxonomy, layout
+    )
     return Partition(sales, LineCounts.of(units))
 
 
