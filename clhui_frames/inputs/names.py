@@ -1,6 +1,5 @@
 """How people name a node: by its id, its label or the last part of its path."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from difflib import get_close_matches
 from weakref import WeakKeyDictionary
@@ -13,6 +12,9 @@ from ..core.taxonomy import SEPARATOR, Taxonomy
 from ..errors import InputError, some
 from ..frames.ids import clean_ids, standard_spelling
 from ..frames.series import from_objects
+
+_SEVERAL = -2
+_KNOWN: WeakKeyDictionary[Taxonomy, dict[int, dict[str, int]]] = WeakKeyDictionary()
 
 
 def find_nodes(taxonomy: Taxonomy, names: Sequence[object], keyword: str) -> list[int]:
@@ -28,24 +30,17 @@ def find_nodes(taxonomy: Taxonomy, names: Sequence[object], keyword: str) -> lis
 
 def look_up(taxonomy: Taxonomy, ids: pl.Series, keyword: str, *, ids_only: bool = False) -> Array:
     """Like `find_nodes` for clean ids, with -1 where there is no such node."""
-    names = standard_spelling(ids.cast(pl.String))
-    nodes, ids = np.full(len(names), -1, np.int32), taxonomy.ids
+    names = standard_spelling(ids.cast(pl.String)).to_list()
+    nodes = np.full(len(names), -1, np.int32)
     for tier in range(2 if ids_only else 4):
-        spelling = _standard_spellings(taxonomy, tier)
-        missing = np.flatnonzero(nodes < 0)
-        named = spelling.is_in(names.gather(missing).implode()).arg_true()
-        matches = defaultdict(list)
-        for name, node in zip(spelling.gather(named), named, strict=True):
-            matches[name].append(node)
-        for place, name in zip(missing, names.gather(missing), strict=True):
-            if len(rivals := matches.get(name, [-1])) > 1:
+        for place in np.flatnonzero(nodes < 0).tolist():
+            nodes[place] = _nodes_by_name(taxonomy, tier).get(names[place], -1)
+            if nodes[place] == _SEVERAL:
+                rivals = standard_spelling(_spellings(taxonomy, tier)) == names[place]
                 raise InputError(
-                    f"{keyword} names {name!r}, which could be {some(ids.gather(rivals))}. "
-                    "Give one of those ids."
+                    f"{keyword} names {names[place]!r}, which could be "
+                    f"{some(taxonomy.ids.filter(rivals))}. Give one of those ids."
                 )
-            nodes[place] = rivals[0]
-        if nodes.min(initial=0) >= 0:
-            break
     return nodes
 
 
@@ -62,13 +57,12 @@ def suggest(taxonomy: Taxonomy, name: object) -> str:
     return f" The nearest names are {', '.join(names)}." if names else ""
 
 
-_KNOWN: WeakKeyDictionary[Taxonomy, dict[int, pl.Series]] = WeakKeyDictionary()
-
-
-def _standard_spellings(taxonomy: Taxonomy, tier: int) -> pl.Series:
+def _nodes_by_name(taxonomy: Taxonomy, tier: int) -> dict[str, int]:
     known = _KNOWN.setdefault(taxonomy, {})
     if tier not in known:
-        known[tier] = standard_spelling(_spellings(taxonomy, tier))
+        names = standard_spelling(_spellings(taxonomy, tier))
+        nodes = np.where(names.is_duplicated(), _SEVERAL, np.arange(taxonomy.size))
+        known[tier] = dict(zip(names.to_list(), nodes.tolist(), strict=True))
     return known[tier]
 
 

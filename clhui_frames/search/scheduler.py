@@ -14,7 +14,7 @@ from ..core.threads import in_threads
 from .forest import Limits, Search, Task
 
 # In rows and entries scanned: a few hundredths of a second, and a few ten-thousandths.
-FULL_SLICE = 5_000_000
+FULL_SLICE = 10_000_000
 SHORT_SLICE = 100_000
 
 
