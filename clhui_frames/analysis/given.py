@@ -19,6 +19,7 @@ from ..frames.kinds import Kind
 from ..frames.libraries import as_table
 from ..frames.series import from_objects
 from ..frames.tables import places_of
+from ..inputs.clues import is_unnamed
 from ..inputs.names import look_up, suggest
 from ..options import listed
 from .columns import COLUMNS, group_columns
@@ -59,7 +60,9 @@ class Given(NamedTuple):
 
     def groups_among(self, columns: Sequence[str]) -> list[str]:
         """The result's group columns: those before `itemset` that the sales have too."""
-        return [name for name in self.leading.columns if places_of(name, columns)]
+        return [
+            c.name for c in self.leading if places_of(c.name, columns) and not _is_row_number(c)
+        ]
 
     def resolved(self, scope: Scope) -> tuple[Lists, Scope]:
         """The itemsets as nodes, and the sales under a taxonomy that has them all."""
@@ -126,7 +129,9 @@ def in_own_groups(
 
     refuse_clash(own, frame.columns)
     kept = [name for name in given.leading.columns if name in own or name not in COLUMNS]
-    if foreign := [name for name in kept if name not in own]:
+    if foreign := [
+        name for name in kept if name not in own and not _is_row_number(given.leading[name])
+    ]:
         warn(
             f"The itemsets have {some(foreign)} before 'itemset', and the sales have no such "
             "column. It is kept, but the figures are not split by it."
@@ -177,3 +182,9 @@ def _refuse_related(members: Lists, taxonomy: Taxonomy) -> None:
             f"itemsets has {counted(len(bad), 'row')} with one member twice or above another, "
             f"such as {first}. Its lines would count twice: keep one of the two."
         )
+
+
+def _is_row_number(column: pl.Series) -> bool:
+    """As `reset_index()` or a saved index leaves it, in a result and in the sales alike."""
+    is_named = column.name in ("index", "level_0") or is_unnamed(column.name)
+    return is_named and column.dtype.is_integer() and column.is_unique().all()

@@ -28,7 +28,9 @@ class Filled(NamedTuple):
     qty: pl.Series
 
 
-def filled_cells(cells: pl.DataFrame, first_column: int, table: str) -> Iterator[Filled]:
+def filled_cells(
+    cells: pl.DataFrame, first_column: int, table: str, decimal: str | None = "."
+) -> Iterator[Filled]:
     """Columns of one type are taken end to end, as there may be thousands of short ones."""
     height, columns = max(cells.height, 1), cells.get_columns()
     width = max(1, CELLS_AT_ONCE // height)
@@ -36,7 +38,7 @@ def filled_cells(cells: pl.DataFrame, first_column: int, table: str) -> Iterator
         places = list(run)
         values = pl.concat([columns[place] for place in places])
         at = _may_count(values).fill_null(False)
-        counts = as_counts(values.filter(at))
+        counts = as_counts(values.filter(at), decimal)
         column, row = np.divmod(at.arg_true().to_numpy().astype(np.int64), height)
         if counts.has_nulls():
             name = columns[places[column[counts.is_null().arg_true()[0]]]].name
@@ -55,10 +57,12 @@ def _may_count(cells: pl.Series) -> pl.Series:
     return ~cells.is_in(_USUAL_ZEROS) if cells.dtype == pl.String else cells.is_not_null()
 
 
-def as_counts(cells: pl.Series) -> pl.Series:
+def as_counts(cells: pl.Series, decimal: str | None = ".") -> pl.Series:
     """Int64 where all are whole, else Float64. NaN is zero, and what is no count is null."""
     if cells.dtype in (pl.String, pl.Categorical, pl.Enum):
         text = cells.cast(pl.String).str.strip_chars().str.to_lowercase().replace(FLAGS)
+        if decimal != ".":  # 1.200 may then be twelve hundred
+            text = text.str.replace(r"^[1-9]\d{0,2}\.\d{3}$", "")
         cells = text.str.replace(r"^(\d+),(\d{1,2})$", "${1}.${2}").cast(pl.Float64, strict=False)
     elif not (cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null)):
         return pl.Series(dtype=pl.Int64).clear(len(cells))

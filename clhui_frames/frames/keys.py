@@ -60,6 +60,10 @@ def comparable(keys: pl.Series, others: pl.Series) -> list[pl.Series]:
     The others may have been through a file, which turns dates into text and drops time zones.
     """
     others = clean_keys(others, "A result").alias(keys.name)
+    if keys.dtype in (pl.Date, pl.Datetime) and others.dtype == pl.String:
+        iso = others.str.replace(r"^(\d{4}-\d\d-\d\d)$", "${1} 00:00:00").str.replace("T", " ")
+        times = iso.str.to_datetime("%F %T%.f", strict=False)
+        others = times if times.null_count() == others.null_count() else others
     if isinstance(keys.dtype, pl.Datetime) and others.dtype == pl.Datetime:
         if getattr(others.dtype, "time_zone", None) is None:
             others = others.dt.replace_time_zone(keys.dtype.time_zone, ambiguous="earliest")

@@ -1,7 +1,7 @@
 """When the columns are not the ones expected, suggests keywords that would fit. It never acts."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import polars as pl
@@ -10,12 +10,14 @@ from ..errors import InputError
 from ..frames.tables import Table
 from ..options import DataOptions, listed
 from .clues import (
+    BASKET_NAMES,
     LEVEL_NAMES,
+    NUMBER,
     are_amounts,
-    are_flags,
     are_negative,
     are_whole,
     is_customer_name,
+    is_named_quantity,
     is_place_name,
     is_unnamed,
     may_be_money,
@@ -23,35 +25,38 @@ from .clues import (
     may_hold_days,
     words,
 )
+from .other_shapes import other_shape
+from .shapes import single_values
 from .suspicions import columns_spanned, repeats_a_total
 
-_NUMBER = "(id|no|nr|num|number|#|key|code)"
 # For each part, patterns for the `words` of a name, the likeliest first. They cover the exports of
 # Shopify, WooCommerce, Square, Etsy, Amazon, Toast and Loyverse, and the best-known public sets.
 NAMES = {
-    "tid": [
-        "tid",
-        rf"(amazon |sales )?(order|basket|receipt|invoice|ticket|bill) ?{_NUMBER}",
-        rf"(transaction|trans|txn|check|sale|cart) ?{_NUMBER}",
-        "order|basket|receipt|invoice|ticket|bill|transaction|bon|beleg(nummer)?",
-    ],
+    "tid": BASKET_NAMES,
     "item": [
-        rf"(item )?(product|stock|article) ?{_NUMBER}",
+        rf"(item )?(product|stock|article) ?{NUMBER}",
         "(item |lineitem )?sku|upc|ean|gtin|barcode|asin|item (id|code|no|number)",
     ],
     "label": [
-        "item",
+        "items?",
         "(lineitem|line item|item|product|article) ?(name|title|description|detail)|menu item",
-        "product|article|artikel|description|name",
+        "products?|article|artikel|description|name",
     ],
-    "qty": ["qty|quantity", r"(\w+ )?(qty|quantity)( sold| ordered)?", "units( sold)?|menge|count"],
+    "qty": [
+        "qty|quantity",
+        r"(\w+ )?(qty|quantity) ?(sold|ordered|shipped)?",
+        "units( sold)?|menge|count|sold",
+    ],
     "utility": [
         "utility",
         "net (sales|price|amount|revenue)|(order )?line (total|amount|value)|item total",
         "sales( value| amount)?|revenue|total price|extended price|spend",
         "gross sales|total( amount| sales)?|amount|item price|profit",
     ],
-    "unit_profit": ["unit profit|unit ?price|lineitem price", "price|item cost|selling price"],
+    "unit_profit": [
+        "unit profit|unit ?price( [a-z]{3}| [$€£¥])?|lineitem price|price ?(each|per unit)",
+        "price( [a-z]{3}| [$€£¥])?|item cost|selling price|rate",
+    ],
     "levels": LEVEL_NAMES,
 }
 
@@ -80,54 +85,10 @@ def with_advice(
     keywords = _Guess(sales, rows, taxonomy, options).keywords()
     if keywords:
         return AdviceError(str(error), keywords)
-    if sales.find(options.item or "item") is None and (shape := _shape(sales, rows)):
+    if sales.find(options.item or "item") is None and (shape := other_shape(sales, rows)):
         remark, flags = shape
         return AdviceError(f"{error} {remark}", flags) if flags else InputError(f"{error} {remark}")
     return error
-
-
-def _shape(sales: Table, rows: pl.DataFrame) -> tuple[str, dict[str, Any]] | None:
-    """A remark on a table of another shape, and the command's flags for it."""
-    header = sales.columns
-    counts = [c for c in rows if c.count() and (are_flags(c) or are_whole(c))]
-    has_numbers = any(re.fullmatch(r"-?\d+([.,]\d+)?", name) for name in header)
-    has_zeros = sum(
-        c.cast(pl.String).str.contains(r"^(?i)(0(\.0)?|false)$").any() or c.has_nulls()
-        for c in counts
-    )
-    if len(counts) >= max(2, rows.width - 1) and (
-        has_zeros * 2 >= len(counts) or all(map(are_flags, counts))
-    ):
-        remark = "It looks like a wide table, with a column for each item"
-        if not sales.is_file:
-            return f"{remark}: pass from_wide(df).", {}
-        other = [
-            name
-            for name in rows.columns[:1]
-            if not are_flags(rows[name]) and rows[name].is_unique().all()
-        ]
-        return f"{remark}.", {"format": "wide"} | (
-            {"tid": other} if other and other != ["tid"] else {}
-        )
-    if not sales.is_file:
-        return None
-    if "\0" in "".join(header):
-        return "It looks like UTF-16 with no byte order mark.", {"encoding": "utf-16-le"}
-    if re.fullmatch(r"[\d ]+:[\d.]+:[\d. ]+", header[0]):
-        return "It looks like one of SPMF's files.", {"format": "spmf"}
-    is_ragged = not rows.height or any(column.has_nulls() for column in rows)
-    if has_numbers and len(header) > 1 and not is_ragged:
-        names = dict(
-            zip(
-                ["tid", "item", "qty"],
-                (f"column_{n + 1}" for n in range(len(header))),
-                strict=False,
-            )
-        )
-        return "It seems to have no header.", {"header": False, **names}
-    if is_ragged or set(header) & {cell for column in rows for cell in column}:
-        return "It looks like a basket on each row.", {"format": "baskets"}
-    return None
 
 
 class _Guess:
@@ -148,7 +109,7 @@ class _Guess:
             item = self._given([options.item]) or self._guess("item", self._items())
         if not (tid and item):
             return {}
-        self._worth(tid)
+        self._worth(tid, item[0])
         if "item" in self.guessed and options.label is None:
             is_id = any(re.fullmatch(pattern, words(item[0])) for pattern in NAMES["item"])
             self._guess("label", list(self._named("label"))[: int(is_id)])
@@ -179,12 +140,17 @@ class _Guess:
         """A closing total may leave one cell empty."""
         return self.rows[name].null_count() <= (self.rows.height > 10)
 
+    def _filled(self, names: Iterable[str]) -> list[str]:
+        """Those with no gaps, or else those with few: the gaps get a message of their own."""
+        names = [name for name in names if 4 * self.rows[name].null_count() <= self.rows.height]
+        return list(filter(self._is_full, names)) or names
+
     def _baskets(self) -> list[str]:
         rows, spelled = self.rows, {words(name): name for name in self.rows.columns}
         days = [name for name in rows.columns if may_hold_days(name, rows[name].dtype)]
         places = [name for name in rows.columns if is_place_name(name)]
         shopify = [spelled["name"]] if {"name", "lineitem name"} <= set(spelled) else []
-        numbers = [name for name in [*shopify, *self._named("tid")] if self._is_full(name)]
+        numbers = self._filled([*shopify, *self._named("tid")])
         for name in numbers:
             if rows[name].n_unique() < rows.height:
                 sold = rows.filter(
@@ -204,38 +170,49 @@ class _Guess:
         names = [*self._named("item"), *self._named("label")]
         if self.taxonomy:
             names.sort(key=lambda name: self.taxonomy is not None and not self.taxonomy.find(name))
-        return [name for name in names if self._is_full(name)][:1]
+        return self._filled(names)[:1]
 
-    def _worth(self, tid: list[str]) -> None:
+    def _amounts(self, part: str) -> list[str]:
+        names = self._filled(self._named(part))
+        columns = (single_values(self.rows[name], self.options.item_separator) for name in names)
+        return [cells.name for cells in columns if are_amounts(cells) or not self.rows.height]
+
+    def _worth(self, tid: list[str], item: str) -> None:
         options, rows = self.options, self.rows
-
-        def amounts(part: str) -> list[str]:
-            usable = (n for n in self._named(part) if self._is_full(n))
-            return [name for name in usable if are_amounts(rows[name]) or not rows.height]
-
         if options.utility is not None or self.sales.find("utility"):
             return
-        has_price = options.unit_profit is not None or self.sales.find("unit_profit")
+        has_price = options.unit_profit is not None or bool(self.sales.find("unit_profit"))
+        given = self.sales.find("qty" if options.qty is None else str(options.qty))
+        quantities, prices = listed(given) or self._amounts("qty"), self._amounts("unit_profit")
         totals = [
             name
-            for name in amounts("utility")
+            for name in filter(self._is_full, self._amounts("utility"))
             if not repeats_a_total(rows[tid].get_columns(), rows[name])
-        ]
-        if not has_price and self._guess("utility", totals[:1]):
+            and not (prices and quantities and words(name) == "total")  # it may be the order's
+        ][:1]
+        if totals and quantities and _is_per_unit(rows, item, quantities[0], totals[0]):
+            prices, totals = [*prices, *totals], []
+        elif (
+            prices
+            and not quantities
+            and any(words(n) == "amount" and are_whole(rows[n]) for n in totals)
+        ):
+            quantities, totals = totals, []
+        if not has_price and self._guess("utility", totals):
             return
-        if options.qty is None and not self.sales.find("qty"):
-            self._guess("qty", amounts("qty")[:1])
         if not has_price:
             listed_prices = self._named(
                 "unit_profit", self.taxonomy.columns if self.taxonomy else []
             )
-            self._guess("unit_profit", [*amounts("unit_profit"), *listed_prices][:1])
-        has_quantity = options.qty is not None or self.sales.find("qty") or "qty" in self.guessed
+            has_price = bool(self._guess("unit_profit", [*prices, *listed_prices][:1]))
+        if options.qty is not None or given:
+            return
         unused = [cells for cells in rows if cells.name not in self.taken]
-        asks_money = not (has_price or "unit_profit" in self.guessed) and any(
-            map(may_be_money, unused)
-        )
-        if not has_quantity and not asks_money and any(map(may_be_quantity, unused)):
+        named = [cells.name for cells in unused if is_named_quantity(cells)]
+        if self._guess("qty", quantities[:1] or named * (len(named) == 1)) or named:
+            return
+        asks_money = not has_price and any(map(may_be_money, unused))
+        if not asks_money and any(map(may_be_quantity, unused)):
             self.guessed["qty"] = 1
 
     def _hierarchy(self, item: str) -> None:
@@ -253,16 +230,21 @@ class _Guess:
         if self._guess("levels", levels) and taxonomy and not taxonomy.find(item):
             keys = [*self._named("item", taxonomy.columns), *taxonomy.columns]
             self._guess("child", keys[:1])
-        elif (
-            not levels
-            and taxonomy
-            and len(taxonomy.columns) == 2
-            and "unit_profit" not in self.guessed
-        ):
-            child, parent = taxonomy.sample(taxonomy.columns).cast(pl.String)
-            has_edges = child.name != item or parent.is_in(child.implode()).any()
-            edges = {"child": child.name, "parent": parent.name}
-            self.guessed |= edges if has_edges else {"levels": parent.name}
+        elif not levels and taxonomy and len(taxonomy.columns) == 2:
+            key, other = taxonomy.sample(taxonomy.columns)
+            self.guessed |= self._two_columns(key, other, item)
+
+    def _two_columns(self, key: pl.Series, other: pl.Series, item: str) -> dict[str, str]:
+        """A price list, children and parents, or products with one level."""
+        child = {} if key.name in (item, self.options.child) else {"child": key.name}
+        if may_be_money(other):
+            is_given = self.options.unit_profit is not None or self.options.utility is not None
+            is_settled = is_given or {"utility", "unit_profit"} & set(self.guessed)
+            return child if is_settled else child | {"unit_profit": other.name}
+        has_edges = (
+            key.name != item or other.cast(pl.String).is_in(key.cast(pl.String).implode()).any()
+        )
+        return {"child": key.name, "parent": other.name} if has_edges else {"levels": other.name}
 
     def _customers(self, tid: list[str]) -> list[str]:
         rows = self.rows
@@ -271,6 +253,16 @@ class _Guess:
             n for n in rows.columns if words(n) in ("email", "email billing", "billing email")
         ]
         return [name for name in names if can_be_customer(rows, tid, name)]
+
+
+def _is_per_unit(rows: pl.DataFrame, item: str, quantity: str, amount: str) -> bool:
+    """Whether an amount mostly stays the same when more of a product is bought."""
+    if len({item, quantity, amount}) < 3:
+        return False
+    kinds = (
+        rows.group_by(item).agg(pl.col(quantity, amount).n_unique()).filter(pl.col(quantity) > 1)
+    )
+    return 2 * int((kinds[amount] == 1).sum()) > kinds.height
 
 
 def can_be_customer(rows: pl.DataFrame, tid: Sequence[str], name: str) -> bool:

@@ -11,10 +11,15 @@ from ..frames.counts import FLAGS
 
 _MONEY = re.compile(
     r"price|profit|margin|revenue|amount|sales|total|spend|spent|cost|turnover|income|umsatz|preis"
-    r"|betrag|montant|precio|importe|prezzo|[$€£¥]"
+    r"|betrag|montant|precio|importe|prezzo|earning|takings|proceeds|netto|brutto|[$€£¥]"
     r"|\b(sale|value|paid|net|gross|amt|rev|gmv|mrp|charge|prix|valor|usd|eur|gbp|chf|inr)\b"
+    r"|\b(cents|pence|retail$)"
+)
+_NO_MONEY = re.compile(  # `sales channel`, `total weight`, but not `price by weight`
+    r"(?<!per )(?<!by )(channel|person|\brep|region|office|manager|agent|type|tier|band|weight)$"
 )
 _QUANTITY = re.compile(r"qty|quantit|menge|anzahl|cantidad|\b(units?|count|pcs|pieces|n|qte)\b")
+_SOLD = re.compile(r"\b(sold|shipped|ordered|weight|kg|kilos?|grams|lbs?|lit(re|er)s)\b")
 _MEASURE = re.compile(  # fractions that are no money: a weight, a size, a rate or a position
     r"weight|volume|size|length|width|height|depth|area|distance|rating|percent|latitude|longitude"
     r"|temperature|score|%|\b(kg|g|grams?|lbs?|oz|ml|l|lit(re|er)s?|cm|mm|mass|rate|ratio|pct|share"
@@ -34,6 +39,13 @@ _CUSTOMER = re.compile(
     r"(customer|cust|household|client|member|shopper|buyer|user|loyalty( card)?)"
     r" ?(id|key|no|nr|num|number|code|email)?"
 )
+NUMBER = "(id|no|nr|num|number|#|key|code)"
+BASKET_NAMES = [
+    "tid",
+    rf"(amazon |sales )?(order|basket|receipt|invoice|ticket|bill) ?{NUMBER}",
+    rf"(transaction|trans|txn|check|sale|cart) ?{NUMBER}",
+    "order|basket|receipt|invoice|ticket|bill|transaction|bon|beleg(nummer)?",
+]
 LEVEL_NAMES = [
     r"(product |item )?(division|department|dept)",
     r"(product |item |sales |menu |main )?(category|group|family)( name)?",
@@ -56,6 +68,10 @@ def is_unnamed(name: str) -> bool:
 
 def is_id_name(name: str) -> bool:
     return bool(_ID.search(words(name)))
+
+
+def is_basket_name(name: str) -> bool:
+    return any(re.fullmatch(pattern, words(name)) for pattern in BASKET_NAMES)
 
 
 def is_customer_name(name: str) -> bool:
@@ -124,7 +140,7 @@ def may_be_money(cells: pl.Series) -> bool:
     name = words(cells.name)
     if is_id_name(cells.name) or (cells.count() and not are_amounts(cells)):
         return False
-    if _MONEY.search(name):
+    if _MONEY.search(name) and not _NO_MONEY.search(name):
         return not (name == "value" and are_flags(cells))  # as in a melted table
     if not _is_text(cells):
         return not _MEASURE.search(name) and bool((_numbers(cells).fill_nan(0) % 1 != 0).any())
@@ -137,8 +153,19 @@ def may_be_money(cells: pl.Series) -> bool:
 def may_be_quantity(cells: pl.Series) -> bool:
     if is_id_name(cells.name) or not cells.count():
         return False
-    is_named = bool(_QUANTITY.search(words(cells.name))) and are_amounts(cells)
-    return is_named or are_whole(cells) or (are_flags(cells) and cells.n_unique() > 1)
+    return (
+        is_named_quantity(cells) or are_whole(cells) or (are_flags(cells) and cells.n_unique() > 1)
+    )
+
+
+def is_named_quantity(cells: pl.Series) -> bool:
+    name = words(cells.name)
+    is_melted = name == "value" and are_flags(cells)
+    return is_melted or (bool(_QUANTITY.search(name) or _SOLD.search(name)) and are_amounts(cells))
+
+
+def is_date(text: str) -> bool:
+    return bool(re.match(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}\b", text))
 
 
 def _is_text(cells: pl.Series) -> bool:

@@ -23,6 +23,7 @@ FUNCTIONS = (
     "round",
 )
 _NOT_FUNCTIONS = ("and", "or", "not", "in", "case", "when", "then", "else", "between")
+_CLOSERS = {"floor": ", 8)", "ceil": ", 8)", "round": ", 8) * 1.000000000000001"}
 
 
 class Expression(NamedTuple):
@@ -54,9 +55,9 @@ class Expression(NamedTuple):
         """`columns` are numeric. `rows` is what a message shows."""
         operands = pl.DataFrame({name: columns[column] for name, column in self.operands.items()})
         try:
-            values = self._values(operands.cast(pl.Float64))
+            values = _values(_as_on_decimals(self.text), operands.cast(pl.Float64))
             has_integers = all(dtype.is_integer() for dtype in operands.dtypes)
-            exact = self._values(operands.cast(pl.Int128)) if has_integers else values
+            exact = _values(self.text, operands.cast(pl.Int128)) if has_integers else values
         except pl.exceptions.PolarsError as error:
             reason = str(error).partition("\n")[0]
             raise InputError(f"utility={self.text!r} cannot be computed: {reason}.") from None
@@ -78,8 +79,27 @@ class Expression(NamedTuple):
         power = 10.0 ** (14 - largest.log10().ceil()).clip(2, 10)
         return ((values * power).round() / power).zip_with(values.abs() <= largest, values)
 
-    def _values(self, operands: pl.DataFrame) -> pl.Series:
-        return operands.select(pl.sql_expr(self.text).alias("utility")).to_series()
+
+def _values(text: str, operands: pl.DataFrame) -> pl.Series:
+    return operands.select(pl.sql_expr(text).alias("utility")).to_series()
+
+
+def _as_on_decimals(text: str) -> str:
+    """As floats, 100 * 1.15 is under 115, and 1.005 is under the half that a till rounds up.
+
+    So whatever is to be rounded first loses that noise.
+    """
+    tokens, closers = [], []
+    for token in re.findall(r'"[^"]*"|`[^`]*`|\w*\s*\(|.', text, re.DOTALL):
+        before = after = ""
+        if token.endswith("("):
+            closers.append(_CLOSERS.get(token[:-1].strip().lower(), ""))
+            after = "ROUND(" * bool(closers[-1])
+        elif token in "),":
+            before = closers.pop()
+            closers += [""] * (token == ",")
+        tokens += [before, token, after]
+    return "".join(tokens)
 
 
 def _unusable(text: str, sales: Table, reason: str) -> MissingColumnError:

@@ -156,6 +156,7 @@ def _find_key(taxonomy: Table, item: str, options: DataOptions) -> tuple[str, st
     is_named = options.child != DataOptions.child
     by_item = None if is_named else taxonomy.find(item)
     has_edges = options.parent != DataOptions.parent or taxonomy.find(options.parent)
-    if options.levels is None and (has_edges or by_item is None):
+    is_price_list = is_named and options.unit_profit is not None and len(taxonomy.columns) == 2
+    if options.levels is None and (has_edges or not (by_item or is_price_list)):
         return taxonomy.require(options.child, "child"), taxonomy.require(options.parent, "parent")
     return by_item or taxonomy.require(options.child, "child"), None

@@ -36,7 +36,7 @@ def read_rows(table: Table, layout: SalesLayout) -> pl.DataFrame:
         frame = table.read([*layout.ids, *worth.columns], [], Needs(layout.tid, layout.basket))
     else:
         frame = table.read(layout.ids, worth.columns, Needs([*required, *filled], layout.basket))
-    frame = one_item_a_row(frame, table, layout.item, worth.columns, layout.item_separator)
+    frame = one_item_a_row(frame, table, layout.product, worth.columns, layout.item_separator)
 
     def cleaned(column: pl.Series) -> pl.Series:
         is_time = column.name in layout.tid and column.dtype.is_temporal()

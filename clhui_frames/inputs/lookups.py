@@ -10,6 +10,7 @@ from ..frames.keys import stacked_frames
 from ..frames.libraries import as_table
 from ..frames.tables import Frame, Needs, Table, folded
 from ..options import DataOptions
+from .clues import is_id_name, words
 
 
 def as_taxonomy(taxonomy_df: Frame, options: DataOptions) -> Table | None:
@@ -73,6 +74,11 @@ class _Joined(_Combined):
         self, ids: Sequence[str], amounts: Sequence[str] = (), needs: Needs | None = None
     ) -> pl.DataFrame:
         (own_ids, added_ids), (own_amounts, added_amounts) = map(self._parted, (ids, amounts))
+        for name in filter(self.right.find, own_amounts):
+            raise InputError(
+                f"{self.left.name} and {self.right.name} both have {name!r}. Drop the one that is "
+                "not meant."
+            )
         left = self.left.read([self.left_key, *own_ids], own_amounts)
         right = self.right.read([self.right_key, *added_ids], added_amounts)
         self._gather_findings()
@@ -139,12 +145,28 @@ def _find_key(left: Table, right: Table, options: DataOptions) -> tuple[str, str
             f"of {left.name} ({left.listing()}). Give its key the same name in both."
         )
     (key,) = chosen
+    _refuse_chance_match(left, right, *key)
     if len(lacking[key]) and key[0] != child:
         warn(
             f"{right.name} lacks {counted(len(lacking[key]), 'value')} of {key[0]!r}: "
             f"{some(lacking[key])}. Those rows of {left.name} get nothing from it."
         )
     return key
+
+
+def _refuse_chance_match(left: Table, right: Table, own: str, key: str) -> None:
+    """Any two tables that number their rows match on `id`, whatever the rows are."""
+    if words(key) not in ("id", "key", "code", "index", "unnamed 0"):
+        return
+    known = _keys(right.read([key]).to_series()).implode()
+    for name in (name for name in left.columns if name != own and is_id_name(name)):
+        values = _keys(left.read([name]).to_series()).drop_nulls()
+        if len(values) and values.is_in(known).all():
+            raise InputError(
+                f"{right.name} column {key!r} matches both {own!r} and {name!r} of {left.name}. "
+                f"To join on {name!r}, give it that name. To join on {own!r}, rename it in both, "
+                "as to 'product_id'."
+            )
 
 
 def _keys(column: pl.Series) -> pl.Series:

@@ -1,8 +1,9 @@
 """Sales of other shapes become the long table, so that nothing further in knows of shapes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from itertools import chain
-from numbers import Number
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,13 @@ from ..errors import InputError
 from ..frames.faults import refuse_rows
 from ..frames.ids import clean_ids
 from ..frames.libraries import PolarsTable, as_table
-from ..frames.series import LIST_TYPES, from_objects, is_instance
+from ..frames.series import from_objects, is_instance
 from ..frames.tables import Frame, Table
 
 PART_STRIDE = 2**32
 """Where baskets are known by their rows, each part of a table has this many numbers to itself."""
+
+_PADDING = ["NA", "NaN", "nan", "None", "NULL", "<NA>", "#N/A"]
 
 
 def as_sales_table(df: Frame) -> Table:
@@ -26,8 +29,10 @@ def as_sales_table(df: Frame) -> Table:
     if not (isinstance(df, list | tuple) or is_column):
         return as_table(df, "df")
     baskets = df.to_list() if is_column else df
-    for other in (basket for basket in baskets if not isinstance(basket, LIST_TYPES)):
-        raise InputError(f"df must be a frame, or a list of lists of items, but has {other!r}.")
+    for kind, other in {type(basket): basket for basket in baskets}.items():
+        is_list = hasattr(kind, "__len__") and not issubclass(kind, str | bytes | Mapping)
+        if not is_list or hasattr(other, "columns"):
+            raise InputError(f"df must be a frame, or a list of lists of items, but has {other!r}.")
     _refuse_records(baskets[:1000])
     items = from_objects(list(chain.from_iterable(baskets)), is_amount=False)
     lengths = np.fromiter(map(len, baskets), np.int64, len(baskets))
@@ -41,52 +46,99 @@ def basket_lines(baskets: pl.Series, first: int, table: str) -> pl.DataFrame:
         tid=pl.int_range(first, first + pl.len(), dtype=pl.Int64)
     )
     lines = lines.explode("item")
+    if lines["item"].dtype == pl.String and baskets.list.len().n_unique() == 1:
+        ends = baskets.list.last()  # rows of one width may have been padded to it
+        padding = ends.filter(ends.is_in(_PADDING)).unique()
+        lines = lines.filter(~pl.col("item").is_in(padding.implode()))
     named = lines.with_columns(clean_ids(lines["item"], table)).drop_nulls("item")
     return named.group_by("tid", "item", maintain_order=True).agg(qty=pl.len().cast(pl.Int64))
 
 
 def one_item_a_row(
-    rows: pl.DataFrame, table: Table, item: str, amounts: Sequence[str], separator: str | None
+    rows: pl.DataFrame,
+    table: Table,
+    product: Sequence[str],
+    amounts: Sequence[str],
+    separator: str | None,
 ) -> pl.DataFrame:
-    """Spread out lists of items, and the lists of their amounts or names beside them."""
-    if separator and not rows[item].dtype.is_nested():
-        rows = rows.with_columns(_split(rows[item].cast(pl.String), separator))
+    """Spread out lists of items, and the lists of their amounts, names or categories beside them.
+
+    `product` is the item's column, and then those that describe it.
+    """
+    item, *described = product
     if separator:
-        texts = [rows[name] for name in amounts if rows[name].dtype == pl.String]
-        rows = rows.with_columns(_split(text, separator) for text in texts)
+        rows = _with_lists(rows, item, amounts, described, separator)
     lists = [column.name for column in rows if column.dtype in (pl.List, pl.Array)]
     if item not in lists:
         return rows
     rows = rows.with_columns(rows[n].arr.to_list() for n in lists if rows[n].dtype == pl.Array)
-    rows = rows.filter(rows[item].list.len() > 0)
-    lengths = rows[item].list.len()
-    for name in dict.fromkeys([*amounts, *lists]):
-        own = rows[name].list.len().fill_null(0) if name in lists else 1
+    counts = {
+        name: pl.col(name).list.len().fill_null(0) if name in lists else pl.lit(1)
+        for name in dict.fromkeys([*amounts, *lists])
+    }
+    has_amounts = (counts[n] > 0 if n in lists else pl.col(n).is_not_null() for n in amounts)
+    rows = rows.filter(pl.any_horizontal(counts[item] > 0, *has_amounts))
+    for name, count in counts.items():
         refuse_rows(
-            lengths != own,
+            rows.select(counts[item] != count).to_series(),
             rows,
             f"{table.name} column {name!r} does not have one value for each item of {item!r}",
             "One amount cannot be shared out among several items. Give a list of them, or count "
             "each item once with qty=1.",
         )
     lines = rows.explode(lists)
-    lines = lines.filter(clean_ids(lines[item], table.name).is_not_null())
     texts = [lines[name] for name in amounts if separator and lines[name].dtype == pl.String]
-    return lines.with_columns(table.as_amounts(text.str.strip_chars()) for text in texts)
+    stripped = (text.str.strip_chars().replace("", None) for text in texts)
+    lines = lines.with_columns(map(table.as_amounts, stripped))
+    # An amount with no item stays, to be refused like any other.
+    is_named = clean_ids(lines[item], table.name).is_not_null()
+    return lines.filter(pl.any_horizontal(is_named, *(pl.col(n).is_not_null() for n in amounts)))
+
+
+def single_values(cells: pl.Series, separator: str | None) -> pl.Series:
+    """The values of a column, with those of its lists and joined cells taken one by one."""
+    if separator and cells.dtype == pl.String:
+        cells = _split(cells, separator)
+    return cells.explode() if cells.dtype in (pl.List, pl.Array) else cells
+
+
+def _with_lists(
+    rows: pl.DataFrame, item: str, amounts: Sequence[str], described: Sequence[str], separator: str
+) -> pl.DataFrame:
+    if rows[item].dtype.is_nested():
+        return rows
+    items = _split(rows[item].cast(pl.String), separator)
+    texts = [rows[name] for name in [*amounts, *described] if rows[name].dtype == pl.String]
+    # One category may stand for all the items of its row.
+    joined = [
+        text
+        for text in texts
+        if text.name in amounts
+        or (text.str.contains(separator, literal=True) & (items.list.len() > 1)).any()
+    ]
+    return rows.with_columns(items, *(_split(text, separator) for text in joined))
 
 
 def _split(cells: pl.Series, separator: str) -> pl.Series:
     """A list that was saved as Python prints it, `['fig', 'oat']`, loses its wrapping."""
-    cells = cells.str.strip_chars()
-    if not cells.str.contains(r"^(\[.*\]|\{.*\})$").all():
+    cells = cells.str.strip_chars().replace("", None)
+    is_tuple = r"|\([^()]*,[^()]*\)|\(['\"].*['\"],?\)" if separator.strip() == "," else ""
+    if not cells.str.contains(rf"^(\[.*\]|\{{.*\}}{is_tuple})$").all():
         return cells.str.strip_suffix(separator.strip()).str.split(separator)
-    pieces = cells.str.slice(1).str.head(-1).str.split(separator)
-    return pieces.list.eval(pl.element().str.replace(r"""^\s*['"](.*)['"]\s*$""", "${1}"))
+    marks = pl.escape_regex(separator.strip() or separator)
+    pieces = (
+        cells.str.slice(1)
+        .str.head(-1)
+        .str.extract_all(rf"""'[^']*'|"[^"]*"|[^\s{marks}][^{marks}]*""")
+    )
+    return pieces.list.eval(pl.element().str.replace(r"""^['"](.*)['"]$""", "${1}"))
 
 
 def _refuse_records(rows: Sequence[Any]) -> None:
     """The rows of a long table, such as (1, "tea", 2), would pass for baskets."""
-    shapes = {tuple(isinstance(cell, Number) for cell in row) for row in rows}
+    shapes = {
+        tuple(isinstance(c, Real | Decimal) and not np.isnan(float(c)) for c in row) for row in rows
+    }
     if len(rows) > 1 and len(shapes) == 1 and len(set(shapes.pop())) == 2:
         raise InputError(
             f"df is read as a list of baskets, but {rows[0]!r} looks like a row of a table. "

@@ -15,7 +15,7 @@ from ..errors import InputError, counted, some, warn
 from ..frames.ids import factorize_rows
 from ..frames.keys import stacked_frames
 from ..frames.tables import SAMPLE_ROWS, Table
-from .clues import are_negative, days_of, is_place_name, may_hold_days
+from .clues import are_negative, days_of, is_place_name, may_hold_days, words
 from .layout import SalesLayout
 
 SPANNING_SHARE = 0.1
@@ -28,17 +28,26 @@ def warn_of_recurring_baskets(table: Table, layout: SalesLayout, lines: int, aga
     suspects = [n for n in others if is_place_name(n) or may_hold_days(n, table.dtype(n))]
     if not suspects:
         return
-    columns = list(dict.fromkeys([*layout.basket, *suspects, *layout.worth.columns]))
+    shelved = [layout.item] if "location" in map(words, suspects) else []
+    columns = list(dict.fromkeys([*layout.basket, *suspects, *layout.worth.columns, *shelved]))
     starts = [0, again_at] if again_at >= SAMPLE_ROWS else [0]
     rows = stacked_frames([table.sample(columns, start) for start in starts])
     for name in layout.worth.columns:  # a return may quote its receipt, on another day
         rows = rows.filter(~are_negative(rows[name]))
+    suspects = [name for name in suspects if not _holds_shelves(rows, name, layout.item)]
     if spanned := columns_spanned(rows, layout.basket, suspects, is_whole=lines <= SAMPLE_ROWS):
         warn(
             f"Many baskets of {layout.table} have lines with different {some(spanned)}, so their "
             "receipt numbers seem to recur, and different baskets were merged. If that is not "
             f"meant, write tid={[*layout.tid, *spanned]}."
         )
+
+
+def _holds_shelves(rows: pl.DataFrame, name: str, item: str) -> bool:
+    """A location that follows from the product is a place in the store, and not a store."""
+    if words(name) != "location" or name == item:
+        return False
+    return rows.select(item, name).n_unique() == rows[item].n_unique() < rows.height
 
 
 def columns_spanned(
@@ -90,10 +99,11 @@ def repeats_a_total(keys: Sequence[pl.Series], amounts: pl.Series) -> bool:
 
 def warn_of_repeated_totals(head: pl.DataFrame, layout: SalesLayout) -> None:
     """`head` is the first rows of `read_rows`."""
-    column = layout.worth.price or layout.worth.value
-    if isinstance(column, str) and repeats_a_total([head[c] for c in layout.basket], head[column]):
+    worth, keys = layout.worth, [head[name] for name in layout.basket]
+    money = [name for name in worth.columns if name != worth.quantity]
+    if money and all(repeats_a_total(keys, head[name]) for name in money):
         warn(
-            f"{layout.table} column {column!r} has one value on all lines of a basket, like an "
+            f"{layout.table} column {money[0]!r} has one value on all lines of a basket, like an "
             "order's total. It then counts once for each line. Name each line's own value with "
             "utility=, or its price with unit_profit=."
         )

@@ -1,5 +1,6 @@
 """A table with a column for each item, as a table with a row for each line."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -10,11 +11,14 @@ import polars as pl
 from ..errors import InputError, some
 from ..frames.tables import Needs, PartitionedTable, Slab, Table
 from ..options import DataOptions, Names, listed
-from .clues import are_flags, is_unnamed
+from .clues import are_flags, is_basket_name, is_id_name, is_unnamed
 from .shapes import PART_STRIDE
 
 ID_ROWS = 10
 """From this many rows on, a column of whole numbers that all differ is taken for an id."""
+
+_ROW = "\0row"
+_TOTAL = r"(?i)^\s*((grand )?totals?|all|sum|summe|gesamt(ergebnis)?)\s*$"
 
 
 def basket_columns(table: Table, tid: Names | None) -> list[str]:
@@ -25,7 +29,9 @@ def basket_columns(table: Table, tid: Names | None) -> list[str]:
         return [named]
     index = list(table.index_levels)
     first = table.columns[len(index) :][:1]
-    return first if first and is_unnamed(first[0]) else index
+    if first and is_unnamed(first[0]):  # a saved index, which starts again in each file
+        return [table.require("file", "tid"), *first] if table.is_file else first
+    return index
 
 
 def looks_one_hot(table: Table, options: DataOptions, by: Names | None = None) -> bool:
@@ -83,7 +89,9 @@ class WideTable(Table):
         lines = pl.concat(
             parts or [self._lines(Slab(0, pl.DataFrame(), []), 0)], how="vertical_relaxed"
         )
+        self._refuse_totals(lines)
         self._refuse_other_columns(lines, height)
+        self._refuse_shared_index(lines)
         named = lines.with_columns(
             item=pl.Series(self.items, dtype=pl.String).gather(lines["item"])
         )
@@ -105,9 +113,43 @@ class WideTable(Table):
         order = np.argsort(row, kind="stable")
         row, qty = row[order], pl.concat([count.cast(dtype) for count in counts]).gather(order)
         keys = {column.name: column.gather(row) for column in slab.keys}
-        tid = keys[self.tid[0]] if len(self.tid) == 1 and keys else pl.Series(row + first_row)
-        columns = {"tid": tid} | keys | {"item": item[order], "qty": qty}
-        return pl.DataFrame({name: columns.get(name, []) for name in self.columns})
+        tid = number = pl.Series(row + first_row)
+        if keys and len(self.tid) == 1:
+            tid = keys[self.tid[0]]
+        elif keys and self.tid and self.is_file and not self.is_tid_named:
+            tid = keys[self.tid[0]] + " " + keys[self.tid[1]].cast(pl.String)
+        columns = {"tid": tid} | keys | {"item": item[order], "qty": qty, _ROW: number}
+        return pl.DataFrame({name: columns.get(name, []) for name in [*self.columns, _ROW]})
+
+    def _refuse_totals(self, lines: pl.DataFrame) -> None:
+        """A cross table's margins. A product may be called Total, but it is not half of all."""
+        qty, margins = lines["qty"], []
+        for place, name in enumerate(self.items):
+            if re.search(_TOTAL, name) and np.isclose(
+                2 * float(qty.filter(lines["item"] == place).sum()), float(qty.sum())
+            ):
+                margins.append(f"column {name!r}")
+        ends = lines[self.columns[0]].gather([0, -1] if lines.height else []).cast(pl.String)
+        for name in ends.filter(ends.str.contains(_TOTAL)).unique():
+            margins.append(f"row {name!r}")
+        if margins:
+            raise InputError(
+                f"{self.name} has totals, which would count as sales. Drop the "
+                f"{' and the '.join(margins)}."
+            )
+
+    def _refuse_shared_index(self, lines: pl.DataFrame) -> None:
+        """An index may be a day or a store. Only rows of one item each are plainly lines."""
+        if self.is_tid_named or self.source.find("tid") or not self.tid:
+            return
+        rows = lines.filter(pl.col(_ROW).ne_missing(pl.col(_ROW).shift()))
+        shared = rows.filter(pl.struct(*dict.fromkeys(["tid", *self.kept])).is_duplicated())
+        if shared.height and rows.height < lines.height:
+            raise InputError(
+                f"Rows of {self.name} share the index {some(shared['tid'].unique().sort())}. "
+                "If such rows are one basket, pass the index's name as tid=. If each row is a "
+                "basket, drop the index."
+            )
 
     def _refuse_other_columns(self, lines: pl.DataFrame, height: int) -> None:
         counts = lines.filter(pl.col("qty") != 1)
@@ -121,12 +163,12 @@ class WideTable(Table):
         is_id = (pl.col("qty").n_unique() == pl.len()) & (pl.col("qty") % 1 == 0).all()
         # An id that starts at zero leaves one cell empty.
         ids = lines.group_by("item").agg(is_id=is_id & (pl.len() >= height - 1)).filter("is_id")
-        if ids.height and height >= ID_ROWS:
-            raise InputError(
-                f"{self.name} column {self.items[ids['item'].sort()[0]]!r} has a different whole "
-                "number on each row, like an id. If it is the basket, name it with tid=, and "
-                "else drop it."
-            )
+        for name in (self.items[place] for place in ids["item"].sort()):
+            if height >= ID_ROWS or is_id_name(name) or is_basket_name(name):
+                raise InputError(
+                    f"{self.name} column {name!r} has a different whole number on each row, like "
+                    "an id. If it is the basket, name it with tid=, and else drop it."
+                )
 
 
 class WideParts(WideTable, PartitionedTable):

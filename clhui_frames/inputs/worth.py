@@ -1,6 +1,7 @@
 """What a line is worth: which columns its utility comes from."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 import polars as pl
@@ -10,6 +11,7 @@ from ..frames.tables import MissingColumnError, Table
 from ..options import DataOptions
 from .clues import is_unnamed, may_be_money, may_be_quantity
 from .expression import Expression
+from .shapes import single_values
 
 
 class Worth(NamedTuple):
@@ -80,38 +82,37 @@ def find_worth(
         quantity = (
             sales.find("qty") if options.qty is None else sales.require(str(options.qty), "qty")
         )
-        used = [*ids, quantity, price]
+        unused = cache(partial(_unused, used=[*ids, quantity, price], options=options))
         if options.unit_profit is None and not (price or listed_price):
-            _ask_about_money(sales, taxonomy, quantity, used)
+            for table in filter(None, (sales, taxonomy)):
+                _ask_about_money(table, unused(table), quantity)
         if quantity is None:
-            _ask_about_quantity(sales, used)
+            _ask_about_quantity(sales, unused(sales))
     return Worth(None, quantity, price, None if price else listed_price)
 
 
-def _ask_about_money(
-    sales: Table, taxonomy: Table | None, quantity: str | None, used: Sequence[str | None]
-) -> None:
+def _ask_about_money(table: Table, unused: Sequence[pl.Series], quantity: str | None) -> None:
     """Counting units where money is at hand would be a silently wrong answer."""
-    for table in filter(None, (sales, taxonomy)):
-        if money := [cells.name for cells in _unused(table, used) if may_be_money(cells)]:
-            units = f"units, write utility={quantity!r}" if quantity else "lines, write qty=1"
-            raise MissingColumnError(
-                f"What is a line worth? {table.name} has {some(money)}. Name a line's value with "
-                "utility=, or what the quantity is multiplied by with unit_profit=. "
-                f"To count {units}."
-            )
+    if money := [cells.name for cells in unused if may_be_money(cells)]:
+        units = f"units, write utility={quantity!r}" if quantity else "lines, write qty=1"
+        raise MissingColumnError(
+            f"What is a line worth? {table.name} has {some(money)}. Name a line's value with "
+            "utility=, or what the quantity is multiplied by with unit_profit=. "
+            f"To count {units}."
+        )
 
 
-def _ask_about_quantity(sales: Table, used: Sequence[str | None]) -> None:
-    if counts := [cells.name for cells in _unused(sales, used) if may_be_quantity(cells)]:
+def _ask_about_quantity(sales: Table, unused: Sequence[pl.Series]) -> None:
+    if counts := [cells.name for cells in unused if may_be_quantity(cells)]:
         raise MissingColumnError(
             f"{sales.name} has no column 'qty', but has {some(counts)}. If that is the quantity, "
             "name it with qty=. To count each line once, write qty=1."
         )
 
 
-def _unused(table: Table, used: Sequence[str | None]) -> list[pl.Series]:
+def _unused(table: Table, used: Sequence[str | None], options: DataOptions) -> list[pl.Series]:
     names = [
         name for name in dict.fromkeys(table.columns) if name not in used and not is_unnamed(name)
     ]
-    return table.sample(names).get_columns() if names else []
+    columns = table.sample(names).get_columns() if names else []
+    return [single_values(cells, options.item_separator) for cells in columns]

@@ -8,7 +8,9 @@ import polars as pl
 
 from ..errors import InputError, some
 from ..frames.tables import SAMPLE_ROWS, Needs, Table, report_findings
+from ..inputs.clues import is_date, words
 from ..inputs.shapes import basket_lines
+from ..inputs.wide import ID_ROWS
 from ..options import Names
 from .cells import integers_if_unchanged, parse_ids
 from .delimited import HEADER_BYTES, split_rows
@@ -19,6 +21,7 @@ from .pieces import Piece, list_sales_files
 from .text import as_stream
 
 _NUMBERED = re.compile(r"(?:item|product|article|col(?:umn)?|v|x)?[ _.-]*(\d+)", re.IGNORECASE)
+_HEADING = re.compile(r"tid|(item|product|transaction|basket|order)s?( id)?")
 
 
 def read_baskets(
@@ -108,7 +111,8 @@ def _separator(head: bytes) -> str:
         mark: (sum(mark.encode() in line for line in lines), head.count(mark.encode()))
         for mark in "\t;|,"
     }
-    best = max(counts, key=counts.__getitem__)
+    # Names hold commas, and seldom one of the others.
+    best = max(counts, key=lambda m: (m != "," and 3 * counts[m][0] >= len(lines), counts[m]))
     return " " if re.fullmatch(rb"(\xef\xbb\xbf)?[\d \r\n]+", head) else best
 
 
@@ -124,7 +128,9 @@ def _refuse_table(baskets: list[list[str | None]], file: str) -> None:
     is_title = len(first) == 1 and (has_gap or first[0].startswith(("sep=", "#", "```")))
     numbers = [int(match[1]) for cell in first if (match := _NUMBERED.fullmatch(cell))]
     is_numbered = len(numbers) > 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
-    is_named = {"tid", "item", "items"} & {cell.lower() for cell in first}
+    if all(map(str.isdigit, first)) and any(map(str.isdigit, later)):
+        is_numbered = False  # the items are numbers
+    is_named = any(_HEADING.fullmatch(words(cell)) for cell in first)
     is_widest = len(first) >= max(map(len, rows))
     if (
         (is_numbered and is_widest and numbers[0] <= 1) or is_named or is_title
@@ -133,8 +139,30 @@ def _refuse_table(baskets: list[list[str | None]], file: str) -> None:
             f"{file} seems to start with a title or a header, {some(first)}, and a file of "
             "baskets has none. Remove that row, and any column that holds no items."
         )
-    if all(row[0].isdigit() and len(row) > 1 and not row[1].isdigit() for row in rows):
+    if _starts_with_ids(rows):
         raise InputError(
-            f"{file} has a number before the items of each row, such as {first[0]!r}, which would "
-            "pass for an item. Remove that column."
+            f"{file} has a number or a date before the items of each row, such as {first[0]!r}, "
+            "which would pass for an item. Remove that column."
         )
+    if all(row[0].startswith("[") and row[-1].endswith("]") for row in rows):
+        raise InputError(
+            f"{file} has lists as Python prints them, whose brackets and quotes would pass for "
+            "parts of names. Save it with each item in a cell of its own."
+        )
+    if all(len(row) == 1 for row in rows) and (joined := [r[0] for r in rows if "," in r[0]]):
+        raise InputError(
+            f"{file} has one cell on each row, such as {joined[0]!r}. Save it with each item in a "
+            "cell of its own, and no quotes around the whole row."
+        )
+
+
+def _starts_with_ids(rows: list[list[str]]) -> bool:
+    if any(len(row) < 2 for row in rows):
+        return False
+    if all(is_date(row[0]) or (row[0].isdigit() and not row[1].isdigit()) for row in rows):
+        return True
+    firsts, others = {row[0] for row in rows}, {cell for row in rows for cell in row[1:]}
+    are_own = len(firsts) == len(rows) and firsts.isdisjoint(others)
+    has_numbered_items = any(re.search(r"\d", cell) for cell in others)
+    is_sure = len(rows) >= (ID_ROWS if has_numbered_items else 3)
+    return are_own and is_sure and all(re.search(r"\d", cell) for cell in firsts)

@@ -22,13 +22,17 @@ class FileFindings:
     """For each file that a till may have written, hashes of its baskets' keys."""
 
     def __add__(self, other: Self) -> "FileFindings":
-        skipped, baskets = dict(self.skipped_rows), dict(self.baskets)
+        skipped = dict(self.skipped_rows)
         for file, rows in other.skipped_rows.items():
             skipped[file] = skipped.get(file, 0) + rows
-        for file, keys in other.baskets.items():
-            baskets[file] = pl.concat([baskets[file], keys]).unique() if file in baskets else keys
         currencies = self.currencies | other.currencies | self.currencies
-        return FileFindings(skipped, other.doubts | self.doubts, currencies, baskets)
+        both = FileFindings(skipped, other.doubts | self.doubts, currencies, dict(self.baskets))
+        for file, keys in other.baskets.items():
+            both.add_baskets(file, keys)
+        return both
+
+    def add_baskets(self, file: str, keys: pl.Series) -> None:
+        self.baskets[file] = pl.concat([self.baskets[file], keys]) if file in self.baskets else keys
 
     def report(self) -> None:
         self._refuse_mixed_currencies()
@@ -56,8 +60,8 @@ class FileFindings:
     def _check_recurring_baskets(self) -> None:
         if len(self.baskets) < 2:
             return
-        files, lengths = list(self.baskets), list(map(len, self.baskets.values()))
-        keys = pl.concat(self.baskets.values())
+        distinct = [keys.unique() for keys in self.baskets.values()]
+        files, lengths, keys = list(self.baskets), list(map(len, distinct)), pl.concat(distinct)
         if keys.n_unique() == len(keys):
             return
         owner = np.repeat(np.arange(len(files)), lengths)
@@ -93,4 +97,4 @@ def basket_hashes(rows: pl.DataFrame, basket: Sequence[str], amounts: Sequence[s
     keys = keys.filter(~is_return.fill_null(False)) if is_return.any() else keys
     starts = keys.filter(pl.any_horizontal(pl.all().ne_missing(pl.all().shift())))
     texts = [standard_spelling(clean_ids(column, "A file").cast(pl.String)) for column in starts]
-    return pl.DataFrame(texts).hash_rows().unique()
+    return pl.DataFrame(texts).hash_rows()

@@ -21,11 +21,15 @@ from .files import READ_ERRORS, DataFile, kind_by_name, unreadable
 PathLike: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = PathLike | Iterable[PathLike]
 
-# What programs and people leave beside data: hidden and lock files, Spark's markers, and notes.
-_HOLDS_NO_SALES = re.compile(
-    r"(\..*|~\$.*|__macosx|__pycache__|thumbs\.db|readme.*|licen[cs]e.*"
-    r"|_(success|temporary|delta_log|change_data|(common_|spark_)?metadata|committed_.*|started_.*)"
-    r"|.*\.(crc|md5|sha\d+|md|pdf|docx?|pptx?|png|jpe?g|svg|ini|lnk|log|py|ipynb|r|sh|sql|ya?ml))",
+# What programs leave beside data: hidden and lock files, and Spark's markers.
+_IS_LITTER = re.compile(
+    r"\..*|~\$.*|__macosx|__pycache__|thumbs\.db"
+    r"|_(success|temporary|delta_log|change_data|(common_|spark_)?metadata|committed_.*|started_.*)",
+    re.IGNORECASE,
+)
+_IS_NOTE = re.compile(
+    r"readme(.*\.txt)?|licen[cs]e(\.txt)?"
+    r"|.*\.(crc|md5|sha\d+|md|pdf|docx?|pptx?|png|jpe?g|svg|ini|lnk|py|ipynb|r|sh|sql|ya?ml)",
     re.IGNORECASE,
 )
 
@@ -100,7 +104,8 @@ def _below(path: Path, top: Path) -> PurePath:
 
 
 def _is_data(path: PurePath) -> bool:
-    if any(_HOLDS_NO_SALES.fullmatch(part) for part in path.parts if "=" not in part):
+    is_litter = any(_IS_LITTER.fullmatch(part) for part in path.parts if "=" not in part)
+    if is_litter or _IS_NOTE.fullmatch(path.name):
         return False
     for folder in path.parts[:-1]:
         if folder.startswith("_") and "=" not in folder:
@@ -177,10 +182,8 @@ def _by_name(path: Path, member: str | None, *, is_named: bool) -> DataFile:
 
 
 def _placed(file: DataFile, top: Path) -> DataFile:
-    below = _below(file.path, top)
-    return replace(
-        file, label=(below / (file.member or "")).as_posix(), folders=_hive_values(below.parent)
-    )
+    below = _below(file.path, top) / (file.member or "")
+    return replace(file, label=below.as_posix(), folders=_hive_values(below.parent))
 
 
 @cache

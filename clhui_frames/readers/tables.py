@@ -117,7 +117,7 @@ class FileTable(Table):
                     (name, c): sheet.name for c in seen if (name, c) not in findings.currencies
                 }
             if needs.basket and self._may_restart(sheet):
-                findings.baskets[sheet.name] = basket_hashes(parts[-1], needs.basket, amounts)
+                findings.add_baskets(sheet.name, basket_hashes(parts[-1], needs.basket, amounts))
         self.heights = [part.height for part in parts]
         return pl.DataFrame(
             [self._joined([p[name] for p in parts], name in amounts) for name in names]
@@ -156,7 +156,7 @@ class FileTable(Table):
         return parse_amounts(text, self.dialect.decimal, usual, [], lambda _: self.name)
 
     def slabs(self, keys: Sequence[str], items: Sequence[str]) -> Iterator[Slab]:
-        self.findings = self._doubts()
+        findings = self.findings = self._doubts()
         number = {folded(item): place for place, item in enumerate(items)}
         number |= {item: place for place, item in enumerate(items)}
         for sheet in self.sheets:
@@ -174,10 +174,15 @@ class FileTable(Table):
                 cells.columns = names
                 ids = {key: batch[:, place] for place, key in enumerate(stored)}
                 ids |= {key: _supplied(sheet, key, batch.height) for key in keys if key not in ids}
-                filled = filled_cells(cells, 0, sheet.name)
+                filled = filled_cells(
+                    cells, 0, sheet.name, self.dialect.decimal or sheet.usual_decimal
+                )
+                baskets = pl.DataFrame({key: ids[key] for key in keys})
+                if keys and self._may_restart(sheet):
+                    findings.add_baskets(sheet.name, basket_hashes(baskets, keys, []))
                 yield Slab(
                     batch.height,
-                    pl.DataFrame({key: ids[key] for key in keys}),
+                    baskets,
                     [part._replace(column=item[part.column]) for part in filled],
                 )
 

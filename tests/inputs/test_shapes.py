@@ -100,7 +100,7 @@ def test_read_baskets(files, tmp_path):
         ("March sales\n\ntea,jam\ntea\n", "title"),
         ("sep=;\ntea;jam\ntea\n", "title"),
         ("0,1\ntea,jam\ntea,\n", "header"),
-        ("1,tea,jam\n2,tea\n", "number before the items"),
+        ("1,tea,jam\n2,tea\n", "a number or a date before the items"),
     ],
 )
 def test_what_would_pass_for_items_is_refused(files, text, message):
