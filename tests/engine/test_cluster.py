@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 import warnings
 from itertools import pairwise
 
@@ -23,6 +24,7 @@ from clhui_frames import (
     read_results,
 )
 from clhui_frames.cli import main
+from clhui_frames.core import progress
 from clhui_frames.engine.cluster import sales as cluster_sales
 from clhui_frames.readers import pieces
 from tests.cases import (
@@ -235,3 +237,28 @@ def test_the_command_cuts_large_files_for_a_scheduler(workers, tmp_path, monkeyp
         == 0
     )
     assert read_results(tmp_path / "r.csv").equals(mine_clhui(sales, taxonomy, "3%"))
+
+
+def running_tasks(dask_worker):
+    return len(dask_worker.active_keys)
+
+
+@pytest.mark.parametrize("stop", ["timeout", "ctrl-c"])
+def test_stopping_a_call_stops_its_running_tasks(client, stop, press_ctrl_c, caplog, monkeypatch):
+    monkeypatch.setattr(progress, "LOG_SECONDS", 0.5)
+    sales = pd.DataFrame({"tid": [1] * 60 + [2] * 60, "item": [*range(120)], "qty": 1})
+    with partition_lines(100):
+        dataset = prepare(stored(sales, [60]))
+    endless = {"max_results": None, "min_len": 60, "top_k": 10**9, "algorithm": "feacp"}
+    dataset.mine(60, algorithm="feacp")  # the workers compile
+    if stop == "ctrl-c":
+        press_ctrl_c(after=2)
+    with pytest.raises(TimeoutError if stop == "timeout" else KeyboardInterrupt):
+        dataset.mine(30, timeout=2 if stop == "timeout" else None, **endless)
+    for _ in range(600):
+        if not any(client.run(running_tasks).values()):
+            break
+        time.sleep(0.1)
+    assert not any(client.run(running_tasks).values())
+    assert "one worker mines all the sales" in caplog.text
+    assert len(dataset.mine(60)) == 2

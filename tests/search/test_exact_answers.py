@@ -8,7 +8,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from benchmarks.datasets import FOLDER, JOURNEY_LEVELS, journey_file, load
-from clhui_frames import InputError, measure_itemsets, mine_clhui, read_spmf
+from clhui_frames import InputError, TooManyResultsError, measure_itemsets, mine_clhui, read_spmf
 from tests.cases import needs_benchmark_data
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.* lacks 17 sold items")]
@@ -86,3 +86,21 @@ def test_buns_with_beef():
     assert (row["utility"], row["baskets"]) == (28_543.69, 2_850)
     measures = [round(row[name], 3) for name in ("lift", "adjusted_lift", "interest")]
     assert measures == [3.639, 1.585, 1.25]
+
+
+@needs_benchmark_data
+def test_online_retail_at_its_cliff():
+    assert count_and_sum(mined("online_retail", None, top_k=1000)) == (1000, 95_971_550.18)
+    for share in ("0.9%", "0.5%", "0.1%"):
+        with pytest.raises(TooManyResultsError, match="nearly any large set"):
+            mined("online_retail", share)
+
+
+def test_journeys_best_rows_above_a_floor_on_lift():
+    result = mined("journey", None, top_k=100, min_len=2, min_adjusted_lift=1.5)
+    assert count_and_sum(result) == (100, 1_636_500.28)
+
+
+@needs_benchmark_data
+def test_dense_chess():
+    assert len(mined("chess", 340_000, with_taxonomy=False)) == 1_961_424
