@@ -200,16 +200,17 @@ class _Guess:
             quantities, totals = totals, []
         if not has_price and self._guess("utility", totals):
             return
+        has_quantity = options.qty is not None or given or self._guess("qty", quantities[:1])
         if not has_price:
             listed_prices = self._named(
                 "unit_profit", self.taxonomy.columns if self.taxonomy else []
             )
             has_price = bool(self._guess("unit_profit", [*prices, *listed_prices][:1]))
-        if options.qty is not None or given:
+        if has_quantity:
             return
         unused = [cells for cells in rows if cells.name not in self.taken]
         named = [cells.name for cells in unused if is_named_quantity(cells)]
-        if self._guess("qty", quantities[:1] or named * (len(named) == 1)) or named:
+        if self._guess("qty", named * (len(named) == 1)) or named:
             return
         asks_money = not has_price and any(map(may_be_money, unused))
         if not asks_money and any(map(may_be_quantity, unused)):
