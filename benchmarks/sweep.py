@@ -10,7 +10,7 @@ import clhui_frames as clhui
 from benchmarks.datasets import load
 from benchmarks.harness import duration, machine, once, print_table
 
-DATA = ["chess", "foodmart", "liquor", "journey", "ta_feng", "online_retail"]
+DATA = ["chess", "foodmart", "liquor", "fruithut", "journey", "ta_feng", "online_retail"]
 QUESTIONS = {
     **{f"top_k={k:,}": {"top_k": k} for k in (1, 100, 10_000)},
     **{share: {"minutil": share} for share in ("10%", "1%", "0.1%", "0.01%")},
@@ -34,7 +34,9 @@ def outcome(dataset, **options):
 
 def rows(names, timeout):
     for name in names:
-        sales, taxonomy, keywords = load(name)
+        sales, taxonomy, keywords = load(
+            name, with_taxonomy=name != "fruithut"
+        )  # its own is faulty
         dataset = clhui.prepare(sales, taxonomy, **keywords)
         dataset.mine(top_k=1, max_len=2)
         for max_len in (None, 3):
