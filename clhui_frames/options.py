@@ -4,7 +4,7 @@ import os
 import re
 import reprlib
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import Field, dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields, replace
 from decimal import Decimal
 from difflib import get_close_matches
 from fractions import Fraction
@@ -24,7 +24,7 @@ Record = TypeVar("Record")
 
 ALGORITHMS = get_args(Algorithm)
 
-BUNDLE_MINUTIL = "0.1%"
+BUNDLE_MINUTIL = "0.03%"
 BUNDLE_DEFAULTS: dict[str, Any] = {
     "top_k": 50,
     "min_len": 2,
@@ -165,6 +165,8 @@ class Threshold:
     value: Fraction
     is_share: bool
     written: str
+    follows_nodes: bool = False
+    """Whether a share is one of just the baskets that hold the nodes of `must_contain`."""
 
     @staticmethod
     def parse(minutil: object) -> "Threshold":
@@ -191,6 +193,12 @@ def required_threshold(minutil: Minutil | None, options: SearchOptions) -> Thres
     if options.keep != "all":
         raise InputError(f"keep={options.keep!r} needs minutil=: it compares all rows above it.")
     return None
+
+
+def bundle_threshold(minutil: Minutil | None) -> Threshold:
+    if minutil is None:
+        return replace(Threshold.parse(BUNDLE_MINUTIL), follows_nodes=True)
+    return Threshold.parse(minutil)
 
 
 def bundle_options(keywords: Mapping[str, Any]) -> SearchOptions:

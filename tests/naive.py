@@ -69,7 +69,13 @@ class Naive:
             found.update(itemsets[1:])
         return {self.ordered(itemset): self.utility(itemset) for itemset in found}
 
+    def share_a_product(self, itemset):
+        sold = {item for basket in self.baskets for item in basket}
+        return any(len(self.lineage(item) & set(itemset)) > 1 for item in sold)
+
     def lift(self, itemset):
+        if self.share_a_product(itemset):
+            return None
         n = self.count
         lifts = (
             Fraction(n([a, b]) * len(self.baskets), n([a]) * n([b]))
@@ -89,7 +95,7 @@ class Naive:
         return expected
 
     def adjusted_lift(self, itemset):
-        pairs = combinations(itemset, 2)
+        pairs = () if self.share_a_product(itemset) else combinations(itemset, 2)
         return min((self.count(pair) / self.expected(*pair) for pair in pairs), default=None)
 
     def interest(self, itemset):
@@ -121,7 +127,9 @@ class Naive:
             "must_contain": lambda nodes: set(nodes) <= self.nodes_in(itemset),
             "distinct_at_level": is_distinct,
             "min_baskets": lambda least: self.count(itemset) >= least,
-            "min_adjusted_lift": lambda floor: reaches(self.adjusted_lift(itemset), floor),
+            "min_adjusted_lift": lambda floor: (
+                reaches(self.adjusted_lift(itemset), floor) and not self.share_a_product(itemset)
+            ),
             "min_interest": lambda floor: reaches(self.interest(itemset), floor),
         }
         return all(tests[name](value) for name, value in options.items())

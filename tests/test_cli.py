@@ -147,7 +147,7 @@ def test_a_mistake_gets_one_message_before_any_work(clhui, tmp_path, arguments, 
 def test_postage_is_pointed_out(clhui):
     columns = "--tid InvoiceNo --item StockCode --qty Quantity --unit-profit UnitPrice"
     printed = clhui("mine", FOLDER / "online_retail.parquet", *columns.split(), "--minutil", "1%")
-    assert "--exclude DOT" in printed.err
+    assert "--exclude 'DOT'" in printed.err
 
 
 def test_spmf_in_and_out(clhui, tmp_path):

@@ -1,66 +1,165 @@
 """Which valuable itemsets are really bought together. docs/bundles.md gives the reasons."""
 
-from dataclasses import replace
-from itertools import permutations
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..core.compiling import Array
-from ..core.itemsets import Itemsets
-from ..core.taxonomy import Taxonomy
-from ..errors import InputError
+from ..core.itemsets import NO_ITEMSETS, Itemsets
+from ..core.lists import Lists
+from ..core.specific import most_specific
+from ..errors import InputError, counted
+from ..options import SearchOptions
+from .evidence import evidence, highest_first, is_beyond_chance
+from .growing import grown
+from .ideas import distinct_pairs
 from .itemsets import Miner
-from .measures import Measures
+from .measures import Measures, ratio
 from .scope import Scope
 
-FALSE_ALARM_RATE = 0.05
+PARENT_MARGIN = 1.1
+"""Without it, one real pair would push its siblings into false ones."""
+
+STEPS = (
+    "no pair reaches minutil in min_baskets baskets, under the other filters",
+    "of the {} worth enough, none reaches min_adjusted_lift",
+    "the {} with enough lift could be chance. More baskets would tell",
+    "the {} beyond chance fell short of min_interest",
+    "the {} beyond chance came from too few customers",
+    "the {} left did no more than their categories do",
+    "of the {} bought together, none grew into a row that meets min_len and the other filters",
+)
+"""Why there is no bundle, by the step that removed the last candidates."""
 
 
-def find_bundles(miner: Miner, scope: Scope) -> Itemsets:
-    if not scope.taxonomy.is_tree:
-        raise InputError(
-            "find_bundles needs a tree: where nodes have several parents, categories that "
-            "share a product would look bought together. Use mine_clhui."
+@dataclass
+class Bundler:
+    """Finds the bundles of some sales, or of each of their groups in turn."""
+
+    dead_ends: list[tuple[int, int]] = field(default_factory=list)
+    """For each search that found nothing, its last step and the pairs that came to it."""
+
+    def __call__(self, miner: Miner, scope: Scope) -> Itemsets:
+        if not scope.taxonomy.is_tree:
+            raise InputError(
+                "find_bundles needs a tree: where nodes have several parents, categories that "
+                "share a product would look bought together. Use mine_clhui."
+            )
+        scope.sales.keep_index()
+        options, survivors = miner.options, [0]
+        found = NO_ITEMSETS if miner.query.max_len < 2 else _pair_miner(miner).itemsets(scope)
+        for passed in _tests(found, scope, options):
+            if not (found := passed).size:
+                self.dead_ends.append((len(survivors) - 1, survivors[-1]))
+                return found
+            survivors.append(found.size)
+
+        found = _by_attach_value(_one_per_idea(found, scope, options), scope)
+        pairs = found.size
+        if miner.query.max_len > 2:
+            found = grown(found, miner, scope)
+        elif len(miner.query.wanted) > 2:
+            found = found.where(miner.query_in(scope).accepts(found.members, scope.taxonomy))
+        if not found.size:
+            self.dead_ends.append((len(STEPS) - 1, pairs))
+        return found.take(np.arange(min(found.size, options.top_k or found.size)))
+
+    def why_none(self) -> str:
+        """With groups, it speaks of those that got furthest."""
+        last = max((step for step, _ in self.dead_ends), default=0)
+        pairs = sum(pairs for step, pairs in self.dead_ends if step == last)
+        return f"There is no bundle: {STEPS[last].format(counted(pairs, 'pair'))}."
+
+
+def _pair_miner(miner: Miner) -> Miner:
+    """A pair has room for two of the nodes of `must_contain`. Others may join it later."""
+    return Miner(
+        miner.threshold,
+        replace(
+            miner.options,
+            min_len=2,
+            max_len=2,
+            min_adjusted_lift=None,
+            min_interest=None,
+            keep="all",
+            top_k=None,
+        ),
+        replace(miner.query, max_len=2, wanted=miner.query.wanted[:2]),
+    )
+
+
+def _tests(pairs: Itemsets, scope: Scope, options: SearchOptions) -> Iterator[Itemsets]:
+    """The pairs that are left after each of STEPS but the last. It must not go on after none."""
+    yield pairs
+    scope.watch.begin(f"Testing {pairs.size:,} pairs")
+    mined, measures = pairs.size, Measures(pairs, scope)
+    lift = measures.adjusted_lift
+    passed = (lift >= float(options.min_adjusted_lift or 0)) & (measures.lift > 1)
+    yield pairs.where(passed)
+
+    expected = ratio(pairs.baskets, lift)
+    passed &= is_beyond_chance(pairs.baskets, expected, mined)
+    pairs, expected = pairs.where(passed), expected[passed]
+    yield pairs
+
+    passed = ~(Measures(pairs, scope).interest < float(options.min_interest or 0))
+    pairs, expected = pairs.where(passed), expected[passed]
+    yield pairs
+
+    tested, repeats = pairs.size, repeat_factors(pairs, scope)
+    passed = is_beyond_chance(pairs.baskets, expected, mined, repeats)
+    pairs, repeats = pairs.where(passed), repeats[passed]
+    yield pairs
+
+    nodes = pairs.members.values.reshape(-1, 2)
+    by_member = expected_from_parents(nodes.ravel(), nodes[:, ::-1].ravel(), scope)
+    predicted = np.fmax(*by_member.reshape(-1, 2).T)
+    beats = is_beyond_chance(pairs.baskets, PARENT_MARGIN * predicted, tested, repeats)
+    yield pairs.where(beats | np.isnan(predicted))
+
+
+def repeat_factors(found: Itemsets, scope: Scope) -> Array:
+    """For each row, how many of its baskets the customer of one of them has, on average."""
+    if not scope.has_customers:
+        return np.ones(found.size)
+    return ratio(scope.customers(found.members).squares, found.baskets)
+
+
+def expected_from_parents(members: Array, others: Array, scope: Scope) -> Array:
+    """The baskets with both, if each member went with the other as the rest of its parent does.
+
+    It is NaN where a member has no parent, or one that is above the other too.
+    """
+    taxonomy, expected = scope.taxonomy, np.full(len(members), np.nan)
+    parents = taxonomy.parent[members]
+    usable = np.flatnonzero(parents >= 0)
+    usable = usable[~taxonomy.is_at_or_under(others[usable], parents[usable])]
+    if not len(usable):
+        return expected
+    members, parents, others = members[usable], parents[usable], others[usable]
+    nodes, place = np.unique([members, parents], return_inverse=True)
+    general, pair = np.unique(np.column_stack([parents, others]), axis=0, return_inverse=True)
+    holding, together = scope.nodes_by_size(nodes), scope.itemsets_by_size(Lists.of_rows(general))
+    member, parent = place.reshape(2, -1)
+    shares = holding[member] / np.maximum(holding[parent], 1)
+    expected[usable] = (shares * together[pair.ravel()]).sum(axis=1)
+    return expected
+
+
+def _one_per_idea(pairs: Itemsets, scope: Scope, options: SearchOptions) -> Itemsets:
+    taxonomy = scope.taxonomy
+    if options.keep != "all":
+        closed = options.keep == "closed"
+        pairs = most_specific(
+            pairs, taxonomy, closed=closed, threads=scope.threads, watch=scope.watch
         )
-    unfloored = replace(miner.options, top_k=None, min_adjusted_lift=None, min_interest=None)
-    tested = replace(miner, options=unfloored).itemsets(scope)
-    found = miner.sift(scope, beyond_chance(Measures(tested, scope), tested.size))
-    return one_per_idea(found, scope.taxonomy, miner.options.top_k)
+    order = highest_first(evidence(pairs.baskets, Measures(pairs, scope).adjusted_lift))
+    return pairs.take(np.sort(order[distinct_pairs(pairs.members.take(order), taxonomy)]))
 
 
-def beyond_chance(measures: Measures, tested: int) -> Itemsets:
-    """The itemsets all of whose pairs meet too often for chance, among `tested` itemsets."""
-    tails = poisson_tail(measures.pairs.baskets, measures.expected_baskets)
-    highest = -measures.lowest_of_pairs(-tails)
-    return measures.found.where(highest * tested <= FALSE_ALARM_RATE)
-
-
-def poisson_tail(observed: Array, expected: Array) -> Array:
-    """P(X >= observed). It is given as 1 where no more than expected was observed."""
-    from scipy.special import pdtrc  # a tenth of a second, which mining alone should not pay
-
-    return np.where((observed > expected) & (expected > 0), pdtrc(observed - 1, expected), 1.0)
-
-
-def one_per_idea(ordered: Itemsets, taxonomy: Taxonomy, top_k: int | None) -> Itemsets:
-    """Going down, drop each row that says what a kept one does, at other levels."""
-
-    def lineage(node: int) -> list[int]:
-        offsets, above = taxonomy.lineage
-        return list(above[offsets[node] : offsets[node + 1]].tolist())
-
-    def repeats(one: list[list[int]], other: list[list[int]]) -> bool:
-        return len(one) == len(other) and any(
-            all(a[0] in b or b[0] in a for a, b in zip(one, partners, strict=True))
-            for partners in permutations(other)
-        )
-
-    offsets, members = ordered.members
-    kept: dict[int, list[list[int]]] = {}
-    for row in range(ordered.size):
-        lineages = [lineage(node) for node in members[offsets[row] : offsets[row + 1]]]
-        if not any(repeats(lineages, other) for other in kept.values()):
-            kept[row] = lineages
-        if len(kept) == top_k:
-            break
-    return ordered.take(np.array(list(kept), np.int64))
+def _by_attach_value(pairs: Itemsets, scope: Scope) -> Itemsets:
+    least = pairs.members.reduce(np.minimum, scope.count(pairs.members).member_utility)
+    return pairs.take(
+        np.argsort(-least * (1 - 1 / Measures(pairs, scope).adjusted_lift), kind="stable")
+    )

@@ -5,8 +5,11 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import polars as pl
 
-Content: TypeAlias = Literal["id", "text", "amount", "count", "share", "ratio"]
-"""An id is integers or text, and an amount integers or floats, as they are in the sales."""
+Content: TypeAlias = Literal["id", "text", "amount", "estimate", "count", "share", "ratio"]
+"""An id is integers or text, and an amount integers or floats, as they are in the sales.
+
+An estimate is in the amounts' unit, and always a float.
+"""
 
 
 class Column(NamedTuple):
@@ -67,6 +70,19 @@ COLUMNS = {
     ),
     "interest": Column(
         "ratio", "Interest", "How far they beat what their categories predict.", is_headline=True
+    ),
+    "excess_utility": Column(
+        "estimate", "Beyond chance", "The part of the utility that chance does not explain."
+    ),
+    "attach_value": Column(
+        "estimate",
+        "Attach value",
+        "The extra that the pairing goes with, counting only the member that earns least.",
+        is_headline=True,
+    ),
+    "customers": Column("count", "Customers", "How many customers those baskets belong to."),
+    "top_customer_share": Column(
+        "share", "Top customer", "The largest share of those baskets that one customer has."
     ),
     "antecedents": Column("id", "If", "What a basket holds.", each="antecedent"),
     "consequents": Column("id", "Then", "What it may hold as well.", each="consequent"),

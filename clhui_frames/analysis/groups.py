@@ -53,7 +53,7 @@ class Groups(NamedTuple):
         offsets, cells = self.cells
         own = cells[offsets[group] : offsets[group + 1]] if group >= 0 else cells[:0]
         sales = whole.sales.split_off(own, nodes.astype(np.int32))
-        return Scope(sales, whole.scale, whole.threads, whole.watch, is_group=True)
+        return replace(whole, sales=sales, is_group=True)
 
     def ask(
         self,

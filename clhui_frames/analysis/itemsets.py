@@ -3,16 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import add
 
 import numpy as np
 import polars as pl
 
+from ..core.compiling import Array
 from ..core.itemsets import NO_ITEMSETS, Itemsets
 from ..core.ordering import in_result_order
 from ..core.pairs import Floors
 from ..core.specific import most_specific
 from ..core.taxonomy import Taxonomy
-from ..engine.sales import Sales
+from ..engine.sales import LocalSales, Sales
 from ..errors import InputError, TooManyResultsError, counted, some, warn
 from ..inputs.amounts import Scale
 from ..inputs.names import find_nodes
@@ -62,7 +64,7 @@ class Miner:
 
     def itemsets(self, scope: Scope) -> Itemsets:
         options, taxonomy = self.options, scope.taxonomy
-        minutil = minutil_in_units(self.threshold, scope.sales, scope.scale)
+        minutil = self.minutil(scope)
         scope.watch.begin("Mining")
         if self._stop_at:
             found = self._best(scope, self._stop_at, minutil)
@@ -77,6 +79,13 @@ class Miner:
         if options.top_k and found.size > options.top_k:
             return found.take(np.arange(options.top_k))
         return found
+
+    def minutil(self, scope: Scope) -> int:
+        threshold, wanted = self.threshold, self.query_in(scope).wanted
+        if not (threshold and threshold.follows_nodes and wanted):
+            return minutil_in_units(threshold, scope.sales, scope.scale)
+        total = scope.sales.fold(_worth_of_baskets, add, scope.watch, np.array(wanted))
+        return max(1, -(-threshold.value * total // 1))
 
     def frame(self, scope: Scope, found: Itemsets) -> pl.DataFrame:
         return (
@@ -211,6 +220,10 @@ def minutil_in_units(threshold: Threshold | None, sales: Sales, scale: Scale) ->
             f"{scale.to_decimal(total):,f} and not positive. Give an amount instead."
         )
     return max(1, -(-threshold.value * total // 1))
+
+
+def _worth_of_baskets(part: LocalSales, nodes: Array) -> int:
+    return int(part.ledger.baskets.take(part.ledger.containing(nodes)).units.sum())
 
 
 def _refuse_graph(options: SearchOptions) -> None:

@@ -1,18 +1,18 @@
 """The measures of itemsets. docs/measures.md defines them. NaN stands for null."""
 
 from functools import cached_property
-from operator import add
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from ..core.baskets import Baskets
 from ..core.chance import SizeShares
 from ..core.compiling import Array
 from ..core.itemsets import Itemsets
+from ..core.ledger import Ledger
 from ..core.lists import Lists, batches
 from ..core.threads import in_threads
-from ..engine.sales import LocalSales
 from .results import itemset_frame, nullable, of_members
 from .scope import Scope
 
@@ -41,7 +41,8 @@ class Measures:
         member_utility = members.to_series(scope.scale.to_amounts(parts))
         # Members that share lines, as in a graph, have no parts that add up.
         adds_up = pl.Series(members.reduce(np.add, parts) == found.utility)
-        return itemset_frame(found, scope).with_columns(
+        beyond_chance = nullable(1 - ratio(np.ones(found.size), self.adjusted_lift))
+        frame = itemset_frame(found, scope).with_columns(
             length=members.lengths,
             baskets=found.baskets,
             support=nullable(ratio(found.baskets, totals.basket_count)),
@@ -51,6 +52,17 @@ class Measures:
             lift=nullable(self.lift),
             adjusted_lift=nullable(self.adjusted_lift),
             interest=nullable(self.interest),
+        )
+        frame = frame.with_columns(
+            excess_utility=pl.col("utility") * beyond_chance,
+            attach_value=pl.col("member_utility").list.min() * beyond_chance,
+        )
+        if not scope.has_customers:
+            return frame
+        customers = scope.customers(members)
+        return frame.with_columns(
+            customers=customers.distinct,
+            top_customer_share=nullable(ratio(customers.most, found.baskets)),
         )
 
     @cached_property
@@ -77,11 +89,11 @@ class Measures:
     def lift(self) -> Array:
         totals = self.sales.totals
         apart = totals.baskets[self.pairs.nodes].prod(axis=1, dtype=float)
-        return self.lowest_of_pairs(ratio(self.pairs.baskets * float(totals.basket_count), apart))
+        return self._lowest_lift(ratio(self.pairs.baskets * float(totals.basket_count), apart))
 
     @cached_property
     def adjusted_lift(self) -> Array:
-        return self.lowest_of_pairs(ratio(self.pairs.baskets, self.expected_baskets))
+        return self._lowest_lift(ratio(self.pairs.baskets, self.expected_baskets))
 
     @cached_property
     def expected_baskets(self) -> Array:
@@ -110,7 +122,22 @@ class Measures:
         np.fmin.at(interest, rows, ratio(self.found.baskets[rows] * baskets[parent], predicted))
         return interest
 
-    def lowest_of_pairs(self, values: Array) -> Array:
+    @cached_property
+    def share_a_product(self) -> Array:
+        """For each row, whether one line can stand for two of its members, as in a graph."""
+        taxonomy = self.sales.taxonomy
+        if taxonomy.is_tree:
+            return np.zeros(self.found.size, bool)
+        sold = np.flatnonzero(self.sales.totals.baskets).astype(np.int32)
+        alone = Baskets(np.arange(len(sold) + 1), sold, np.zeros(len(sold), np.int64))
+        pairs = Lists.of_rows(self.pairs.nodes)
+        shared = Ledger(alone, taxonomy).count(pairs, self.scope.threads, self.scope.watch).baskets
+        return self._lowest_of_pairs(-shared) < 0
+
+    def _lowest_lift(self, of_pairs: Array) -> Array:
+        return np.where(self.share_a_product, np.nan, self._lowest_of_pairs(of_pairs))
+
+    def _lowest_of_pairs(self, values: Array) -> Array:
         offsets, pair = self.pairs.of_itemset
         lowest = np.full(self.found.size, np.nan)
         has_pairs = np.diff(offsets) > 0
@@ -126,10 +153,8 @@ def measure(scope: Scope, itemsets: Lists) -> pl.DataFrame:
 
 
 def size_shares(scope: Scope, nodes: Array) -> SizeShares:
-    by_size = scope.sales.totals.by_size
-    sizes = np.flatnonzero(by_size)
-    holding = scope.sales.fold(_by_size, add, scope.watch, nodes, sizes)
-    return SizeShares.of(sizes, by_size[sizes], holding)
+    sizes = scope.sizes
+    return SizeShares.of(sizes, scope.sales.totals.by_size[sizes], scope.nodes_by_size(nodes))
 
 
 def expected_baskets(scope: Scope, shares: SizeShares, first: Array, second: Array) -> Array:
@@ -143,10 +168,6 @@ def expected_baskets(scope: Scope, shares: SizeShares, first: Array, second: Arr
     return np.concatenate(list(parts))
 
 
-def _by_size(part: LocalSales, nodes: Array, sizes: Array) -> Array:
-    return part.ledger.baskets_by_size(nodes, sizes)
-
-
 def ratio(part: Array, whole: Array | int) -> Array:
     """A quotient that is NaN where the whole is not positive."""
     quotient = np.full(len(part), np.nan)
@@ -157,10 +178,15 @@ def ratio(part: Array, whole: Array | int) -> Array:
 def passing_floors(
     measures: Measures, adjusted_lift: float | None, interest: float | None
 ) -> Itemsets:
-    """The itemsets that are not below either floor. A null measure is below none."""
+    """The itemsets that are not below either floor. A null measure is below none.
+
+    But members that share a product have no lift to show, and fail that floor.
+    """
     found = measures.found
     if adjusted_lift is not None:
-        found = found.where(~(measures.adjusted_lift < float(adjusted_lift)))
+        found = found.where(
+            ~((measures.adjusted_lift < float(adjusted_lift)) | measures.share_a_product)
+        )
     if interest is not None:
         rest = Measures(found, measures.scope)
         found = found.where(~(rest.interest < float(interest)))

@@ -8,11 +8,13 @@ from typing import Any, Generic, Self, TypeAlias, TypeVar, Unpack, cast
 
 import polars as pl
 
-from ..analysis import bundles, measures, rules
+from ..analysis import measures, rules
+from ..analysis.bundles import Bundler
 from ..analysis.columns import group_columns
 from ..analysis.given import Given, Question, in_every_group, in_own_groups
 from ..analysis.groups import Groups
 from ..analysis.itemsets import Miner, minutil_in_units, search_groups
+from ..analysis.remarks import suggest_customer, warn_of_one_product
 from ..analysis.results import node_frame
 from ..analysis.scope import Scope
 from ..core.itemsets import Itemsets
@@ -20,11 +22,10 @@ from ..core.progress import watching
 from ..core.threads import refuse_fork
 from ..engine.loading import Loaded
 from ..engine.summary import Summary
-from ..errors import counted
+from ..errors import counted, warn
 from ..frames.kinds import Kind
 from ..options import (
     BUNDLE_DEFAULTS,
-    BUNDLE_MINUTIL,
     Minutil,
     Names,
     Nodes,
@@ -33,6 +34,7 @@ from ..options import (
     SearchOptions,
     Threshold,
     bundle_options,
+    bundle_threshold,
     listed,
     options_of,
     required_threshold,
@@ -112,20 +114,29 @@ class Dataset(Generic[Result]):
     ) -> Result:
         """Every itemset worth `minutil` or more: see `mine_clhui`."""
         options = options_of(SearchOptions, keywords)
-        return self._search(Miner.itemsets, required_threshold(minutil, options), options, by)
+        threshold, groups = required_threshold(minutil, options), self._groups(by)
+        return self._give(self._search(Miner.itemsets, threshold, options, groups), groups)
 
     @spelled_out(**BUNDLE_DEFAULTS)
     def find_bundles(
         self,
         top_k: int | None = BUNDLE_DEFAULTS["top_k"],
         *,
-        minutil: Minutil = BUNDLE_MINUTIL,
+        minutil: Minutil | None = None,
         by: Names | None = None,
         **keywords: Unpack[FilterKeywords],
     ) -> Result:
         """The most valuable combinations that are really bought together: see `find_bundles`."""
         options = bundle_options({**keywords, "top_k": top_k})
-        return self._search(bundles.find_bundles, Threshold.parse(minutil), options, by)
+        bundler, groups = Bundler(), self._groups(by)
+        frame = self._search(bundler, bundle_threshold(minutil), options, groups)
+        if frame.is_empty():
+            warn(bundler.why_none())
+        else:
+            suggest_customer(self._data.layout)
+        if not options.must_contain:
+            self._warn_of_one_product(frame)
+        return self._give(frame, groups)
 
     @spelled_out()
     def measure_itemsets(
@@ -146,18 +157,21 @@ class Dataset(Generic[Result]):
         self._data.sales.keep_index()
         return self
 
+    def _warn_of_one_product(self, result: pl.DataFrame) -> None:
+        warn_of_one_product(result, self._data.sales.taxonomy)
+
     def _search(
         self,
         find: Callable[[Miner, Scope], Itemsets],
         threshold: Threshold | None,
         options: SearchOptions,
-        by: Names | None,
-    ) -> Result:
-        miner, groups = Miner.of(threshold, options, self._data.sales.taxonomy), self._groups(by)
+        groups: Groups,
+    ) -> pl.DataFrame:
+        miner = Miner.of(threshold, options, self._data.sales.taxonomy)
         with self._scope(options) as whole:
             frame = search_groups(miner, find, whole, groups)
             whole.watch.found = frame.height
-        return self._give(frame, groups)
+        return frame
 
     def _ask_about(
         self, itemsets: Any, question: Question, options: RunOptions, by: Names | None
@@ -180,4 +194,6 @@ class Dataset(Generic[Result]):
     @contextmanager
     def _scope(self, options: RunOptions) -> Iterator[Scope]:
         with watching(options.progress, options.timeout) as watch:
-            yield Scope(self._data.sales, self._data.scale, options.threads, watch)
+            data = self._data
+            has_customers = data.layout.sales.customer is not None
+            yield Scope(data.sales, data.scale, options.threads, watch, has_customers)

@@ -12,7 +12,6 @@ from ..analysis.given import Given
 from ..errors import InputError
 from ..options import (
     BUNDLE_DEFAULTS,
-    BUNDLE_MINUTIL,
     DataOptions,
     Minutil,
     Names,
@@ -20,6 +19,7 @@ from ..options import (
     RunOptions,
     SearchOptions,
     bundle_options,
+    bundle_threshold,
     listed,
     required_threshold,
     split_keywords,
@@ -165,7 +165,7 @@ def find_bundles(
     taxonomy_df: Taxonomies | None = None,
     top_k: int | None = BUNDLE_DEFAULTS["top_k"],
     *,
-    minutil: Minutil = BUNDLE_MINUTIL,
+    minutil: Minutil | None = None,
     by: Names | None = None,
     **keywords: Unpack[DataAndFilters],
 ) -> FrameT: ...
@@ -175,7 +175,7 @@ def find_bundles(
     taxonomy_df: Taxonomies | None = None,
     top_k: int | None = BUNDLE_DEFAULTS["top_k"],
     *,
-    minutil: Minutil = BUNDLE_MINUTIL,
+    minutil: Minutil | None = None,
     by: Names | None = None,
     **keywords: Unpack[DataAndFilters],
 ) -> Any: ...
@@ -185,21 +185,23 @@ def find_bundles(
     taxonomy_df: Taxonomies | None = None,
     top_k: int | None = BUNDLE_DEFAULTS["top_k"],
     *,
-    minutil: Minutil = BUNDLE_MINUTIL,
+    minutil: Minutil | None = None,
     by: Names | None = None,
     **keywords: Unpack[DataAndFilters],
 ) -> Any:
     """Find the most valuable combinations that are really bought together, with their measures.
 
     A bundle meets in more baskets than their sizes, its members' categories or chance explain.
-    Each idea appears once, at the levels where it is worth most. A bundle is an association, not
-    a cause.
+    Each idea appears once, at the levels where the evidence is strongest, and the highest
+    `attach_value` comes first. A bundle is an association, not a cause. Give `customer=` if you
+    can, so that no single regular makes one.
 
     Args:
         df: The sales, as for `mine_clhui`.
         taxonomy_df: The taxonomy, as for `mine_clhui`.
         top_k: The most rows to return. There are fewer, or none, when fewer pass.
-        minutil: The least that a bundle must be worth.
+        minutil: The least that a bundle must be worth. By default it is 0.03% of the total, or with
+            `must_contain` of the baskets that hold those nodes.
         by: Columns of `df` whose groups each get their own bundles.
 
     Examples:
@@ -213,7 +215,7 @@ def find_bundles(
     data, search = split_keywords({**keywords, "top_k": top_k}, DataOptions, SearchOptions)
     refuse_misplaced_number(taxonomy_df, "top_k")
     options, by = bundle_options(search), listed(by)
-    required_threshold(minutil, options)
+    bundle_threshold(minutil)
     with opened(df, taxonomy_df, data, options, by) as dataset:
         return dataset.find_bundles(minutil=minutil, by=by, **vars(options))
 

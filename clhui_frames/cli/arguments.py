@@ -102,9 +102,9 @@ def _add_result_flags(group: dict[str, Any], minutil: str | None) -> None:
     group["search"].add_argument(
         "--minutil",
         metavar="X",
-        default=minutil,
+        default=None,
         help="The threshold: an amount, or a share such as 2%%."
-        + " Default: %(default)s." * bool(minutil),
+        + (f" Default: {minutil}%." if minutil else ""),
     )
     group["search"].add_argument(
         "--by",

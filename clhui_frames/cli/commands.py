@@ -1,7 +1,6 @@
 """What the commands do, and what they say about it."""
 
 import io
-import shlex
 import sys
 import time
 from argparse import Namespace
@@ -17,10 +16,12 @@ from ..export.csv_results import write_csv
 from ..export.formats import check_destination
 from ..options import (
     BUNDLE_DEFAULTS,
+    BUNDLE_MINUTIL,
     DataOptions,
     RunOptions,
     SearchOptions,
     bundle_options,
+    bundle_threshold,
     listed,
     options_of,
     required_threshold,
@@ -41,7 +42,9 @@ def run(arguments: Namespace) -> None:
     if arguments.command == "bundles":
         options = bundle_options(keywords)
         keywords = {name: getattr(options, name) for name in BUNDLE_DEFAULTS | keywords}
-    required_threshold(arguments.minutil, SearchOptions(**keywords))
+        bundle_threshold(arguments.minutil)
+    else:
+        required_threshold(arguments.minutil, SearchOptions(**keywords))
     if output := arguments.output:
         extension = check_destination(output)
         inputs = list_files([*arguments.sales, *arguments.taxonomy]) if output.exists() else []
@@ -75,9 +78,11 @@ def _read(arguments: Namespace) -> Dataset[pl.DataFrame]:
 def _settings(
     arguments: Namespace, dataset: Dataset[pl.DataFrame], keywords: dict[str, Any]
 ) -> dict[str, object]:
-    minutil = arguments.minutil
+    minutil = arguments.minutil or (BUNDLE_MINUTIL if arguments.command == "bundles" else None)
     if minutil is None:
         threshold = f"none, the top {keywords['top_k']:,}"
+    elif not arguments.minutil and keywords.get("must_contain"):
+        threshold = f"{minutil} of the baskets that hold those nodes"
     elif not minutil.strip().endswith("%"):
         threshold = f"{dataset.threshold(minutil):,f}"
     elif arguments.by:
@@ -107,14 +112,8 @@ def _find(
     result: pl.DataFrame = find(minutil=arguments.minutil, by=arguments.by, **keywords)
     noun = "bundle" if arguments.command == "bundles" else "itemset"
     say(f"Found {counted(result.height, noun)} in {time.perf_counter() - started:.2f} s")
-
-    if result.height >= 10 and not keywords.get("must_contain"):
-        node, rows = result["itemset"].explode().value_counts().sort("count", "itemset").row(-1)
-        if rows * 2 > result.height:
-            say(
-                f"{node!r} is in {rows / result.height:.0%} of the rows. If it is no merchandise, "
-                f"like postage or bags, leave it out with --exclude {shlex.quote(str(node))}"
-            )
+    if arguments.command == "mine" and not keywords.get("must_contain"):
+        dataset._warn_of_one_product(result)
     return result
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from .baskets import Baskets, Postings, lineage_among
 from .compiling import Array, kernel, record
-from .lists import Lists, renumbering
+from .lists import Lists, offsets_of, renumbering
 from .taxonomy import Taxonomy
 
 
@@ -42,6 +42,14 @@ class Index(NamedTuple):
         return baskets[offsets[place] : offsets[place + 1]]
 
 
+class Listing(NamedTuple):
+    """The baskets of some itemsets. Those of each lie in `baskets` from its start to its stop."""
+
+    starts: Array
+    stops: Array
+    baskets: Array
+
+
 class Counter:
     """Counts itemsets whose members are among some nodes."""
 
@@ -62,6 +70,16 @@ class Counter:
             self.overlapping = lineages.take(list_of)
 
     def count(self, itemsets: Lists) -> Counts:
+        nowhere = np.zeros(0, np.int64)
+        return self._count(itemsets, Listing(nowhere, nowhere, np.zeros(0, np.uint32)))
+
+    def listing(self, itemsets: Lists, room: Array) -> Listing:
+        """`room` is, for each itemset, at least the number of its baskets."""
+        bounds = offsets_of(room)
+        listing = Listing(bounds[:-1], bounds[1:], np.empty(bounds[-1], np.uint32))
+        return listing._replace(stops=listing.starts + self._count(itemsets, listing).baskets)
+
+    def _count(self, itemsets: Lists, listing: Listing) -> Counts:
         places = self.place[itemsets.values]
         within = np.argsort(itemsets.owners << 32 | places)
         members = itemsets.holding(places[within])
@@ -69,27 +87,19 @@ class Counter:
         if members.size > 2:
             order = members.to_series(members.values).arg_sort().to_numpy().astype(np.int64)
         counts = Counts(*(np.zeros(n, np.int64) for n in (members.size, members.size, len(places))))
-        _count(members, order, self.runs, self.postings, self.baskets, self.overlapping, counts)
+        _count(
+            members,
+            order,
+            self.runs,
+            self.postings,
+            self.baskets,
+            self.overlapping,
+            counts,
+            listing,
+        )
         member_utility = np.empty_like(counts.member_utility)
         member_utility[within] = counts.member_utility
         return counts._replace(member_utility=member_utility)
-
-
-def baskets_by_size(nodes: Array, sizes: Array, baskets: Baskets, index: Index) -> Array:
-    """For each node and each basket size in `sizes`, the baskets with both."""
-    table = np.zeros((len(nodes), len(sizes)), np.int64)
-    column = renumbering(sizes, sizes.max(initial=0) + 1)
-    _tabulate(index.bounds(nodes), index.postings.basket, baskets.offsets, column, table)
-    return table
-
-
-@kernel
-def _tabulate(
-    runs: tuple[Array, Array], listed: Array, offsets: Array, column: Array, table: Array
-) -> None:
-    for node in range(len(table)):
-        for basket in listed[runs[0][node] : runs[1][node]]:
-            table[node, column[offsets[basket + 1] - offsets[basket]]] += 1
 
 
 @kernel
@@ -101,6 +111,7 @@ def _count(
     baskets: Baskets,
     overlapping: Lists | None,
     counts: Counts,
+    listing: Listing,
 ) -> None:
     """Walk the itemsets in dictionary order, keeping the matches of the prefix that they share."""
     starts, stops = runs
@@ -142,6 +153,9 @@ def _count(
 
         complete = range(ends[len(itemset) - 1], ends[len(itemset)])
         counts.baskets[row] = len(complete)
+        if len(listing.starts):
+            for at in complete:
+                listing.baskets[listing.starts[row] + at - complete.start] = matches[at].basket
         for at in complete:
             for place in range(first + len(itemset) - 1, first - 1, -1):
                 counts.member_utility[place] += matches[at].units

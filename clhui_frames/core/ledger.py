@@ -1,18 +1,21 @@
 """Baskets under a taxonomy, with what has been worked out about them."""
 
+from collections.abc import Callable
 from functools import cached_property, reduce
 
 import numpy as np
 
 from .baskets import Baskets, Postings, Totals, by_likeness
 from .compiling import Array
-from .counting import Counter, Counts, Index, baskets_by_size
-from .lists import Lists, batches, renumbering
+from .counting import Counter, Counts, Index, Listing
+from .lists import Lists, batches, in_runs, renumbering
 from .progress import Watch
+from .tallies import by_size
 from .taxonomy import Taxonomy
 from .threads import in_threads
 
 COUNT_BATCH = 4_000
+LISTED_AT_ONCE = 1_000_000
 
 MOST_INDEXED = 200_000_000
 """The most postings, of 12 bytes each, that a ledger keeps."""
@@ -81,4 +84,19 @@ class Ledger:
 
     def baskets_by_size(self, nodes: Array, sizes: Array) -> Array:
         """For each node and each number of items, the baskets of that size that contain it."""
-        return baskets_by_size(nodes, sizes, self.baskets, self.index(nodes))
+        index = self.index(nodes)
+        return by_size(Listing(*index.bounds(nodes), index.postings.basket), self.baskets, sizes)
+
+    def tally(
+        self, itemsets: Lists, table_of: Callable[[Listing], Array], threads: int, watch: Watch
+    ) -> Array:
+        """A row for each itemset, which `table_of` makes from its baskets."""
+        counter = self.counter(np.unique(itemsets.values))
+        room = itemsets.reduce(np.minimum, self.totals.baskets[itemsets.values])
+
+        def table(run: range) -> Array:
+            rows = np.arange(run.start, run.stop)
+            return table_of(counter.listing(itemsets.take(rows), room[rows]))
+
+        runs = list(in_runs(room, LISTED_AT_ONCE))
+        return np.concatenate(list(in_threads(table, runs, threads, watch)))

@@ -1,6 +1,7 @@
 """Many short lists in two arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -80,6 +81,10 @@ class Lists(NamedTuple):
         """Fold one value for each position into one for each list. No list may be empty."""
         return operation.reduceat(values, self.offsets[:-1])
 
+    def as_lists(self) -> list[list[int]]:
+        values = self.values.tolist()
+        return [values[start:stop] for start, stop in pairwise(self.offsets.tolist())]
+
     def to_series(self, values: pl.Series | Array) -> pl.Series:
         """A list column with one of these values for each position."""
         flat = pl.Series(values).to_arrow(compat_level=pl.CompatLevel.newest())
@@ -96,6 +101,12 @@ def offsets_of(lengths: Array) -> Array:
 def batches(size: int, most: int) -> list[Array]:
     """The numbers below `size` in runs of at most `most`. There is always at least one run."""
     return np.array_split(np.arange(size), size // most + 1)
+
+
+def in_runs(sizes: Array, most: int) -> Iterator[range]:
+    """Runs of places whose sizes add up to about `most`. There is at least one."""
+    bounds = [0, *np.flatnonzero(np.diff(np.cumsum(sizes) // most)) + 1, len(sizes)]
+    return map(range, bounds, bounds[1:])
 
 
 def renumbering(chosen: Array, size: int) -> Array:

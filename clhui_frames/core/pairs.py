@@ -1,6 +1,5 @@
 """Counts every pair of some nodes that meets in a basket, in memory that grows with the lines."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -84,12 +83,6 @@ class PairTable(NamedTuple):
         """The pairs of each node in `firsts` with those at lower places."""
         rows = _count(self, firsts.start, firsts.stop, floors).reshape(-1, len(PairCounts._fields))
         return PairCounts(*rows.T)
-
-
-def in_runs(baskets: Array, most: int) -> Iterator[range]:
-    """Runs of places whose nodes are in about `most` baskets together. There is at least one."""
-    bounds = [0, *np.flatnonzero(np.diff(np.cumsum(baskets) // most)) + 1, len(baskets)]
-    return map(range, bounds, bounds[1:])
 
 
 @kernel

@@ -11,12 +11,14 @@ from ..core.baskets import Baskets, Totals
 from ..core.compiling import Array
 from ..core.counting import Counts
 from ..core.ledger import Ledger
-from ..core.lists import Lists
-from ..core.pairs import Floors, PairCounts, PairTable, in_runs
+from ..core.lists import Lists, in_runs
+from ..core.pairs import Floors, PairCounts, PairTable
 from ..core.progress import Watch
+from ..core.tallies import ANONYMOUS
 from ..core.taxonomy import Taxonomy
 from ..core.threads import in_threads
 from ..errors import TooManyResultsError, counted, some
+from ..frames.ids import factorize
 from ..search import driver
 from ..search.collector import Collector
 from ..search.proof import LongBasketsError
@@ -58,6 +60,9 @@ class Sales(Protocol):
         self, nodes: Array, floors: Floors, threads: int, watch: Watch
     ) -> Iterator[PairCounts]:
         """The pairs of these nodes that reach the floors, a batch at a time."""
+
+    def by_customer(self) -> "Sales":
+        """The same baskets, in parts that have no customer in common."""
 
     def keep_index(self) -> None:
         """Let the first count spend time and memory that make later ones quick."""
@@ -121,6 +126,19 @@ class LocalSales:
 
     def count(self, itemsets: Lists, threads: int, watch: Watch) -> Counts:
         return self.ledger.count(itemsets, threads, watch)
+
+    def by_customer(self) -> "LocalSales":
+        return self
+
+    @cached_property
+    def customer_numbers(self) -> Array:
+        """For each basket."""
+        assert self.keys.customer is not None
+        is_named = self.keys.customer.is_not_null().to_numpy()
+        return np.where(is_named, factorize(self.keys.customer)[0], ANONYMOUS).astype(np.int64)
+
+    def take(self, baskets: Array) -> "LocalSales":
+        return LocalSales(self.ledger.take(baskets), self.keys.take(baskets))
 
     def keep_index(self) -> None:
         self.ledger.keeps_index = True

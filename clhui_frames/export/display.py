@@ -39,6 +39,8 @@ def as_text(cells: pl.Series, declared: Column | None) -> list[str]:
         return _each(cells, "{}")
     if declared.holds == "amount":
         return _each(cells, f"{{:,.{decimals_for(cells)}f}}")
+    if declared.holds == "estimate":
+        return _each(cells, "{:,.0f}" if (cells.abs() >= 100).all() else "{:,.2f}")
     return _each(cells, {"count": "{:,}", "share": "{:.2%}", "ratio": "{:,.2f}"}[declared.holds])
 
 

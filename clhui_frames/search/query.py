@@ -54,9 +54,13 @@ class Query:
 
     def accepts(self, members: Lists, taxonomy: Taxonomy) -> Array:
         """Which itemsets meet `must_contain` and `distinct_at_level`."""
-        passed = np.ones(members.size, bool)
+        passed = self.are_distinct(members, taxonomy)
         for node in self.wanted:
             passed &= members.reduce(np.logical_or, taxonomy.at_or_under([node])[members.values])
+        return passed
+
+    def are_distinct(self, members: Lists, taxonomy: Taxonomy) -> Array:
+        passed = np.ones(members.size, bool)
         if self.distinct_at_level:
             ancestors = taxonomy.ancestor_at(self.distinct_at_level)[members.values]
             keys = np.sort(members.owners << 32 | ancestors)

@@ -17,7 +17,7 @@ from tests.cases import Shop, edge_frame, records, sales_frame, sample, tolerate
 
 
 def near(value):
-    return None if value is None else pytest.approx(float(value), rel=1e-9)
+    return None if value is None else pytest.approx(float(value), rel=1e-9, abs=1e-9)
 
 
 @tolerates_odd_shops
@@ -34,6 +34,7 @@ def test_each_measure_is_its_definition(graph):
         for row in records(result):
             itemset = row["itemset"]
             parts, utility = naive.member_utility(itemset), naive.utility(itemset)
+            lift = naive.adjusted_lift(itemset)
             assert row == {
                 "itemset": itemset,
                 "utility": float(utility),
@@ -47,6 +48,8 @@ def test_each_measure_is_its_definition(graph):
                 "lift": near(naive.lift(itemset)),
                 "adjusted_lift": near(naive.adjusted_lift(itemset)),
                 "interest": near(naive.interest(itemset) if is_tree else None),
+                "excess_utility": near(lift and utility * (1 - 1 / lift)),
+                "attach_value": near(lift and min(parts) * (1 - 1 / lift)),
             }, seed
 
 

@@ -12,14 +12,15 @@ from operator import add
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from ...core.baskets import Totals
 from ...core.compiling import Array
 from ...core.counting import Counts
 from ...core.itemsets import Itemsets
-from ...core.lists import Lists
+from ...core.lists import Lists, in_runs
 from ...core.ordering import sort_members
-from ...core.pairs import Floors, PairCounts, PairTable, in_runs
+from ...core.pairs import Floors, PairCounts, PairTable
 from ...core.progress import Watch
 from ...core.taxonomy import Taxonomy
 from ...errors import TooManyCandidatesError, TooManyResultsError
@@ -63,6 +64,16 @@ class ClusterSales:
         for firsts in in_runs(self.totals.baskets[nodes], PAIR_BATCH * len(tables)):
             counts = [task(PairTable.pairs_of, table, firsts, Floors()) for table in tables]
             yield run(task(_passing, merged(PairCounts.plus, counts), floors), watch)
+
+    def by_customer(self) -> "ClusterSales":
+        return self._regrouped
+
+    @cached_property
+    def _regrouped(self) -> "ClusterSales":
+        count = len(self.partitions)
+        dealt = self._each(_dealt_by_customer, count)
+        parts = [task(LocalSales.concat, [hand[part] for hand in dealt]) for part in range(count)]
+        return ClusterSales(parts, self.taxonomy, self.most_lines)
 
     def keep_index(self) -> None:
         """Not here: Dask could neither see that memory nor spill it."""
@@ -128,6 +139,14 @@ class ClusterSales:
 def _tallied(sales: LocalSales) -> LocalSales:
     _ = sales.totals  # computed once here, they are kept with the partition
     return sales
+
+
+def _dealt_by_customer(sales: LocalSales, parts: int) -> list[LocalSales]:
+    customer = sales.keys.customer
+    assert customer is not None
+    hashed = (customer.cast(pl.String).hash() % parts).cast(pl.Int64).to_numpy()
+    part = np.where(customer.is_null().to_numpy(), np.arange(len(customer)) % parts, hashed)
+    return [sales.take(np.flatnonzero(part == number)) for number in range(parts)]
 
 
 def _candidates(

@@ -1,0 +1,35 @@
+"""What is worth saying about a result."""
+
+import polars as pl
+
+from ..core.taxonomy import Taxonomy
+from ..errors import warn
+from ..inputs.clues import is_customer_name, words
+from ..inputs.layout import Layout
+
+FEW_ROWS = 10
+
+
+def warn_of_one_product(result: pl.DataFrame, taxonomy: Taxonomy) -> None:
+    """A department may well be in most rows. A single product seldom is, if it is merchandise."""
+    if result.height < FEW_ROWS:
+        return
+    members = result["itemset"].explode()
+    products = members.filter(~members.is_in(taxonomy.parent_ids.drop_nulls().implode()))
+    for product, rows in products.value_counts().sort("count", "itemset").tail(1).rows():
+        if rows * 2 > result.height:
+            warn(
+                f"{product!r} is in {rows / result.height:.0%} of the rows. If it is no "
+                f"merchandise, like postage or bags, leave it out with exclude={product!r}."
+            )
+
+
+def suggest_customer(layout: Layout) -> None:
+    unused = [name for name in layout.columns if name not in layout.sales.ids]
+    # On its own, a user may be the cashier, and a member a flag.
+    names = [n for n in unused if is_customer_name(n) and words(n) not in ("user", "member")]
+    if names and layout.sales.customer is None:
+        warn(
+            "One regular customer can make a bundle. To rule that out, and if that column says who "
+            f"bought, write customer={names[0]!r}."
+        )

@@ -1,0 +1,131 @@
+"""The rule for bundles, written with sets. It shares nothing with the package."""
+
+from collections import Counter, defaultdict
+from fractions import Fraction
+from functools import cache
+from itertools import combinations
+from math import ceil, log
+
+from scipy.stats import poisson
+
+from tests.naive import Naive
+
+
+def tail(count, expected):
+    return poisson.sf(count - 1, expected) if count > expected else 1
+
+
+def evidence(count, lift):
+    return float(f"{count * (log(lift) - 1 + 1 / lift):.9g}")
+
+
+class NaiveBundles(Naive):
+    def __init__(self, lines, edges, customer_of=None):
+        super().__init__(lines, edges)
+        tids = dict.fromkeys(tid for tid, *_ in lines)
+        self.customers = [(customer_of or {}).get(tid) or ("nobody", tid) for tid in tids]
+        self.lineage, self.expected = cache(self.lineage), cache(self.expected)
+        self.holders = defaultdict(set)
+        for number, nodes in enumerate(self.contents):
+            for node in nodes:
+                self.holders[node].add(number)
+        self.nodes = self.ordered(self.holders)
+
+    def holding(self, itemset):
+        return set.intersection(*(self.holders[node] for node in itemset))
+
+    def containing(self, itemset):
+        return [self.baskets[number] for number in self.holding(itemset)]
+
+    def related(self, one, other):
+        return one in self.lineage(other) or other in self.lineage(one)
+
+    def sizes(self, numbers):
+        return Counter(len(self.baskets[number]) for number in numbers)
+
+    def would_hold(self, node, numbers, among):
+        """How many of these baskets would, going by the others of their size in `among`."""
+        with_node, all_of_them = self.sizes(self.holders[node]), self.sizes(among)
+        return sum(
+            n * with_node[size] / all_of_them[size] for size, n in self.sizes(numbers).items()
+        )
+
+    def by_customer(self, itemset):
+        return Counter(self.customers[number] for number in self.holding(itemset))
+
+    def bundles(self, max_len=2, min_len=2, must_contain=(), **filters):
+        wanted = self.containing(must_contain) if must_contain else self.baskets
+        minutil = sum(sum(basket.values()) for basket in wanted) * Fraction(3, 10_000)
+
+        def qualifies(itemset):
+            return (
+                not any(self.related(*pair) for pair in combinations(itemset, 2))
+                and self.utility(itemset) >= minutil
+                and self.passes(itemset, min_baskets=10, must_contain=must_contain, **filters)
+            )
+
+        mined = sorted(
+            filter(qualifies, combinations(self.nodes, 2)), key=lambda p: -self.utility(p)
+        )
+        strong = [pair for pair in mined if self.is_strong(pair, len(mined))]
+        real = [pair for pair in strong if self.is_real(pair, len(mined), len(strong))]
+        kept = []
+        for a, b in sorted(real, key=lambda p: -evidence(self.count(p), self.adjusted_lift(p))):
+            ideas = [*kept, *(pair[::-1] for pair in kept)]
+            if not any(self.related(a, c) and self.related(b, d) for c, d in ideas):
+                kept.append((a, b))
+        kept.sort(key=self.attach_value, reverse=True)
+
+        rows = []
+        for itemset in (self.grown(pair, max_len, len(kept), qualifies) for pair in kept):
+            repeats = len(itemset) > 2 and any(
+                sum(any(self.related(m, o) for o in row) for m in itemset) >= len(itemset) - 1
+                for row in rows
+                if len(row) > 2
+            )
+            if len(itemset) >= min_len and not repeats:
+                rows.append(self.ordered(itemset))
+        return rows
+
+    def attach_value(self, itemset):
+        return min(self.member_utility(itemset)) * (1 - 1 / self.adjusted_lift(itemset))
+
+    def is_strong(self, pair, mined):
+        return (
+            self.lift(pair) > 1
+            and self.passes(pair, min_adjusted_lift=1.5, min_interest=1.1)
+            and tail(self.count(pair), self.expected(*pair)) <= 0.05 / mined
+        )
+
+    def is_real(self, pair, mined, strong):
+        n = self.count(pair)
+        repeats = Fraction(sum(own**2 for own in self.by_customer(pair).values()), n)
+        from_parents = [
+            self.would_hold(member, self.holding([parent, other]), self.holders[parent])
+            for member, other in (pair, pair[::-1])
+            for parent in self.parents[member]
+            if parent not in self.lineage(other)
+        ]
+        return tail(ceil(n / repeats), self.expected(*pair) / repeats) <= 0.05 / mined and all(
+            tail(ceil(n / repeats), 1.1 * expected / repeats) <= 0.05 / strong
+            for expected in from_parents
+        )
+
+    def grown(self, itemset, max_len, pairs, qualifies):
+        while len(itemset) < max_len:
+            own, scores = self.holding(itemset), {}
+            for node in self.nodes:
+                longer, n = (*itemset, node), len(own & self.holders[node])
+                expected = self.would_hold(node, own, range(len(self.baskets)))
+                if (
+                    5 * n >= len(own)
+                    and n >= 2 * expected
+                    and tail(n, expected) <= 0.05 / (len(self.nodes) * pairs)
+                    and qualifies(longer)
+                    and self.passes(longer, min_adjusted_lift=1.5, min_interest=1.1)
+                ):
+                    scores[node] = evidence(n, n / expected)
+            if not scores:
+                break
+            itemset = (*itemset, max(scores, key=scores.get))
+        return itemset
