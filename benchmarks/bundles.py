@@ -1,0 +1,85 @@
+"""Whether bundles hold in sales that they were not found in, and what finding them costs.
+
+python -m benchmarks.bundles [--before CHECKOUT] [SECTION ...]
+"""
+
+import argparse
+import warnings
+from functools import partial
+
+import polars as pl
+
+import clhui_frames as clhui
+from benchmarks.datasets import load
+from benchmarks.harness import compared, duration, in_fresh_process, machine, print_table, timed
+from benchmarks.shapes import resampled_journey
+
+CUSTOMERS = {"journey": "household_id", "ta_feng": "customer", "online_retail": "CustomerID"}
+DAYS = {"journey": "week", "ta_feng": "date", "online_retail": "InvoiceDate"}
+
+
+def halves(name, by):
+    """The earlier and the later half of the days, or of the lines, and what else a call takes."""
+    sales, taxonomy, keywords = load(name)
+    if name == "online_retail":
+        sales = sales.filter(pl.col("Quantity") > 0, pl.col("UnitPrice") >= 0)
+    time = pl.col(DAYS[name]).to_physical()
+    is_early = time <= (time.median() if by == "lines" else (time.min() + time.max()) / 2)
+    return sales.filter(is_early), sales.filter(~is_early), taxonomy, keywords
+
+
+def lifts_later(name, by="days"):
+    early, late, taxonomy, keywords = halves(name, by)
+    found = clhui.find_bundles(early, taxonomy, customer=CUSTOMERS[name], **keywords)
+    return clhui.measure_itemsets(found, late, taxonomy, **keywords)["adjusted_lift"].fill_null(0)
+
+
+def held_out(_):
+    yield "data", "halved by", "rows", "still at 1.5", "median adjusted lift"
+    for name in CUSTOMERS:
+        for by in ("days", "lines"):
+            lifts = lifts_later(name, by)
+            yield name, by, len(lifts), (lifts >= 1.5).sum(), f"{lifts.median():.2f}"
+
+
+def finding(sales=None, **options):
+    own, products, keywords = load("journey")
+    return partial(
+        clhui.find_bundles, own if sales is None else sales, products, **keywords, **options
+    )
+
+
+def default_call():
+    return timed(finding()).seconds
+
+
+def cost(checkout):
+    yield "work", "time", "against", "time", "ratio"
+    if checkout:
+        now, then = (in_fresh_process(default_call, checkout=at) for at in (None, checkout))
+        yield "journey's bundles", duration(now), "before", duration(then), f"{now / then:.2f}"
+    for options in ({"customer": "household_id"}, {"max_len": 5}):
+        label = ", ".join(f"{name}={value!r}" for name, value in options.items())
+        yield compared(label, finding(**options), "the default call", finding(), rounds=3)
+    parts = [resampled_journey(2_000_000, seed) for seed in range(10)]
+    large, small = finding(pl.concat(parts, rechunk=True)), finding(parts[0])
+    yield compared("20M lines", large, "2M lines", small, rounds=1)
+
+
+SECTIONS = {"held-out": held_out, "cost": cost}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", default=list(SECTIONS))
+    parser.add_argument("--before", help="A checkout of an earlier version, to compare the cost.")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore", UserWarning)
+    print(machine())
+    for name in arguments.sections:
+        rows = SECTIONS[name](arguments.before)
+        print_table(next(rows), rows)
+
+
+if __name__ == "__main__":
+    main()
