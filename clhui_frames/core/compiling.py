@@ -93,11 +93,13 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            compiled = super().load_overload(signature, context)
         except Exception:  # a damaged pickle can raise anything
             with suppress(OSError):
                 self.flush()
             return None
+        # Two processes that compile for different types at once may take the same file's name.
+        return compiled if compiled and compiled.signature.args == tuple(signature) else None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         name = self._impl.filename_base.partition("-")[0]

@@ -56,16 +56,21 @@ def lay_out(forest: Forest) -> Blocks:
     entries = np.empty(ends[-1], SMALL_ENTRY if (most + 1) * forest.base < 2**31 else ENTRY)
     blocks = Blocks(entries, np.empty(forest.basket_count, ROW))
     roller = Roller.of(forest.nodes, forest.ledger.taxonomy, *forest.weights)
-    _write(forest.ledger.baskets, forest.ledger.order, roller, forest.parent, ends - room, blocks)
+    _write(forest.ledger.baskets, forest.ledger.order, roller, forest.parent, ends - room, *blocks)
     return blocks
 
 
 @kernel
 def _write(
-    baskets: Baskets, order: Array, roller: Roller, parents: Array, free: Array, blocks: Blocks
+    baskets: Baskets,
+    order: Array,
+    roller: Roller,
+    parents: Array,
+    free: Array,
+    entries: Array,
+    rows: Array,
 ) -> None:
     """`free` is where each family's next entry goes."""
-    entries, rows = blocks
     entries[NO_BLOCK].utility, entries[NO_BLOCK].link = 0, 0
     block_of = np.zeros(len(free), np.uint32)  # in this basket
     for place, basket in enumerate(order):

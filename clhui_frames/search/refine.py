@@ -61,12 +61,13 @@ class Rules(NamedTuple):
 
 
 class Database(NamedTuple):
-    entries: Array
     nodes: Array
     is_flat: bool
     base: int
     """See `Forest`."""
     rules: Rules
+    entries: Array
+    """Its type varies, so it comes last: Numba 0.60 tells long tuples apart by their ends alone."""
 
 
 class Step(NamedTuple):
@@ -110,7 +111,7 @@ def prepare_search(
     nodes = np.empty(forest.size, NODE)
     nodes["covers"], nodes["takes_siblings"] = covers[order], takes_siblings[order]
     nodes["has_children"] = np.bincount(parent + 1, minlength=forest.size + 1)[1:]
-    database = Database(entries, nodes, bool(parent.max() < 0), forest.base, rules)
+    database = Database(nodes, bool(parent.max() < 0), forest.base, rules, entries)
     branch = np.array([(0, np.iinfo("i8").max, NO_NODE, 0, len(rows))], BRANCH)
     root = Step(np.empty(0, MEMBER), np.empty((0, 0), np.uint32), entries, rows, branch, (0, 0))
 

@@ -1,6 +1,7 @@
 """Odd shapes, too many results, and stopping."""
 
 import os
+import random
 import subprocess
 import sys
 import threading
@@ -191,3 +192,11 @@ def test_ctrl_c_while_compiling_is_an_ordinary_interrupt(tmp_path):
     run = run_script(script, NUMBA_CACHE_DIR=str(tmp_path))
     assert run.stdout.split() == ["stopped"] * 12 + ["3"]
     assert "Traceback" not in run.stderr
+
+
+def test_small_and_large_amounts_by_turns_each_get_their_own_kernels():
+    for amount in random.Random(0).choices([1, 2**40], k=150):
+        assert (
+            mine_clhui(sales_frame((1, 1, amount), (1, 2, 1)), minutil=1)["utility"][0]
+            == amount + 1
+        )
