@@ -38,32 +38,32 @@ class Measures:
         found, scope, totals = self.found, self.scope, self.sales.totals
         members = found.members
         parts = scope.count(members).member_utility if parts is None else parts
-        member_utility = members.to_series(scope.scale.to_amounts(parts))
+        amounts, beyond_chance = (
+            scope.scale.to_amounts,
+            1 - ratio(np.ones(found.size), self.adjusted_lift),
+        )
+        member_utility = members.to_series(amounts(parts))
         # Members that share lines, as in a graph, have no parts that add up.
-        adds_up = pl.Series(members.reduce(np.add, parts) == found.utility)
-        beyond_chance = nullable(1 - ratio(np.ones(found.size), self.adjusted_lift))
-        frame = itemset_frame(found, scope).with_columns(
-            length=members.lengths,
-            baskets=found.baskets,
-            support=nullable(ratio(found.baskets, totals.basket_count)),
-            share=nullable(ratio(found.utility, totals.net)),
-            member_utility=pl.when(adds_up).then(member_utility),
-            labels=of_members(members, scope.taxonomy.labels),
-            lift=nullable(self.lift),
-            adjusted_lift=nullable(self.adjusted_lift),
-            interest=nullable(self.interest),
-        )
-        frame = frame.with_columns(
-            excess_utility=pl.col("utility") * beyond_chance,
-            attach_value=pl.col("member_utility").list.min() * beyond_chance,
-        )
-        if not scope.has_customers:
-            return frame
-        customers = scope.customers(members)
-        return frame.with_columns(
-            customers=customers.distinct,
-            top_customer_share=nullable(ratio(customers.most, found.baskets)),
-        )
+        if not (adds_up := members.reduce(np.add, parts) == found.utility).all():
+            member_utility = pl.select(pl.when(pl.Series(adds_up)).then(member_utility)).to_series()
+        columns = {
+            "length": members.lengths,
+            "baskets": found.baskets,
+            "support": nullable(ratio(found.baskets, totals.basket_count)),
+            "share": nullable(ratio(found.utility, totals.net)),
+            "member_utility": member_utility,
+            "labels": of_members(members, scope.taxonomy.labels),
+            "lift": nullable(self.lift),
+            "adjusted_lift": nullable(self.adjusted_lift),
+            "interest": nullable(self.interest),
+            "excess_utility": nullable(amounts(found.utility) * beyond_chance),
+            "attach_value": nullable(amounts(members.reduce(np.minimum, parts)) * beyond_chance),
+        }
+        if scope.has_customers:
+            customers = scope.customers(members)
+            columns["customers"] = customers.distinct
+            columns["top_customer_share"] = nullable(ratio(customers.most, found.baskets))
+        return itemset_frame(found, scope).hstack(pl.DataFrame(columns))
 
     @cached_property
     def pairs(self) -> Pairs:

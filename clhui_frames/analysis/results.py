@@ -28,7 +28,7 @@ def itemset_frame(found: Itemsets, scope: Scope) -> pl.DataFrame:
 def of_members(members: Lists, by_node: pl.Series) -> pl.Series:
     """A list column with each member's value."""
     if by_node.dtype == pl.String:
-        return members.to_series(by_node.gather(members.values.view(np.uint32)))
+        return members.to_series(by_node[members.values.view(np.uint32)])
     # NumPy asks for huge pages, which makes its gather several times as fast for a large result.
     return members.to_series(by_node.to_numpy()[members.values])
 

@@ -122,7 +122,7 @@ class Taxonomy:
 
     def in_order(self, nodes: Array) -> Array:
         """Sort nodes by level, then id."""
-        by_id = nodes[self.ids.gather(nodes).arg_sort().to_numpy()]
+        by_id = nodes[self.ids[nodes].arg_sort().to_numpy()]
         ordered: Array = by_id[np.argsort(self.level[by_id], kind="stable")]
         return ordered
 

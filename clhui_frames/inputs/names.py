@@ -30,7 +30,9 @@ def find_nodes(taxonomy: Taxonomy, names: Sequence[object], keyword: str) -> lis
 
 def look_up(taxonomy: Taxonomy, ids: pl.Series, keyword: str, *, ids_only: bool = False) -> Array:
     """Like `find_nodes` for clean ids, with -1 where there is no such node."""
-    names = standard_spelling(ids.cast(pl.String)).to_list()
+    names = ids.cast(pl.String).to_list()
+    if not _nodes_by_name(taxonomy, 0).keys() >= set(names):
+        names = standard_spelling(ids.cast(pl.String)).to_list()
     nodes = np.full(len(names), -1, np.int32)
     for tier in range(2 if ids_only else 4):
         for place in np.flatnonzero(nodes < 0).tolist():
