@@ -43,7 +43,7 @@ pytestmark = tolerates_odd_shops
 @pytest.fixture(scope="module")
 def workers():
     with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as cluster:
         yield cluster
 
@@ -247,8 +247,7 @@ def running_tasks(dask_worker):
 def test_stopping_a_call_stops_its_running_tasks(client, stop, press_ctrl_c, caplog, monkeypatch):
     monkeypatch.setattr(progress, "LOG_SECONDS", 0.5)
     sales = pd.DataFrame({"tid": [1] * 60 + [2] * 60, "item": [*range(120)], "qty": 1})
-    with partition_lines(100):
-        dataset = prepare(stored(sales, [60]))
+    dataset = prepare(stored(sales, [60]))
     endless = {"max_results": None, "min_len": 60, "top_k": 10**9, "algorithm": "feacp"}
     dataset.mine(60, algorithm="feacp")  # the workers compile
     if stop == "ctrl-c":

@@ -13,6 +13,7 @@ from polars.testing import assert_frame_equal
 
 import clhui_frames
 from clhui_frames import InputError, mine_clhui, prepare
+from clhui_frames.frames.ids import factorize
 from tests.cases import edge_frame, records, rows_of, sales_frame, sample, worths
 
 SALES = sales_frame((1, 7, 5), (1, 8, 2), (2, 7, 1))
@@ -273,3 +274,11 @@ def test_a_large_result_is_in_order_and_the_same_in_pandas():
     assert len(set(rows)) == 2**18 - 1
     assert rows == sorted(rows, key=lambda row: (-row[1], len(row[0]), row[0]))
     assert rows_of(mine_clhui(sales.to_pandas(), minutil=1)) == rows
+
+
+@pytest.mark.kernels
+def test_many_integer_ids_are_numbered_in_order_of_appearance():
+    ids = np.random.default_rng(0).integers(-4000, 4000, 25_000) << 40
+    codes, distinct = factorize(pl.Series(ids))
+    assert distinct.to_list() == list(dict.fromkeys(ids.tolist()))
+    assert (distinct.to_numpy()[codes] == ids).all()

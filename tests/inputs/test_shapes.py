@@ -150,7 +150,8 @@ def test_a_wide_tables_other_columns_are_no_items(other, message):
 
 
 def test_a_sparse_table_is_never_made_dense():
-    matrix = sparse.random_array((200_000, 300), density=1e-4, rng=0, format="csc")
+    cells = np.random.default_rng(0).choice(200_000 * 300, 6000, replace=False)
+    matrix = sparse.csc_array((np.full(6000, 0.5), np.divmod(cells, 300)), shape=(200_000, 300))
     columns = {f"p{n}": pd.arrays.SparseArray.from_spmatrix(matrix[:, [n]]) for n in range(300)}
     table = pd.DataFrame(columns)
     tracemalloc.start()
