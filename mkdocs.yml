@@ -14,6 +14,7 @@ nav:
   - groups.md
   - measures.md
   - bundles.md
+  - follow-ups.md
   - files.md
   - recipes.md
   - dask.md

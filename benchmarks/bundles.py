@@ -11,7 +11,15 @@ import polars as pl
 
 import clhui_frames as clhui
 from benchmarks.datasets import load
-from benchmarks.harness import compared, duration, in_fresh_process, machine, print_table, timed
+from benchmarks.harness import (
+    compared,
+    duration,
+    in_fresh_process,
+    machine,
+    print_table,
+    timed,
+    with_peak,
+)
 from benchmarks.shapes import resampled_journey
 
 CUSTOMERS = {"journey": "household_id", "ta_feng": "customer", "online_retail": "CustomerID"}
@@ -66,7 +74,28 @@ def cost(checkout):
     yield compared("20M lines", large, "2M lines", small, rounds=1)
 
 
-SECTIONS = {"held-out": held_out, "cost": cost}
+def prepared():
+    sales, products, keywords = load("journey")
+    dataset = clhui.prepare(sales, products, customer="household_id", **keywords)
+    dataset.find_companions("FROSTING")
+    return dataset
+
+
+def added_by_all_companions():
+    run, before = with_peak(prepared().find_companions)
+    return run.megabytes - before
+
+
+def companions(_):
+    yield "work", "time", "against", "time", "ratio"
+    dataset, added = prepared(), in_fresh_process(added_by_all_companions)
+    bundles = "its bundles", dataset.find_bundles
+    yield compared("frosting's companions", partial(dataset.find_companions, "FROSTING"), *bundles)
+    label = f"every node's, which adds {added:,.0f} MB"
+    yield compared(label, dataset.find_companions, *bundles, rounds=1)
+
+
+SECTIONS = {"held-out": held_out, "cost": cost, "companions": companions}
 
 
 def main():

@@ -13,11 +13,15 @@ _MODULE_OF = {
     "InputWarning": "errors",
     "TooManyResultsError": "errors",
     "association_rules": "api.questions",
+    "compare_itemsets": "api.follow_ups",
     "explode_members": "api.results",
+    "find_baskets": "api.follow_ups",
     "find_bundles": "api.questions",
+    "find_companions": "api.follow_ups",
     "from_wide": "api.tables",
     "measure_itemsets": "api.questions",
     "mine_clhui": "api.questions",
+    "plot_changes": "api.plots",
     "plot_itemsets": "api.plots",
     "plot_taxonomy": "api.plots",
     "plot_thresholds": "api.plots",
@@ -35,11 +39,15 @@ __all__ = [
     "InputWarning",
     "TooManyResultsError",
     "association_rules",
+    "compare_itemsets",
     "explode_members",
+    "find_baskets",
     "find_bundles",
+    "find_companions",
     "from_wide",
     "measure_itemsets",
     "mine_clhui",
+    "plot_changes",
     "plot_itemsets",
     "plot_taxonomy",
     "plot_thresholds",
@@ -54,7 +62,8 @@ __all__ = [
 
 if TYPE_CHECKING:
     from .api.dataset import Dataset
-    from .api.plots import plot_itemsets, plot_taxonomy, plot_thresholds
+    from .api.follow_ups import compare_itemsets, find_baskets, find_companions
+    from .api.plots import plot_changes, plot_itemsets, plot_taxonomy, plot_thresholds
     from .api.questions import (
         association_rules,
         find_bundles,

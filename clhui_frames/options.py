@@ -151,11 +151,25 @@ class RuleOptions(RunOptions):
     """The keywords of `association_rules`."""
 
     min_confidence: float = option(0.0, "filters", "X", "A floor on confidence, from 0 to 1.")
+    max_consequents: int = option(1, "filters", "N", "The most members that a rule concludes.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if not 0 <= self.min_confidence <= 1:
             raise InputError(f"min_confidence must be from 0 to 1, not {self.min_confidence!r}.")
+
+
+@dataclass(frozen=True)
+class CompanionOptions(RunOptions):
+    """The keywords of `find_companions`."""
+
+    top_k: int | None = option(10, "search", "N", "The most companions for each node.")
+    min_level: int | None = option(None, "filters", "N", "No companion above this level.")
+    max_level: int | None = option(None, "filters", "N", "No companion below this level.")
+    min_baskets: int = option(10, "filters", "COUNT", "The fewest baskets.")
+    min_adjusted_lift: float = option(
+        1.5, "filters", "X", "A floor on lift with basket size held fixed."
+    )
 
 
 @dataclass(frozen=True)

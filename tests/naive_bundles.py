@@ -60,8 +60,8 @@ class NaiveBundles(Naive):
         def qualifies(itemset):
             return (
                 not any(self.related(*pair) for pair in combinations(itemset, 2))
-                and self.utility(itemset) >= minutil
                 and self.passes(itemset, min_baskets=10, must_contain=must_contain, **filters)
+                and self.utility(itemset) >= minutil
             )
 
         mined = sorted(
@@ -97,12 +97,12 @@ class NaiveBundles(Naive):
             and tail(self.count(pair), self.expected(*pair)) <= 0.05 / mined
         )
 
-    def is_real(self, pair, mined, strong):
+    def is_real(self, pair, mined, strong, members=2):
         n = self.count(pair)
         repeats = Fraction(sum(own**2 for own in self.by_customer(pair).values()), n)
         from_parents = [
             self.would_hold(member, self.holding([parent, other]), self.holders[parent])
-            for member, other in (pair, pair[::-1])
+            for member, other in (pair, pair[::-1])[:members]
             for parent in self.parents[member]
             if parent not in self.lineage(other)
         ]
@@ -129,3 +129,24 @@ class NaiveBundles(Naive):
                 break
             itemset = (*itemset, max(scores, key=scores.get))
         return itemset
+
+    def companions(self, node):
+        """(companion, baskets, adjusted lift, extra utility), best first."""
+        met = [o for o in self.nodes if not self.related(node, o) and self.count([node, o]) >= 10]
+        strong = [
+            other
+            for other in met
+            if self.lift([node, other]) > 1
+            and self.adjusted_lift([node, other]) >= 1.5
+            and tail(self.count([node, other]), self.expected(node, other)) <= 0.05 / len(met)
+        ]
+        real = [o for o in strong if self.is_real((o, node), len(met), len(strong), members=1)]
+        rows = []
+        for other in sorted(
+            real, key=lambda o: -evidence(self.count([node, o]), self.adjusted_lift([node, o]))
+        ):
+            if not any(self.related(other, row[0]) for row in rows):
+                lift = self.adjusted_lift([node, other])
+                extra = self.member_utility([node, other])[1] * (1 - 1 / lift)
+                rows.append((other, self.count([node, other]), lift, extra))
+        return sorted(rows, key=lambda row: -row[3])

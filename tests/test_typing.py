@@ -11,7 +11,13 @@ import pytest
 import clhui_frames
 from clhui_frames.api.keywords import DECLARED
 from clhui_frames.cli.arguments import build_parser
-from clhui_frames.options import DataOptions, RuleOptions, RunOptions, SearchOptions
+from clhui_frames.options import (
+    CompanionOptions,
+    DataOptions,
+    RuleOptions,
+    RunOptions,
+    SearchOptions,
+)
 from clhui_frames.readers.dialect import Dialect
 from tests.cases import ROOT
 
@@ -45,8 +51,17 @@ TAKES = {
     "prepare": [DataOptions],
     "measure_itemsets": [DataOptions, RunOptions],
     "association_rules": [DataOptions, RuleOptions],
+    "find_companions": [DataOptions, CompanionOptions],
+    "compare_itemsets": [DataOptions, RunOptions],
+    "find_baskets": [DataOptions, RunOptions],
 }
-COMMANDS = {"mine": "mine_clhui", "bundles": "find_bundles", "summary": "prepare"}
+COMMANDS = {
+    "mine": "mine_clhui",
+    "bundles": "find_bundles",
+    "summary": "prepare",
+    "companions": "find_companions",
+    "compare": "compare_itemsets",
+}
 
 
 def keywords_of(function):

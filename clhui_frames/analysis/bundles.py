@@ -5,21 +5,24 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..core.compiling import Array
 from ..core.itemsets import NO_ITEMSETS, Itemsets
-from ..core.lists import Lists
 from ..core.specific import most_specific
+from ..core.taxonomy import Taxonomy
 from ..errors import InputError, counted
 from ..options import SearchOptions
-from .evidence import evidence, highest_first, is_beyond_chance
+from .evidence import (
+    beats_parents,
+    evidence,
+    expected_from_parents,
+    highest_first,
+    is_beyond_chance,
+    repeat_factors,
+)
 from .growing import grown
 from .ideas import distinct_pairs
 from .itemsets import Miner
 from .measures import Measures, ratio
 from .scope import Scope
-
-PARENT_MARGIN = 1.1
-"""Without it, one real pair would push its siblings into false ones."""
 
 STEPS = (
     "no pair reaches minutil in min_baskets baskets, under the other filters",
@@ -41,11 +44,7 @@ class Bundler:
     """For each search that found nothing, its last step and the pairs that came to it."""
 
     def __call__(self, miner: Miner, scope: Scope) -> Itemsets:
-        if not scope.taxonomy.is_tree:
-            raise InputError(
-                "find_bundles needs a tree: where nodes have several parents, categories that "
-                "share a product would look bought together. Use mine_clhui."
-            )
+        require_tree(scope.taxonomy, "find_bundles")
         scope.sales.keep_index()
         options, survivors = miner.options, [0]
         found = NO_ITEMSETS if miner.query.max_len < 2 else _pair_miner(miner).itemsets(scope)
@@ -70,6 +69,14 @@ class Bundler:
         last = max((step for step, _ in self.dead_ends), default=0)
         pairs = sum(pairs for step, pairs in self.dead_ends if step == last)
         return f"There is no bundle: {STEPS[last].format(counted(pairs, 'pair'))}."
+
+
+def require_tree(taxonomy: Taxonomy, function: str) -> None:
+    if not taxonomy.is_tree:
+        raise InputError(
+            f"{function} needs a tree: where nodes have several parents, categories that share a "
+            "product would look bought together. Use mine_clhui."
+        )
 
 
 def _pair_miner(miner: Miner) -> Miner:
@@ -107,7 +114,7 @@ def _tests(pairs: Itemsets, scope: Scope, options: SearchOptions) -> Iterator[It
     pairs, expected = pairs.where(passed), expected[passed]
     yield pairs
 
-    tested, repeats = pairs.size, repeat_factors(pairs, scope)
+    tested, repeats = pairs.size, repeat_factors(pairs.members, scope)
     passed = is_beyond_chance(pairs.baskets, expected, mined, repeats)
     pairs, repeats = pairs.where(passed), repeats[passed]
     yield pairs
@@ -115,36 +122,7 @@ def _tests(pairs: Itemsets, scope: Scope, options: SearchOptions) -> Iterator[It
     nodes = pairs.members.values.reshape(-1, 2)
     by_member = expected_from_parents(nodes.ravel(), nodes[:, ::-1].ravel(), scope)
     predicted = np.fmax(*by_member.reshape(-1, 2).T)
-    beats = is_beyond_chance(pairs.baskets, PARENT_MARGIN * predicted, tested, repeats)
-    yield pairs.where(beats | np.isnan(predicted))
-
-
-def repeat_factors(found: Itemsets, scope: Scope) -> Array:
-    """For each row, how many of its baskets the customer of one of them has, on average."""
-    if not scope.has_customers:
-        return np.ones(found.size)
-    return ratio(scope.customers(found.members).squares, found.baskets)
-
-
-def expected_from_parents(members: Array, others: Array, scope: Scope) -> Array:
-    """The baskets with both, if each member went with the other as the rest of its parent does.
-
-    It is NaN where a member has no parent, or one that is above the other too.
-    """
-    taxonomy, expected = scope.taxonomy, np.full(len(members), np.nan)
-    parents = taxonomy.parent[members]
-    usable = np.flatnonzero(parents >= 0)
-    usable = usable[~taxonomy.is_at_or_under(others[usable], parents[usable])]
-    if not len(usable):
-        return expected
-    members, parents, others = members[usable], parents[usable], others[usable]
-    nodes, place = np.unique([members, parents], return_inverse=True)
-    general, pair = np.unique(np.column_stack([parents, others]), axis=0, return_inverse=True)
-    holding, together = scope.nodes_by_size(nodes), scope.itemsets_by_size(Lists.of_rows(general))
-    member, parent = place.reshape(2, -1)
-    shares = holding[member] / np.maximum(holding[parent], 1)
-    expected[usable] = (shares * together[pair.ravel()]).sum(axis=1)
-    return expected
+    yield pairs.where(beats_parents(pairs.baskets, predicted, tested, repeats))
 
 
 def _one_per_idea(pairs: Itemsets, scope: Scope, options: SearchOptions) -> Itemsets:

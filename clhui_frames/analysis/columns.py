@@ -5,7 +5,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import polars as pl
 
-Content: TypeAlias = Literal["id", "text", "amount", "estimate", "count", "share", "ratio"]
+Content: TypeAlias = Literal[
+    "id", "text", "amount", "estimate", "count", "share", "ratio", "chance"
+]
 """An id is integers or text, and an amount integers or floats, as they are in the sales.
 
 An estimate is in the amounts' unit, and always a float.
@@ -89,6 +91,34 @@ COLUMNS = {
     "confidence": Column(
         "share", "Confidence", "Of the baskets with the antecedents, those with the consequents."
     ),
+    "itemset_key": Column("text", "Key", "The members as text, the same from run to run."),
+    "node": Column("id", "With", "A product or category.", is_headline=True),
+    "companion": Column("id", "Goes", "What goes with it.", is_headline=True),
+    "node_label": Column("text", "Name", "The node's display name."),
+    "companion_label": Column("text", "Companion's name", "The companion's display name."),
+    "attach_rate": Column(
+        "share", "Attach rate", "Of the node's baskets, those with the companion.", is_headline=True
+    ),
+    "extra_utility": Column(
+        "estimate", "Extra", "What the companion earns there beyond chance.", is_headline=True
+    ),
+    "baseline_utility": Column("amount", "Baseline", "The utility in the baseline group."),
+    "change": Column("amount", "Change", "The utility less the baseline's.", is_headline=True),
+    "from_traffic": Column(
+        "estimate", "Traffic", "The change from more or fewer baskets.", is_headline=True
+    ),
+    "from_reach": Column(
+        "estimate", "Reach", "The change from the share of baskets that hold it.", is_headline=True
+    ),
+    "from_spend": Column(
+        "estimate", "Spend", "The change from what each of those is worth.", is_headline=True
+    ),
+    "p_value": Column(
+        "chance",
+        "p",
+        "The chance of so large a change in reach between like groups.",
+        is_headline=True,
+    ),
 }
 
 ROW_NUMBER = "itemset_id"
@@ -100,7 +130,13 @@ _FIRST_OWN = ("itemset", "member", "antecedents")
 
 def group_columns(names: Sequence[str]) -> list[str]:
     """The columns before a result's own. They are the user's, and may have any name."""
-    first_own = max((place for place, name in enumerate(names) if name in _FIRST_OWN), default=0)
+    # Companions start with their node, and an itemset's baskets end with its utility.
+    firsts = (
+        _FIRST_OWN
+        if set(names) & set(_FIRST_OWN)
+        else ["node" if "companion" in names else "utility"]
+    )
+    first_own = max((place for place, name in enumerate(names) if name in firsts), default=0)
     return [name for name in names[:first_own] if name != ROW_NUMBER]
 
 

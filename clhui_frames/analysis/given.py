@@ -13,8 +13,7 @@ from ..core.ordering import sort_members
 from ..core.taxonomy import Taxonomy
 from ..core.threads import refuse_fork
 from ..errors import InputError, counted, some, warn
-from ..frames.ids import clean_ids, factorize, factorize_rows, in_one_type
-from ..frames.keys import comparable
+from ..frames.ids import clean_ids, factorize, in_one_type
 from ..frames.kinds import Kind
 from ..frames.libraries import as_table
 from ..frames.series import from_objects
@@ -146,17 +145,15 @@ def _own(members: Lists, scope: Scope) -> Lists:
 
 def _groups_of(keys: pl.DataFrame, groups: Groups) -> Array:
     """Each row's group, or -1 where the sales have none with its keys."""
-    columns = [pl.concat(comparable(*pair)) for pair in zip(groups.keys, keys, strict=True)]
-    group = factorize_rows(columns)[0][groups.keys.height :]
-    is_unknown = group >= groups.keys.height
-    if is_unknown.any():
+    group = groups.with_keys(keys)
+    if (is_unknown := group < 0).any():
         unknown = keys.filter(is_unknown).unique(maintain_order=True)
         warn(
             f"The sales have no baskets in {counted(unknown.height, 'group')} of the itemsets: "
             f"{some(unknown.iter_rows(named=True))}. Those rows count zero. To measure them in "
             "other groups, drop those columns or pass by=."
         )
-    return np.where(is_unknown, -1, group)
+    return group
 
 
 def _flatten(itemsets: Any) -> tuple[pl.Series, Array]:

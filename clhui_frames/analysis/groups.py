@@ -13,7 +13,7 @@ from ..core.threads import in_threads
 from ..engine.loading import Loaded
 from ..errors import InputError, some
 from ..frames.ids import factorize_rows
-from ..frames.keys import ranks_of
+from ..frames.keys import comparable, ranks_of
 from ..frames.kinds import Kind
 from ..frames.tables import places_of
 from .scope import Scope
@@ -41,6 +41,12 @@ class Groups(NamedTuple):
 
     def name_of(self, group: int) -> object:
         return self.keys[group, 0] if self.keys.width == 1 else self.keys.row(group)
+
+    def with_keys(self, keys: pl.DataFrame) -> Array:
+        """For each row of keys its group, or -1."""
+        columns = [pl.concat(comparable(*pair)) for pair in zip(self.keys, keys, strict=True)]
+        group = factorize_rows(columns)[0][self.keys.height :]
+        return np.where(group < self.keys.height, group, -1)
 
     def keyed(self, rows: pl.DataFrame, heights: Sequence[int]) -> pl.DataFrame:
         """The rows of all groups, one after another, each behind its keys."""

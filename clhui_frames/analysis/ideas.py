@@ -48,3 +48,18 @@ def _kept(rows: Lists, taxonomy: Taxonomy, repeats: Callable[[Sequence[set[Seat]
             for node in above:
                 under[node].add((row, place))
     return np.array(kept, np.int64)
+
+
+def distinct_companions(nodes: Array, companions: Array, taxonomy: Taxonomy) -> Array:
+    """The rows to keep: those whose companion is not related to an earlier one of the same node."""
+    at: set[int] = set()
+    at_or_under: set[int] = set()
+    kept = []
+    lineages = taxonomy.lineage.take(companions)
+    keys = lineages.holding(nodes[lineages.owners].astype(np.int64) << 32 | lineages.values)
+    for row, lineage in enumerate(keys.as_lists()):
+        if lineage[0] not in at_or_under and at.isdisjoint(lineage):
+            kept.append(row)
+            at.add(lineage[0])
+            at_or_under.update(lineage)
+    return np.array(kept, np.int64)

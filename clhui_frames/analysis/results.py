@@ -61,14 +61,16 @@ def read_itemsets(result: Frame) -> tuple[pl.DataFrame, Kind]:
     return frame, kind
 
 
-def exploded(frame: pl.DataFrame) -> pl.DataFrame:
-    """One row for each member."""
+def exploded(frame: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
+    """One row for each member. `keys` has each itemset as text."""
     lists = {name: c.each for name, c in own_columns(frame.columns).items() if c.each}
-    if taken := {ROW_NUMBER, *lists.values()} & (set(frame.columns) - set(lists)):
+    if taken := {ROW_NUMBER, "itemset_key", *lists.values()} & (set(frame.columns) - set(lists)):
         raise InputError(f"result already has the column {some(taken)}. Rename it.")
     unknown = pl.lit(None).repeat_by(pl.col("itemset").list.len())
     filled = frame.with_columns(pl.col(n).fill_null(unknown) for n in lists if frame[n].has_nulls())
-    numbered = filled.select(pl.int_range(1, pl.len() + 1).alias(ROW_NUMBER), pl.all())
+    numbered = filled.select(
+        pl.int_range(1, pl.len() + 1).alias(ROW_NUMBER), pl.all(), itemset_key=keys
+    )
     return numbered.explode(list(lists)).rename(lists)
 
 

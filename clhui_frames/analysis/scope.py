@@ -44,7 +44,7 @@ class Scope:
         """Where the sales name none, each basket is a customer of its own."""
         if not (self.has_customers and itemsets.size):
             baskets = self.count(itemsets).baskets
-            return Customers(baskets, baskets, np.minimum(baskets, 1))
+            return Customers(baskets, baskets, baskets, np.minimum(baskets, 1))
         return self.sales.by_customer().fold(
             _customers, Customers.plus, self.watch, itemsets, self.threads
         )

@@ -6,14 +6,18 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, Generic, Self, TypeAlias, TypeVar, Unpack, cast
 
+import numpy as np
 import polars as pl
 
 from ..analysis import measures, rules
-from ..analysis.bundles import Bundler
+from ..analysis.bundles import Bundler, require_tree
+from ..analysis.changes import compare
 from ..analysis.columns import group_columns
+from ..analysis.companions import find_companions
 from ..analysis.given import Given, Question, in_every_group, in_own_groups
-from ..analysis.groups import Groups
+from ..analysis.groups import Groups, in_each_group
 from ..analysis.itemsets import Miner, minutil_in_units, search_groups
+from ..analysis.receipts import find_baskets
 from ..analysis.remarks import suggest_customer, warn_of_one_product
 from ..analysis.results import node_frame
 from ..analysis.scope import Scope
@@ -24,8 +28,10 @@ from ..engine.loading import Loaded
 from ..engine.summary import Summary
 from ..errors import counted, warn
 from ..frames.kinds import Kind
+from ..inputs.names import find_nodes
 from ..options import (
     BUNDLE_DEFAULTS,
+    CompanionOptions,
     Minutil,
     Names,
     Nodes,
@@ -41,12 +47,15 @@ from ..options import (
 )
 from .keywords import (
     AnyFrame,
+    CompanionKeywords,
     FilterKeywords,
     RuleKeywords,
     RunKeywords,
     SearchKeywords,
     spelled_out,
 )
+
+COMPANION_DEFAULTS = vars(CompanionOptions())
 
 Result = TypeVar("Result", covariant=True)
 GivenItemsets: TypeAlias = AnyFrame | Iterable[Nodes]
@@ -152,6 +161,55 @@ class Dataset(Generic[Result]):
         """The rules within given itemsets: see `association_rules`."""
         options = options_of(RuleOptions, keywords)
         return self._ask_about(result, partial(rules.find_rules, options=options), options, by)
+
+    @spelled_out(**COMPANION_DEFAULTS)
+    def find_companions(
+        self,
+        nodes: Nodes | None = None,
+        top_k: int | None = CompanionOptions.top_k,
+        *,
+        by: Names | None = None,
+        **keywords: Unpack[CompanionKeywords],
+    ) -> Result:
+        """What goes with each of these nodes: see `find_companions`."""
+        options = options_of(CompanionOptions, {**keywords, "top_k": top_k})
+        taxonomy, groups = self._data.sales.taxonomy, self._groups(by)
+        require_tree(taxonomy, "find_companions")
+        asked = np.array(
+            list(dict.fromkeys(find_nodes(taxonomy, listed(nodes), "nodes"))), np.int32
+        )
+
+        def question(scope: Scope) -> pl.DataFrame:
+            return find_companions(
+                scope, None if nodes is None else scope.taxonomy.own(asked), options
+            )
+
+        with self._scope(options) as whole:
+            frame = in_each_group(whole, groups, asked, question)
+        if frame.height:
+            suggest_customer(self._data.layout)
+        return self._give(frame, groups)
+
+    @spelled_out()
+    def compare_itemsets(
+        self,
+        itemsets: GivenItemsets,
+        *,
+        by: Names,
+        baseline: object = None,
+        **keywords: Unpack[RunKeywords],
+    ) -> Result:
+        """How itemsets differ from one group to the others: see `compare_itemsets`."""
+        given, groups = Given.of(itemsets), self._groups(by)
+        with self._scope(options_of(RunOptions, keywords)) as whole:
+            return self._give(compare(given, whole, groups, baseline), groups)
+
+    @spelled_out()
+    def find_baskets(self, itemset: Nodes, **keywords: Unpack[RunKeywords]) -> Result:
+        """The baskets behind one row: see `find_baskets`."""
+        with self._scope(options_of(RunOptions, keywords)) as whole:
+            frame = find_baskets(Given.of([itemset]), whole, self._data)
+        return cast(Result, self._kind.give(frame, self._data.layout.sales.basket))
 
     def _for_many_questions(self) -> Self:
         self._data.sales.keep_index()

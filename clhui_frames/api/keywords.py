@@ -89,6 +89,17 @@ class SearchKeywords(FilterKeywords, total=False):
 
 class RuleKeywords(RunKeywords, total=False):
     min_confidence: float
+    max_consequents: int
+
+
+class CompanionKeywords(RunKeywords, total=False):
+    min_level: int | None
+    max_level: int | None
+    min_baskets: int
+    min_adjusted_lift: float
+
+
+class DataAndCompanions(DataKeywords, CompanionKeywords): ...
 
 
 class DataAndRun(DataKeywords, RunKeywords): ...

@@ -2,8 +2,11 @@
 
 from typing import TYPE_CHECKING, Any, Unpack
 
+import polars as pl
+
 from ..analysis.results import read_frame, read_itemsets
-from ..export.plots import draw_itemsets, draw_taxonomy, draw_thresholds
+from ..errors import InputError
+from ..export.plots import CHANGE_PARTS, draw_changes, draw_itemsets, draw_taxonomy, draw_thresholds
 from ..inputs.shapes import as_sales_table
 from ..options import DataOptions, Minutil, Names, split_keywords
 from .dataset import Dataset
@@ -30,6 +33,24 @@ def plot_itemsets(result: AnyFrame, *, top: int = 15, ax: "Axes | None" = None) 
         ['jam + tea', 'jam']
     """
     return draw_itemsets(read_itemsets(result)[0].head(top), ax)
+
+
+def plot_changes(result: AnyFrame, *, top: int = 15, ax: "Axes | None" = None) -> "Axes":
+    """The largest changes of `compare_itemsets`, each as a dot over a bar of its three parts.
+
+    Examples:
+        >>> import pandas as pd
+        >>> sales = pd.DataFrame({"tid": [1, 1, 2], "item": ["tea", "jam", "tea"], "qty": 2})
+        >>> sales["year"] = [2025, 2025, 2026]
+        >>> ax = plot_changes(compare_itemsets([["tea"], ["jam"]], sales, by="year"))
+        >>> [text.get_text() for text in ax.get_legend().get_texts()]
+        ['Change', 'Traffic', 'Reach', 'Spend']
+    """
+    frame = read_itemsets(result)[0]
+    if not {"change", *CHANGE_PARTS} <= set(frame.columns):
+        raise InputError("plot_changes draws a result of compare_itemsets, and this is none.")
+    largest = frame.sort(pl.col("change").abs(), descending=True, maintain_order=True)
+    return draw_changes(largest.head(top), ax)
 
 
 @spelled_out()

@@ -301,6 +301,8 @@ def association_rules(
 ) -> Any:
     """For each row of a result and each member, the rule from the other members to that one.
 
+    With `max_consequents` above 1, there are also rules to each set of up to that many members.
+
     Args:
         result: The itemsets, as for `measure_itemsets`.
         df: The sales, as for `mine_clhui`.

@@ -8,6 +8,7 @@ import polars as pl
 
 from ..analysis.columns import group_columns
 from ..analysis.results import exploded, read_frame, read_itemsets
+from ..export.flat import joined
 from ..export.formats import write_frame
 from ..export.report import TOP_ROWS, Report
 from ..readers.paths import PathLike
@@ -22,7 +23,8 @@ def explode_members(result: Untyped) -> Any: ...
 def explode_members(result: AnyFrame) -> Any:
     """One row for each member of each itemset, for joins in a BI tool.
 
-    `itemset_id` numbers the result's rows from 1. The lists give way to `member`, `level` and,
+    `itemset_id` numbers the result's rows from 1, and `itemset_key` is the members as text, which
+    stays the same from one run to the next. The lists give way to `member`, `level` and,
     with the measures, `label` and `member_utility`. The other columns repeat on each member's row,
     so `utility` must not be added up.
 
@@ -30,12 +32,12 @@ def explode_members(result: AnyFrame) -> Any:
         >>> import pandas as pd
         >>> sales = pd.DataFrame({"tid": 1, "item": ["tea", "jam"], "qty": [2, 4]})
         >>> explode_members(mine_clhui(sales, top_k=1))
-           itemset_id member  utility  level
-        0           1    jam        6      1
-        1           1    tea        6      1
+           itemset_id member  utility  level itemset_key
+        0           1    jam        6      1   jam | tea
+        1           1    tea        6      1   jam | tea
     """
     frame, kind = read_itemsets(result)
-    return kind.give(exploded(frame), group_columns(frame.columns))
+    return kind.give(exploded(frame, joined(frame["itemset"])), group_columns(frame.columns))
 
 
 def write_results(

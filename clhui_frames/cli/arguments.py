@@ -8,7 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ..options import BUNDLE_DEFAULTS, BUNDLE_MINUTIL, DataOptions, SearchOptions
+from ..options import (
+    BUNDLE_DEFAULTS,
+    BUNDLE_MINUTIL,
+    CompanionOptions,
+    DataOptions,
+    RunOptions,
+    SearchOptions,
+)
 from ..readers.dialect import Dialect
 from ..version import __version__
 
@@ -17,12 +24,22 @@ GROUPS = ("columns", "taxonomy", "search", "filters", "output", "files", "cluste
 EXAMPLES = {
     "mine": "clhui mine sales.csv --taxonomy categories.csv --minutil 2% -o result.xlsx",
     "bundles": "clhui bundles sales.parquet --utility revenue --levels dept,aisle -o report.html",
+    "companions": "clhui companions sales.csv --taxonomy categories.csv --of Frosting,Pasta",
+    "compare": "clhui compare sales.csv --taxonomy categories.csv --by quarter -o changes.xlsx",
     "summary": "clhui summary 'exports/*.csv' --tid store,receipt --item sku --unit-profit price",
 }
 PURPOSES = {
     "mine": "List every combination of products and categories that earns at least a threshold.",
     "bundles": "List the most valuable pairs that are really bought together.",
+    "companions": "List what goes with each product or category.",
+    "compare": "Say how bundles differ between periods or stores, and why.",
     "summary": "Say what the data holds, to check it before mining.",
+}
+OPTIONS: dict[str, type] = {
+    "mine": SearchOptions,
+    "bundles": SearchOptions,
+    "companions": CompanionOptions,
+    "compare": RunOptions,
 }
 
 
@@ -91,30 +108,41 @@ def _add_flags(command: argparse.ArgumentParser, name: str) -> None:
     records: list[type] = [DataOptions, Dialect]
     defaults = BUNDLE_DEFAULTS if name == "bundles" else {}
     if name != "summary":
-        records.append(SearchOptions)
-        _add_result_flags(group, BUNDLE_MINUTIL if name == "bundles" else None)
+        records.append(OPTIONS[name])
+        _add_question_flags(group["search"], name)
+        _add_output_flags(group["output"])
     for declared in (declared for record in records for declared in fields(record)):
         default = defaults.get(declared.name, declared.default)
         _add_keyword(group[declared.metadata["group"]], declared, default)
 
 
-def _add_result_flags(group: dict[str, Any], minutil: str | None) -> None:
-    group["search"].add_argument(
-        "--minutil",
-        metavar="X",
-        default=None,
-        help="The threshold: an amount, or a share such as 2%%."
-        + (f" Default: {minutil}%." if minutil else ""),
-    )
-    group["search"].add_argument(
+def _add_question_flags(group: Any, name: str) -> None:
+    add = partial(group.add_argument, default=None)
+    add_list = partial(add, type=_names, action="extend")
+    if name == "companions":
+        add_list("--of", metavar="NODES", help="Whose companions to list. Default: every node's.")
+    elif name == "compare":
+        add("--itemsets", metavar="FILE", help="A saved result. Default: the bundles of all sales.")
+        add_list(
+            "--baseline", metavar="VALUES", help="The group to compare with. Default: the first."
+        )
+    else:
+        default = f" Default: {BUNDLE_MINUTIL}%." if name == "bundles" else ""
+        add(
+            "--minutil",
+            metavar="X",
+            help=f"The threshold: an amount, or a share such as 2%%.{default}",
+        )
+    add_list(
         "--by",
         metavar="COLUMNS",
-        type=_names,
-        action="extend",
-        default=None,
-        help="Mine each group, such as a store or month, on its own.",
+        required=name == "compare",
+        help="The groups, such as stores or months, that each get their own answer.",
     )
-    group["output"].add_argument(
+
+
+def _add_output_flags(group: Any) -> None:
+    group.add_argument(
         "-o",
         "--output",
         metavar="FILE",
@@ -127,7 +155,7 @@ def _add_result_flags(group: dict[str, Any], minutil: str | None) -> None:
         ("--explode", "Write one row for each member."),
         ("--decimal-comma", "Write CSV for an Excel that has decimal commas."),
     ]:
-        group["output"].add_argument(flag, action="store_true", default=False, help=meaning)
+        group.add_argument(flag, action="store_true", default=False, help=meaning)
 
 
 def _add_keyword(group: Any, declared: Field[Any], default: object) -> None:

@@ -13,7 +13,7 @@ from ..api.results import explode_members, write_results
 from ..core.progress import watching
 from ..errors import InputError, counted
 from ..export.csv_results import write_csv
-from ..export.formats import check_destination
+from ..export.formats import check_destination, read_results
 from ..options import (
     BUNDLE_DEFAULTS,
     BUNDLE_MINUTIL,
@@ -27,7 +27,7 @@ from ..options import (
     required_threshold,
 )
 from ..readers.paths import list_files
-from .arguments import given
+from .arguments import OPTIONS, given
 from .sources import read_dataset, scheduler
 from .terminal import say, show
 
@@ -38,30 +38,56 @@ def run(arguments: Namespace) -> None:
             print(_read(arguments).summary())
         return
 
-    keywords = given(arguments, SearchOptions)
+    record = OPTIONS[arguments.command]
+    keywords = given(arguments, record)
     if arguments.command == "bundles":
         options = bundle_options(keywords)
         keywords = {name: getattr(options, name) for name in BUNDLE_DEFAULTS | keywords}
         bundle_threshold(arguments.minutil)
-    else:
+    elif arguments.command == "mine":
         required_threshold(arguments.minutil, SearchOptions(**keywords))
-    if output := arguments.output:
-        extension = check_destination(output)
-        inputs = list_files([*arguments.sales, *arguments.taxonomy]) if output.exists() else []
-        if any(output.samefile(file.path) for file in inputs):
-            raise InputError(f"Cannot write {output}: it is one of the input files.")
-        if arguments.explode and extension in (".txt", ".html"):
-            raise InputError(f"--explode writes a table, which {extension} is not.")
-        if arguments.by and extension == ".txt":
-            raise InputError("SPMF's lines have no place for --by. Write .csv, .xlsx or .parquet.")
+    run: RunOptions = options_of(record, keywords)
+    _check_output(arguments)
+    itemsets = read_results(arguments.itemsets) if getattr(arguments, "itemsets", None) else None
 
-    run = options_of(RunOptions, given(arguments, RunOptions))
     with scheduler(arguments.scheduler), watching(run.progress, run.timeout):
-        dataset = _read(arguments)
-        settings = _settings(arguments, dataset, keywords)
-        say(f"Threshold: {settings['threshold']}")
-        result = _find(arguments, dataset, keywords)
+        dataset, settings = _read(arguments), {}
+        if arguments.command == "companions":
+            result = dataset.find_companions(arguments.of, by=arguments.by, **keywords)
+            say(f"Found {counted(result.height, 'companion')}")
+        elif arguments.command == "compare":
+            itemsets = dataset.find_bundles(**keywords) if itemsets is None else itemsets
+            result = dataset.compare_itemsets(
+                itemsets, by=arguments.by, baseline=arguments.baseline, **keywords
+            )
+            say(f"Compared {counted(itemsets.height, 'itemset')} with {_baseline(arguments)}")
+        else:
+            settings = _settings(arguments, dataset, keywords)
+            say(f"Threshold: {settings['threshold']}")
+            result = _find(arguments, dataset, keywords)
         _deliver(result, arguments, dataset, settings)
+
+
+def _check_output(arguments: Namespace) -> None:
+    if arguments.explode and arguments.command == "companions":
+        raise InputError("--explode parts an itemset, and companions have a row each already.")
+    if not (output := arguments.output):
+        return
+    extension = check_destination(output)
+    inputs = list_files([*arguments.sales, *arguments.taxonomy]) if output.exists() else []
+    if any(output.samefile(file.path) for file in inputs):
+        raise InputError(f"Cannot write {output}: it is one of the input files.")
+    if arguments.explode and extension in (".txt", ".html"):
+        raise InputError(f"--explode writes a table, which {extension} is not.")
+    if arguments.command in ("companions", "compare") and extension in (".txt", ".html"):
+        raise InputError(f"{arguments.command} writes .csv, .xlsx or .parquet, not {extension}.")
+    if arguments.by and extension == ".txt":
+        raise InputError("SPMF's lines have no place for --by. Write .csv, .xlsx or .parquet.")
+
+
+def _baseline(arguments: Namespace) -> str:
+    named = arguments.baseline and ", ".join(arguments.baseline)
+    return named or f"the first {' and '.join(arguments.by)}"
 
 
 def _read(arguments: Namespace) -> Dataset[pl.DataFrame]:

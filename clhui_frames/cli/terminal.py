@@ -24,6 +24,8 @@ def say(message: str) -> None:
 def show(result: pl.DataFrame, nodes: pl.DataFrame) -> None:
     """Print the top rows, with their main figures and with names in place of ids."""
     top, own = result.head(TERMINAL_ROWS), own_columns(result.columns)
+    if own.get("companion"):
+        top = top.with_columns(node="node_label", companion="companion_label")
     if own.get("itemset"):
         label = pl.element().replace_strict(nodes["node"], nodes["label"], default=pl.element())
         top = top.with_columns(pl.col("itemset").list.eval(label))

@@ -1,5 +1,6 @@
 """How often two nodes would meet if every basket kept its size and drew its items at random."""
 
+from collections.abc import Callable
 from math import expm1, log1p
 from typing import NamedTuple
 
@@ -28,6 +29,28 @@ class SizeShares(NamedTuple):
     def expected(self, first: Array, second: Array) -> Array:
         """For each pair of places, the baskets that would hold both."""
         return _expected(self, first.astype(np.int64), second.astype(np.int64))
+
+    def least_expected(self) -> Callable[[Array, Array], Array]:
+        """A far quicker function for a figure that is just under `expected`.
+
+        A basket that holds the first node has all its draws but one left for the second.
+        """
+        with_first = (self.holding * self.baskets * (1 - 1e-4)).astype(np.float32)
+        in_the_rest = (1 - (1 - self.per_draw) ** (self.sizes - 1)).astype(np.float32)
+        return lambda first, second: _dots(
+            with_first, in_the_rest, first.astype(np.int64), second.astype(np.int64)
+        )
+
+
+@kernel
+def _dots(left: Array, right: Array, first: Array, second: Array) -> Array:
+    dots = np.zeros(len(first))
+    for pair in range(len(first)):
+        a, b, total = left[first[pair]], right[second[pair]], np.float32(0)
+        for at in range(len(a)):
+            total += a[at] * b[at]
+        dots[pair] = total
+    return dots
 
 
 @kernel

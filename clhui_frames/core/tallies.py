@@ -17,6 +17,7 @@ ANONYMOUS = -1
 class Customers(NamedTuple):
     """For each itemset, how its baskets fall to customers."""
 
+    baskets: Array
     distinct: Array
     squares: Array
     """The sum of the squares of each one's baskets."""
@@ -25,8 +26,9 @@ class Customers(NamedTuple):
 
     def plus(self, others: "Customers") -> "Customers":
         """With parts of the sales that have no customer in common."""
-        most = np.maximum(self.most, others.most)
-        return Customers(self.distinct + others.distinct, self.squares + others.squares, most)
+        return Customers(*map(np.add, self, others))._replace(
+            most=np.maximum(self.most, others.most)
+        )
 
 
 def by_size(listing: Listing, baskets: Baskets, sizes: Array) -> Array:
@@ -46,7 +48,7 @@ def _by_size(listing: Listing, offsets: Array, column: Array, table: Array) -> N
 @kernel
 def by_customer(listing: Listing, customer: Array) -> Array:
     """A row for each list, with the fields of `Customers`. `customer` is each basket's number."""
-    table, own = np.zeros((len(listing.starts), 3), np.int64), np.zeros(len(customer) + 1, np.int64)
+    table, own = np.zeros((len(listing.starts), 4), np.int64), np.zeros(len(customer) + 1, np.int64)
     for row in range(len(table)):
         listed = listing.baskets[listing.starts[row] : listing.stops[row]]
         distinct = squares = most = 0
@@ -58,7 +60,8 @@ def by_customer(listing: Listing, customer: Array) -> Array:
             most = max(most, before + 1)
         for basket in listed:
             own[customer[basket]] = 0
-        table[row, 0], table[row, 1], table[row, 2] = distinct, squares, most
+        table[row, 0], table[row, 1] = len(listed), distinct
+        table[row, 2], table[row, 3] = squares, most
     return table
 
 

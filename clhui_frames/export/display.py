@@ -13,6 +13,7 @@ from ..core.floats import fewest_decimals
 # Control codes, and the marks that reverse the direction of the text that follows.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 EXACT_DECIMALS = 4
+_LAYOUTS = {"count": "{:,}", "share": "{:.2%}", "ratio": "{:,.2f}", "chance": "{:.3f}"}
 
 
 def printable(text: str) -> str:
@@ -41,7 +42,7 @@ def as_text(cells: pl.Series, declared: Column | None) -> list[str]:
         return _each(cells, f"{{:,.{decimals_for(cells)}f}}")
     if declared.holds == "estimate":
         return _each(cells, "{:,.0f}" if (cells.abs() >= 100).all() else "{:,.2f}")
-    return _each(cells, {"count": "{:,}", "share": "{:.2%}", "ratio": "{:,.2f}"}[declared.holds])
+    return _each(cells, _LAYOUTS[declared.holds])
 
 
 def _each(values: Iterable[object], layout: str) -> list[str]:

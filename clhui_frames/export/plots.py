@@ -1,4 +1,4 @@
-"""Three views of a result. They need the `plot` extra."""
+"""Views of a result. They need the `plot` extra."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,17 +15,14 @@ if TYPE_CHECKING:
 
 MEMBER_COLOURS = ["#8ec1e3", "#f6bd7c", "#9fd3a5", "#d5b3dd", "#f0a3a3", "#e3d98a"]
 PLAIN, MARKED, INK = "#dbe4ec", "#f6a04d", "#1f4e79"
+CHANGE_PARTS = ("from_traffic", "from_reach", "from_spend")
 FONT_SIZE = 8
 CHARACTER_INCHES = FONT_SIZE * 0.68 / 72
 
 
 def draw_itemsets(frame: pl.DataFrame, ax: "Axes | None" = None) -> "Axes":
     ax = ax or _new_axes(10, 1.2 + 0.42 * max(frame.height, 3))
-    groups = group_columns(frame.columns)
-    names = []
     for place, row in enumerate(frame.iter_rows(named=True)):
-        name = _caption([str(name) for name in row.get("labels") or row["itemset"]])
-        names.append("".join(f"{_fitted(str(row[key]), 16)}: " for key in groups) + name)
         ends = [0, 0]  # gains go right of zero and losses left
         for member, part in enumerate(row.get("member_utility") or [row["utility"]]):
             colour = MEMBER_COLOURS[member % len(MEMBER_COLOURS)]
@@ -39,12 +36,37 @@ def draw_itemsets(frame: pl.DataFrame, ax: "Axes | None" = None) -> "Axes":
             va="center",
             fontsize=FONT_SIZE,
         )
-    ax.set_yticks(range(len(names)), names, fontsize=FONT_SIZE + 1, parse_math=False)
-    ax.set_ylim(max(len(names), 1) - 0.4, -0.6)
+    _name_rows(ax, frame)
     ax.margins(x=0.14)
     split = ", by member from left to right" if "member_utility" in frame.columns else ""
     _finish(ax, COLUMNS["utility"].heading + split, is_empty=frame.is_empty())
     return ax
+
+
+def draw_changes(frame: pl.DataFrame, ax: "Axes | None" = None) -> "Axes":
+    ax = ax or _new_axes(10, 1.5 + 0.42 * max(frame.height, 3))
+    places, (gains, losses) = np.arange(frame.height), np.zeros((2, frame.height))
+    for name, colour in zip(CHANGE_PARTS, MEMBER_COLOURS, strict=False):
+        part = frame[name].to_numpy()
+        start = np.where(part < 0, losses, gains)
+        ax.barh(places, part, left=start, color=colour, height=0.75, label=COLUMNS[name].heading)
+        gains, losses = gains + np.maximum(part, 0), losses + np.minimum(part, 0)
+    ax.plot(frame["change"], places, "o", color=INK, label=COLUMNS["change"].heading)
+    ax.axvline(0, color=INK, linewidth=0.8)
+    ax.use_sticky_edges = False
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
+    _name_rows(ax, frame)
+    _finish(ax, "Utility, against the baseline", is_empty=frame.is_empty())
+    return ax
+
+
+def _name_rows(ax: "Axes", frame: pl.DataFrame) -> None:
+    groups, names = group_columns(frame.columns), []
+    for row in frame.iter_rows(named=True):
+        name = _caption([str(name) for name in row.get("labels") or row["itemset"]])
+        names.append("".join(f"{_fitted(str(row[key]), 16)}: " for key in groups) + name)
+    ax.set_yticks(range(len(names)), names, fontsize=FONT_SIZE + 1, parse_math=False)
+    ax.set_ylim(max(len(names), 1) - 0.4, -0.6)
 
 
 def draw_taxonomy(

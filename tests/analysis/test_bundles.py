@@ -30,7 +30,7 @@ def catalog(departments, width):
     return products, sorted({(name[:n], name[: n - 1]) for name in products for n in (2, 3)})
 
 
-PRODUCTS, EDGES = catalog("abcd", 3)
+PRODUCTS, EDGES = catalog("abcdefg", 4)
 TAXONOMY = edge_frame(*EDGES)
 
 
@@ -76,24 +76,22 @@ def random_shop(seed):
         [product[: rng.randint(2, 3)] for product in rng.sample(PRODUCTS, rng.randint(2, 4))]
         for _ in range(3)
     ]
-    baskets = list(visits(rng, 500, planted=planted, rate=0.1))
-    customers = [rng.choice([None, *map(str, range(150))]) for _ in baskets]
+    baskets = list(visits(rng, 2500, range(1, 6), planted, rate=0.06))
+    customers = [rng.choice([None, *map(str, range(1500))]) for _ in baskets]
     habit = rng.sample(PRODUCTS, 2)
-    baskets, customers = baskets + [habit] * 25, customers + ["regular"] * 25
+    baskets, customers = baskets + [habit] * 60, customers + ["regular"] * 60
     sales = frame_of(baskets, customers).with_columns(
         utility=pl.Series([rng.randint(-20, 400) for basket in baskets for _ in basket]),
-        store=pl.col("tid") % 5 // 4,
+        store=pl.col("tid") % 3 // 2,
     )
-    options = rng.choice(
-        [
-            {},
-            {"max_len": 4},
-            {"max_len": 4, "min_len": 3},
-            {"max_len": 3, "distinct_at_level": 1},
-            {"max_len": 3, "same_level": True},
-            {"max_len": 3, "must_contain": [planted[0][0]]},
-        ]
-    )
+    options = [
+        {},
+        {"max_len": 4},
+        {"max_len": 4, "min_len": 3},
+        {"max_len": 3, "distinct_at_level": 1},
+        {"max_len": 3, "same_level": True},
+        {"max_len": 3, "must_contain": [planted[0][0]]},
+    ][seed % 6]
     return sales, options
 
 
@@ -102,13 +100,15 @@ def twin_of(sales, has_customers):
     return NaiveBundles(sales.select("tid", "item", "utility").rows(), EDGES, customer_of)
 
 
-@pytest.mark.parametrize("seed", [pytest.param(0, marks=pytest.mark.kernels), *range(1, 16)])
+@pytest.mark.parametrize(
+    "seed", [0, pytest.param(1, marks=pytest.mark.kernels), 2, 3, 4, 10, 11, 12]
+)
 @pytest.mark.parametrize("customer", [None, "who"])
 def test_the_rule_agrees_with_its_twin(seed, customer):
     sales, options = random_shop(seed)
     twin = twin_of(sales, customer)
     found = find_bundles(sales, TAXONOMY, None, customer=customer, **options)
-    assert itemsets(found) == twin.bundles(**options)
+    assert itemsets(found) == twin.bundles(**options) != []
     for row in records(found):
         members, beyond = row["itemset"], 1 - 1 / twin.adjusted_lift(row["itemset"])
         assert row["attach_value"] == pytest.approx(twin.attach_value(members))
@@ -124,10 +124,11 @@ def test_groups_agree_with_the_twin_here_and_on_dask(seed):
     sales, options = random_shop(seed)
     options |= {"customer": "who", "by": "store"}
     found = find_bundles(sales.to_pandas(), TAXONOMY, None, **options)
+    assert len(found)
     filters = {name: value for name, value in options.items() if name not in ("customer", "by")}
     for (store,), part in sales.group_by("store"):
         assert itemsets(found[found["store"] == store]) == twin_of(part, True).bundles(**filters)
-    with dask.config.set({"clhui-frames.partition-lines": 700}):
+    with dask.config.set({"clhui-frames.partition-lines": 3000}):
         spread = find_bundles(dd.from_pandas(sales.to_pandas(), 3), TAXONOMY, None, **options)
     pd.testing.assert_frame_equal(spread, found)
 

@@ -1,0 +1,94 @@
+"""How itemsets differ between groups, and why. docs/changes.md defines the figures."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ..core.compiling import Array
+from ..core.lists import Lists
+from ..errors import InputError, some
+from ..frames.series import from_objects
+from .evidence import repeat_factors
+from .given import Given
+from .groups import Groups, refuse_clash
+from .results import of_members
+from .scope import Scope
+
+
+class Standing(NamedTuple):
+    """Some itemsets in one group."""
+
+    units: Array
+    baskets: Array
+    repeats: Array
+    all_baskets: int
+
+
+def compare(given: Given, whole: Scope, groups: Groups, baseline: Any) -> pl.DataFrame:
+    """Each itemset in each group but the baseline, against that one."""
+    if groups.keys.height < 2:
+        raise InputError(
+            f"by= must give at least two groups to compare, and gives {groups.keys.height}."
+        )
+    base = 0 if baseline is None else _group_named(baseline, groups)
+    members, whole = given.resolved(whole)
+    members = members.distinct() if given.leading.width else members
+
+    def standing(scope: Scope, _: int) -> Standing:
+        own = members.holding(scope.taxonomy.own(members.values))
+        counts, all_baskets = scope.count(own), scope.sales.totals.basket_count
+        return Standing(counts.utility, counts.baskets, repeat_factors(own, scope), all_baskets)
+
+    standings = list(
+        groups.ask(whole, range(groups.keys.height), lambda _: members.values, standing)
+    )
+    others = [now for group, now in enumerate(standings) if group != base]
+    frame = pl.concat([_changes(members, now, standings[base], whole) for now in others])
+    refuse_clash(groups.keys.columns, frame.columns)
+    return groups.keyed(frame, [members.size * (group != base) for group in range(len(standings))])
+
+
+def _changes(members: Lists, now: Standing, then: Standing, scope: Scope) -> pl.DataFrame:
+    utility, before = map(scope.scale.to_amounts, (now.units, then.units))
+    growth, is_new = now.all_baskets / then.all_baskets, then.baskets == 0
+    each = before / np.maximum(then.baskets, 1)
+    return pl.DataFrame(
+        {
+            "itemset": of_members(members, scope.taxonomy.ids),
+            "labels": of_members(members, scope.taxonomy.labels),
+            "utility": utility,
+            "baseline_utility": before,
+            "change": scope.scale.to_amounts(now.units - then.units),
+            "from_traffic": before * (growth - 1) + 0.0,  # which makes -0.0 plain zero
+            "from_reach": np.where(is_new, utility, (now.baskets - then.baskets * growth) * each),
+            "from_spend": np.where(is_new, 0.0, utility - now.baskets * each),
+            "p_value": _p_values(now, then),
+        }
+    )
+
+
+def _p_values(now: Standing, then: Standing) -> Array:
+    """A two-sided, pooled test of the two shares of baskets."""
+    from scipy.special import ndtr
+
+    (held, of), (held_then, of_then) = (
+        (side.baskets / side.repeats, side.all_baskets / side.repeats) for side in (now, then)
+    )
+    pooled = (held + held_then) / (of + of_then)
+    spread = np.sqrt(pooled * (1 - pooled) * (1 / of + 1 / of_then))
+    distance = np.abs(held / of - held_then / of_then) / np.where(spread > 0, spread, np.inf)
+    return np.asarray(2 * ndtr(-distance))
+
+
+def _group_named(baseline: Any, groups: Groups) -> int:
+    values = list(baseline) if isinstance(baseline, list | tuple) else [baseline]
+    group = -1
+    if len(values) == groups.keys.width:
+        named = zip(groups.keys.columns, values, strict=True)
+        keys = pl.DataFrame({name: from_objects([value], is_amount=False) for name, value in named})
+        group = int(groups.with_keys(keys)[0])
+    if group < 0:
+        names = map(groups.name_of, range(groups.keys.height))
+        raise InputError(f"The baseline {baseline!r} is none of the groups: {some(names, 20)}.")
+    return group

@@ -1,0 +1,188 @@
+"""The questions that follow a list of bundles. They are built like those of `questions`."""
+
+from typing import Any, Unpack, overload
+
+from ..analysis.given import Given
+from ..options import (
+    CompanionOptions,
+    DataOptions,
+    Names,
+    Nodes,
+    RunOptions,
+    listed,
+    split_keywords,
+)
+from .dataset import COMPANION_DEFAULTS, GivenItemsets
+from .keywords import (
+    BasketLists,
+    DataAndCompanions,
+    DataAndRun,
+    FrameT,
+    Taxonomies,
+    Untyped,
+    spelled_out,
+)
+from .opening import opened, refuse_misplaced_number
+from .questions import Sales, Typed
+
+
+@overload
+def find_companions(
+    nodes: Nodes | None,
+    df: Typed[FrameT],
+    taxonomy_df: Taxonomies | None = None,
+    top_k: int | None = CompanionOptions.top_k,
+    *,
+    by: Names | None = None,
+    **keywords: Unpack[DataAndCompanions],
+) -> FrameT: ...
+@overload
+def find_companions(
+    nodes: Nodes | None,
+    df: Untyped | BasketLists,
+    taxonomy_df: Taxonomies | None = None,
+    top_k: int | None = CompanionOptions.top_k,
+    *,
+    by: Names | None = None,
+    **keywords: Unpack[DataAndCompanions],
+) -> Any: ...
+@spelled_out(**COMPANION_DEFAULTS)
+def find_companions(
+    nodes: Nodes | None,
+    df: Sales,
+    taxonomy_df: Taxonomies | None = None,
+    top_k: int | None = CompanionOptions.top_k,
+    *,
+    by: Names | None = None,
+    **keywords: Unpack[DataAndCompanions],
+) -> Any:
+    """What goes with each of these products or categories, by the rule of `find_bundles`.
+
+    Args:
+        nodes: One id or label, or a list. None stands for every node.
+        df: The sales, as for `mine_clhui`.
+        taxonomy_df: The taxonomy, as for `mine_clhui`.
+        top_k: The most companions for each node, by `extra_utility`.
+        by: Columns of `df` whose groups each get their own companions.
+
+    Examples:
+        >>> baskets = [["tea", "jam"], ["milk", "eggs"], ["milk", "rice"], ["eggs", "rice"]] * 50
+        >>> find_companions("tea", baskets)[["node", "companion", "baskets", "attach_rate"]]
+          node companion  baskets  attach_rate
+        0  tea       jam       50          1.0
+    """
+    data, own = split_keywords({**keywords, "top_k": top_k}, DataOptions, CompanionOptions)
+    refuse_misplaced_number(taxonomy_df, "top_k")
+    options, by = CompanionOptions(**own), listed(by)
+    with opened(df, taxonomy_df, data, options, by) as dataset:
+        return dataset.find_companions(nodes, by=by, **vars(options))
+
+
+@overload
+def compare_itemsets(
+    itemsets: GivenItemsets,
+    df: Typed[FrameT],
+    taxonomy_df: Taxonomies | None = None,
+    *,
+    by: Names,
+    baseline: object = None,
+    **keywords: Unpack[DataAndRun],
+) -> FrameT: ...
+@overload
+def compare_itemsets(
+    itemsets: GivenItemsets,
+    df: Untyped | BasketLists,
+    taxonomy_df: Taxonomies | None = None,
+    *,
+    by: Names,
+    baseline: object = None,
+    **keywords: Unpack[DataAndRun],
+) -> Any: ...
+@spelled_out()
+def compare_itemsets(
+    itemsets: GivenItemsets,
+    df: Sales,
+    taxonomy_df: Taxonomies | None = None,
+    *,
+    by: Names,
+    baseline: object = None,
+    **keywords: Unpack[DataAndRun],
+) -> Any:
+    """How much more or less each itemset earns in each group than in one of them, and why.
+
+    The `change` has three parts that add up to it: `from_traffic`, `from_reach` and `from_spend`.
+    `p_value` says whether the change in reach could be noise.
+
+    Args:
+        itemsets: A result frame, or a list of lists of ids or labels.
+        df: The sales, as for `mine_clhui`.
+        taxonomy_df: The taxonomy, as for `mine_clhui`.
+        by: Columns of `df` that give the groups, such as the quarter or the store.
+        baseline: The group to compare with, as a tuple for several columns. By default the first.
+
+    Examples:
+        >>> import pandas as pd
+        >>> lines = [(1, 2025, "tea", 2), (2, 2026, "tea", 3), (3, 2026, "tea", 3)]
+        >>> sales = pd.DataFrame(lines, columns=["tid", "year", "item", "qty"])
+        >>> changes = compare_itemsets([["tea"]], sales, by="year")
+        >>> changes[["year", "change", "from_traffic", "from_reach", "from_spend"]]
+           year  change  from_traffic  from_reach  from_spend
+        0  2026       4           2.0         0.0         2.0
+    """
+    data, run = split_keywords(keywords, DataOptions, RunOptions)
+    options, by = RunOptions(**run), listed(by)
+    given: Any = Given.of(itemsets)
+    with opened(df, taxonomy_df, data, options, by) as dataset:
+        return dataset.compare_itemsets(given, by=by, baseline=baseline, **vars(options))
+
+
+@overload
+def find_baskets(
+    itemset: Nodes,
+    df: Typed[FrameT],
+    taxonomy_df: Taxonomies | None = None,
+    *,
+    by: Names | None = None,
+    **keywords: Unpack[DataAndRun],
+) -> FrameT: ...
+@overload
+def find_baskets(
+    itemset: Nodes,
+    df: Untyped | BasketLists,
+    taxonomy_df: Taxonomies | None = None,
+    *,
+    by: Names | None = None,
+    **keywords: Unpack[DataAndRun],
+) -> Any: ...
+@spelled_out()
+def find_baskets(
+    itemset: Nodes,
+    df: Sales,
+    taxonomy_df: Taxonomies | None = None,
+    *,
+    by: Names | None = None,
+    **keywords: Unpack[DataAndRun],
+) -> Any:
+    """The baskets that hold an itemset, with what it earns in each, highest first.
+
+    Their utilities add up to the itemset's.
+
+    Args:
+        itemset: Its members' ids or labels.
+        df: The sales, as for `mine_clhui`.
+        taxonomy_df: The taxonomy, as for `mine_clhui`.
+        by: Columns of `df` to show before the `tid` columns. A Dataset shows all that it has.
+
+    Examples:
+        >>> import pandas as pd
+        >>> lines = [(1, "tea", 2), (1, "jam", 4), (2, "tea", 1), (3, "jam", 6), (3, "tea", 1)]
+        >>> find_baskets(["tea", "jam"], pd.DataFrame(lines, columns=["tid", "item", "qty"]))
+           tid  utility
+        0    3        7
+        1    1        6
+    """
+    data, run = split_keywords(keywords, DataOptions, RunOptions)
+    options, by = RunOptions(**run), listed(by)
+    with opened(df, taxonomy_df, data, options, by) as dataset:
+        dataset._groups(by)  # a Dataset must have been prepared with them
+        return dataset.find_baskets(itemset, **vars(options))

@@ -1,0 +1,223 @@
+"""Companions, comparisons, baskets and longer rules, each held to a naive twin."""
+
+import random
+from itertools import combinations
+from math import sqrt
+
+import dask
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from scipy.stats import norm
+
+from benchmarks.datasets import load
+from clhui_frames import (
+    InputError,
+    TooManyResultsError,
+    association_rules,
+    compare_itemsets,
+    explode_members,
+    find_baskets,
+    find_companions,
+    plot_changes,
+    prepare,
+    read_results,
+    write_results,
+)
+from clhui_frames.analysis import companions
+from tests.analysis.test_bundles import TAXONOMY, frame_of, random_shop, twin_of, visits
+from tests.cases import GROCERY, Shop, records, sample, tolerates_odd_shops
+
+GIVEN = [["a0", "b"], ["c11"], ["a", "c2", "d"], ["a00", "a01", "a02", "b00", "b01"]]
+
+
+@pytest.mark.parametrize("seed", [pytest.param(1, marks=pytest.mark.kernels), *range(2, 5)])
+@pytest.mark.parametrize("few_nodes", [0, 200])
+def test_companions_agree_with_their_twin(seed, few_nodes, monkeypatch):
+    monkeypatch.setattr(companions, "FEW_NODES", few_nodes)
+    sales, customer = random_shop(seed)[0], ["who", None][seed % 2]
+    twin, dataset = twin_of(sales, customer), prepare(sales, TAXONOMY, customer=customer)
+    found = dataset.find_companions(top_k=2)
+    expected = [(node, *row) for node in twin.nodes for row in twin.companions(node)[:2]]
+    assert found.select("node", "companion", "baskets").rows() == [row[:3] for row in expected]
+    assert found["adjusted_lift"].to_list() == pytest.approx([row[3] for row in expected])
+    assert found["extra_utility"].to_list() == pytest.approx([row[4] for row in expected])
+    assert found["attach_rate"].to_list() == [n / twin.count([node]) for node, _, n, *_ in expected]
+    last, first = expected[-1][0], expected[0][0]
+    asked = pl.concat([found.filter(node=last), found.filter(node=first)])
+    assert_frame_equal(dataset.find_companions([last, first], 2), asked)
+
+
+def test_companions_can_be_held_to_a_level():
+    dataset = prepare(*sample())
+    assert dataset.find_companions("Cheese")["companion"].to_list() == ["Wine"]
+    assert dataset.find_companions("Cheese", max_level=1, min_adjusted_lift=1.1)[
+        "companion"
+    ].to_list() == ["Drinks"]
+    assert dataset.find_companions([]).is_empty()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_changes_agree_with_their_twin(seed):
+    sales, customer = random_shop(seed)[0], ["who", None][seed % 2]
+    found = compare_itemsets(GIVEN, sales, TAXONOMY, by="store", baseline=1, customer=customer)
+    now, then = (twin_of(sales.filter(store=store), customer) for store in (0, 1))
+    assert found["store"].to_list() == [0] * len(GIVEN)
+    for itemset, row in zip(GIVEN, records(found), strict=True):
+        (u, n, total, d), (u0, n0, total0, d0) = (
+            (
+                float(twin.utility(itemset)),
+                twin.count(itemset),
+                len(twin.baskets),
+                sum(c * c for c in twin.by_customer(itemset).values()) / max(twin.count(itemset), 1)
+                or 1,
+            )
+            for twin in (now, then)
+        )
+        parts = [row["from_traffic"], row["from_reach"], row["from_spend"]]
+        expected = (
+            [0, u, 0]
+            if not n0
+            else [u0 * (total / total0 - 1), (n - n0 * total / total0) * u0 / n0, u - n * u0 / n0]
+        )
+        assert (row["utility"], row["baseline_utility"], row["change"]) == (u, u0, u - u0)
+        assert parts == pytest.approx(expected)
+        assert sum(parts) == pytest.approx(u - u0)
+        pooled = (n / d + n0 / d0) / (total / d + total0 / d0)
+        spread = sqrt(pooled * (1 - pooled) * (d / total + d0 / total0))
+        p_value = 2 * norm.sf(abs(n / total - n0 / total0) / spread) if spread else 1
+        assert row["p_value"] == pytest.approx(p_value)
+
+
+def test_a_planted_change_in_reach_is_found():
+    baskets = [
+        basket
+        for rate in (0.03, 0.08)
+        for basket in visits(random.Random(0), 3000, planted=[("a00", "b11")], rate=rate)
+    ]
+    sales = frame_of(baskets).with_columns(year=2025 + pl.col("tid") // 3000)
+    planted, other = records(
+        compare_itemsets([["a00", "b11"], ["c", "d"]], sales, TAXONOMY, by="year")
+    )
+    assert planted["p_value"] < 1e-6 < 0.05 < other["p_value"]
+    assert planted["from_reach"] > 0.9 * planted["change"] > 0
+
+
+def test_a_baseline_must_be_one_of_several_groups():
+    sales, taxonomy = sample()
+    with pytest.raises(InputError, match=r"'2025' is none of the groups: '2026-01'"):
+        compare_itemsets([["Wine"]], sales, taxonomy, by="month", baseline="2025")
+    with pytest.raises(InputError, match="at least two groups"):
+        compare_itemsets([["Wine"]], sales.filter(month="2026-01"), taxonomy, by="month")
+
+
+@tolerates_odd_shops
+@pytest.mark.parametrize("graph", [False, True])
+def test_baskets_and_rules_agree_with_their_twins(graph):
+    for seed in range(40):
+        shop = Shop(seed, graph=graph)
+        naive, dataset = shop.naive, prepare(shop.sales, shop.taxonomy, **shop.keywords)
+        itemset = shop.rng.choice(list(naive.everything))
+        tids = dict.fromkeys(tid for tid, *_ in shop.lines)
+        worths = [
+            (tid, float(naive.worth(itemset, basket)))
+            for tid, basket in zip(tids, naive.baskets, strict=True)
+            if set(itemset) <= naive.nodes_in(basket)
+        ]
+        found = dataset.find_baskets(itemset)
+        assert found.rows() == sorted(worths, key=lambda row: (-row[1], row[0])), seed
+        assert found["utility"].sum() == pytest.approx(float(naive.utility(itemset)))
+
+        rules = records(dataset.association_rules([itemset], max_consequents=2))
+        splits = [c for size in (1, 2) if size < len(itemset) for c in combinations(itemset, size)]
+        assert [rule["consequents"] for rule in rules] == splits, seed
+        for rule in rules:
+            assert set(rule["antecedents"]) == set(itemset) - set(rule["consequents"])
+            confidence = naive.count(itemset) / naive.count(rule["antecedents"])
+            support = naive.count(rule["consequents"]) / len(naive.baskets)
+            assert (rule["confidence"], rule["lift"]) == pytest.approx(
+                (confidence, confidence / support)
+            )
+
+
+def test_countless_rules_are_refused():
+    with pytest.raises(TooManyResultsError, match="max_consequents"):
+        association_rules([range(40)], [list(range(40))], max_consequents=20)
+
+
+QUESTIONS = {
+    "companions": lambda *data, **keywords: find_companions(None, *data, **keywords),
+    "changes": lambda *data, **keywords: compare_itemsets(GIVEN, *data, **keywords),
+    "baskets": lambda *data, **keywords: find_baskets(GIVEN[0], *data, **keywords),
+}
+
+
+@pytest.mark.parametrize("name", QUESTIONS)
+def test_groups_on_dask_and_in_every_format(name, tmp_path):
+    sales, ask, keywords = random_shop(2)[0], QUESTIONS[name], {"by": "store", "customer": "who"}
+    found = ask(sales, TAXONOMY, **keywords)
+    assert found.height
+    if name != "changes":
+        for (store,), part in sales.group_by("store"):
+            assert_frame_equal(
+                found.filter(store=store).drop("store"), ask(part, TAXONOMY, customer="who")
+            )
+    with dask.config.set({"clhui-frames.partition-lines": 3000}):
+        spread = ask(dd.from_pandas(sales.to_pandas(), 3), TAXONOMY, **keywords)
+    pd.testing.assert_frame_equal(spread, ask(sales.to_pandas(), TAXONOMY, **keywords))
+    for extension in ("csv", "xlsx", "parquet"):
+        write_results(found, tmp_path / f"found.{extension}")
+        assert_frame_equal(read_results(tmp_path / f"found.{extension}"), found, check_exact=True)
+
+
+def test_an_itemsets_key_does_not_depend_on_its_row():
+    dataset = prepare(*sample())
+    few, many = (
+        explode_members(dataset.mine(top_k=k, must_contain="Wine").reverse()) for k in (3, 9)
+    )
+    assert set(few["itemset_key"]) < set(many["itemset_key"])
+    assert many.n_unique("itemset_key") == many.n_unique(["itemset_id", "itemset_key"]) == 9
+
+
+def test_the_plot_stacks_the_three_parts():
+    changes = compare_itemsets([["Wine", "Cheese"]], *sample(), by="month")
+    drawn = sum(bar.get_width() for bar in plot_changes(changes).patches)
+    assert drawn == pytest.approx(changes["change"].sum())
+
+
+def test_the_commands(clhui):
+    files = [GROCERY / "sales.csv", "--taxonomy", GROCERY / "taxonomy.csv"]
+    assert (
+        clhui("companions", *files, "--of", "Pasta").out.splitlines()[1].startswith("Pasta,Sauces,")
+    )
+    clhui("bundles", *files, "-o", "bundles.xlsx")
+    compare = ["compare", *files, "--by", "month", "--baseline", "2026-02"]
+    printed = clhui(*compare).out
+    assert printed.splitlines()[1].startswith("2026-01,Cheese | Wine,")
+    assert clhui(*compare, "--itemsets", "bundles.xlsx").out == printed
+    assert "writes .csv" in clhui(*compare, "-o", "a.txt", status=2).err
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.* lacks .* sold item")
+def test_on_journey():
+    sales, products, keywords = load("journey")
+    half = (pl.col("basket_id").hash(1) % 2).alias("half")
+    dataset = prepare(
+        sales.with_columns(half), products, by="half", customer="household_id", **keywords
+    )
+    first = dataset.find_companions("FROSTING").row(0, named=True)
+    assert first["companion"].endswith("LAYER CAKE MIX")
+    figures = [first[name] for name in ("baskets", "attach_rate", "adjusted_lift", "extra_utility")]
+    assert list(map(round, figures, [0, 2, 1, 2])) == [1189, 0.68, 16.7, 1607.14]
+    changes = dataset.compare_itemsets(dataset.find_bundles(200), by="half")
+    assert len(changes) == 200
+    assert (changes["p_value"] < 0.05).sum() <= 20
+
+    shuffled = sales.drop("store_id", "household_id").with_columns(pl.col("basket_id").shuffle(0))
+    dataset = prepare(shuffled, products, **keywords)
+    common = np.count_nonzero(dataset.nodes()["baskets"] >= 10)
+    assert dataset.find_companions().n_unique("node") <= common / 20
