@@ -122,7 +122,8 @@ def compare_itemsets(
 
     Examples:
         >>> import pandas as pd
-        >>> lines = [(1, 2025, "tea", 2), (2, 2026, "tea", 3), (3, 2026, "tea", 3)]
+        >>> lines = [(1, 2025, "tea", 2), (1, 2025, "jam", 1)]
+        >>> lines += [(2, 2026, "tea", 3), (3, 2026, "tea", 3)]
         >>> sales = pd.DataFrame(lines, columns=["tid", "year", "item", "qty"])
         >>> changes = compare_itemsets([["tea"]], sales, by="year")
         >>> changes[["year", "change", "from_traffic", "from_reach", "from_spend"]]
