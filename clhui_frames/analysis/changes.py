@@ -1,4 +1,4 @@
-"""How itemsets differ between groups, and why. docs/changes.md defines the figures."""
+"""How itemsets differ between groups, and why. docs/follow-ups.md defines the figures."""
 
 from typing import Any, NamedTuple
 
