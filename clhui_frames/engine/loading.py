@@ -27,13 +27,13 @@ from .summary import Summary
 
 class LineCounts(NamedTuple):
     lines: int
-    returns: int
-    returned_units: int
+    negative: int
+    negative_units: int
 
     @staticmethod
     def of(units: Array) -> "LineCounts":
-        returns = units[units < 0] if units.min(initial=0) < 0 else units[:0]
-        return LineCounts(len(units), len(returns), int(returns.sum()))
+        negative = units[units < 0] if units.min(initial=0) < 0 else units[:0]
+        return LineCounts(len(units), len(negative), int(negative.sum()))
 
     def plus(self, other: "LineCounts") -> "LineCounts":
         return LineCounts(*map(add, self, other))
@@ -64,7 +64,7 @@ def load(
     warn_of_repeated_totals(rows.head(SAMPLE_ROWS), layout.sales)
     del rows, product  # the table's columns are as large as all that follows
     runs = find_runs(lines.basket, lines.customer, layout.sales.by, layout.sales.table)
-    node, factors = lines.node, lines.factors
+    node, factors, returns = lines.node, lines.factors, lines.count_returns(layout.sales)
     del lines
     scale = fit_scale(Extent.of(factors), catalog, layout)
     units = scale.to_units(factors)
@@ -75,7 +75,7 @@ def load(
     watch.begin(f"Gathering {len(runs.keys):,} baskets")
     cell, cells = number_cells(runs.keys, layout.sales.by)
     sales = gather_baskets(runs, cell, node, units, catalog.taxonomy, layout.sales)
-    summary = summarize(sales, counts, catalog, scale, layout)
+    summary = summarize(sales, counts, returns, catalog, scale, layout)
     return Loaded(sales, cells, scale, summary, layout)
 
 
@@ -107,7 +107,7 @@ def fit_scale(extent: Extent, catalog: Catalog, layout: Layout) -> Scale:
 
 
 def summarize(
-    sales: Sales, counts: LineCounts, catalog: Catalog, scale: Scale, layout: Layout
+    sales: Sales, counts: LineCounts, returns: int, catalog: Catalog, scale: Scale, layout: Layout
 ) -> Summary:
     """Sum up the data, and warn of what looks like a mistake."""
     totals, taxonomy = sales.totals, sales.taxonomy
@@ -132,8 +132,9 @@ def summarize(
         nodes_by_level={level: nodes for level, nodes in enumerate(by_level) if nodes},
         total_utility=scale.to_decimal(totals.net),
         utility_from=layout.source,
-        return_lines=counts.returns,
-        return_utility=scale.to_decimal(counts.returned_units),
+        negative_lines=counts.negative,
+        negative_utility=scale.to_decimal(counts.negative_units),
+        return_lines=returns,
         items_outside_taxonomy=len(outside),
         utility_outside_taxonomy=scale.to_decimal(outside_units),
     )

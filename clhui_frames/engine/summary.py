@@ -18,16 +18,19 @@ class Summary:
     """The items and categories that have sales."""
     total_utility: Decimal
     utility_from: str
+    negative_lines: int
+    """The lines worth less than zero: returns, coupons, and sales at a loss."""
+    negative_utility: Decimal
     return_lines: int
-    """The lines worth less than zero."""
-    return_utility: Decimal
+    """Those of them that are known to be returns, by a negative quantity."""
     items_outside_taxonomy: int
     utility_outside_taxonomy: Decimal
 
     def described(self) -> dict[str, str]:
         """Each fact in words, by its heading."""
         levels = [f"{nodes:,} at level {level}" for level, nodes in self.nodes_by_level.items()]
-        returns = f"{counted(self.return_lines, 'line')} worth {self.return_utility:,f}"
+        negative = f"{counted(self.negative_lines, 'line')} worth {self.negative_utility:,f}"
+        negative += f", including {counted(self.return_lines, 'return')}" * bool(self.return_lines)
         outside = counted(self.items_outside_taxonomy, "item")
         return {
             "baskets": f"{self.baskets:,}",
@@ -35,7 +38,7 @@ class Summary:
             "items": f"{self.items:,}",
             "nodes": ", ".join(levels) or "none",
             "total utility": f"{self.total_utility:,f}, from {self.utility_from}",
-            "returns": returns if self.return_lines else "none",
+            "below zero": negative if self.negative_lines else "none",
             "outside the taxonomy": f"{outside} worth {self.utility_outside_taxonomy:,f}"
             if self.items_outside_taxonomy
             else "none",

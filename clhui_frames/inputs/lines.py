@@ -27,6 +27,13 @@ class Lines(NamedTuple):
     factors: list[pl.Series]
     """One or two columns, whose product is each line's utility."""
 
+    def count_returns(self, layout: SalesLayout) -> int:
+        """Only a quantity tells a return from a coupon or a sale at a loss."""
+        if layout.worth.quantity is None:
+            return 0
+        quantity, *prices = self.factors
+        return int(reduce(and_, (price > 0 for price in prices), quantity < 0).sum())
+
 
 def read_rows(table: Table, layout: SalesLayout) -> pl.DataFrame:
     """The columns in use, with clean ids and one item a row, less the rows that are no purchase."""

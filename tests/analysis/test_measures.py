@@ -1,3 +1,4 @@
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -177,10 +178,24 @@ def test_summary():
         "items                 3",
         "nodes                 2 at level 1, 2 at level 2",
         "total utility         8.5, from utility",
-        "returns               1 line worth -1.0",
+        "below zero            1 line worth -1.0",
         "outside the taxonomy  1 item worth 3.0",
     ]
     assert np.array_equal(dataset.nodes()["utility"], [5.5, 3.0, 1.5, 4.0])
+
+
+@pytest.mark.parametrize("parts", [None, 2])
+def test_only_a_negative_quantity_makes_a_line_a_return(parts):
+    sales = pd.DataFrame({"tid": 1, "item": list("abcde"), "qty": [9, -1, -2, 1, -1]})
+    sales = sales.assign(unit_profit=[5, 3, 3, -4, 0])
+    if parts:
+        sales = dd.from_pandas(sales, npartitions=parts)
+    by_quantity, by_value = (
+        prepare(sales, **worth).summary().described()["below zero"]
+        for worth in ({}, {"utility": "qty * unit_profit"})
+    )
+    assert by_quantity == "3 lines worth -13, including 2 returns"
+    assert by_value == "3 lines worth -13"
 
 
 def test_a_results_id_that_is_gone_does_not_become_a_node_of_that_name():

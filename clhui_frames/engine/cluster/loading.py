@@ -71,6 +71,14 @@ class Plan(NamedTuple):
     """For each of the survey's cells, its number once all spellings of a key are one."""
 
 
+class Amounts(NamedTuple):
+    extent: Extent
+    returns: int
+
+    def merged(self, other: "Amounts") -> "Amounts":
+        return Amounts(self.extent.merged(other.extent), self.returns + other.returns)
+
+
 class Partition(NamedTuple):
     sales: LocalSales
     counts: LineCounts
@@ -95,7 +103,7 @@ def load_partitions(
     plan = shared(known)
     line_count = int(survey.line_counts.sum())
     watch.begin(f"Checking {line_count:,} lines")
-    extent = _over_parts(table.parts(columns), _extent, Extent.merged, plan, watch)
+    extent, returns = _over_parts(table.parts(columns), _amounts, Amounts.merged, plan, watch)
     scale = fit_scale(extent, catalog, layout)
     warn_of_repeated_totals(survey.head, layout.sales)
     again_at = max(survey.again_at, min(line_count - 1, SAMPLE_ROWS))
@@ -121,7 +129,8 @@ def load_partitions(
     )
     parts = [partition.sales for partition in partitions]
     sales = ClusterSales(parts, catalog.taxonomy, most_lines)
-    return Loaded(sales, cells, scale, summarize(sales, counts, catalog, scale, layout), layout)
+    summary = summarize(sales, counts, returns, catalog, scale, layout)
+    return Loaded(sales, cells, scale, summary, layout)
 
 
 def _over_parts(
@@ -190,8 +199,9 @@ def _lines(part: Table, plan: Plan) -> Lines:
     return value_lines(rows, product, plan.catalog, plan.layout)
 
 
-def _extent(part: Table, plan: Plan) -> Extent:
-    return Extent.of(_lines(part, plan).factors)
+def _amounts(part: Table, plan: Plan) -> Amounts:
+    lines = _lines(part, plan)
+    return Amounts(Extent.of(lines.factors), lines.count_returns(plan.layout))
 
 
 def _encode(part: Table, plan: Plan, scale: Scale) -> pd.DataFrame:
