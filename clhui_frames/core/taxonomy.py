@@ -12,6 +12,7 @@ from .lists import Lists, renumbering
 
 MAX_LEVELS = 100
 SEPARATOR = " > "
+_CODE = r"^[\w./#-]*\d[\w./#-]*$"
 
 
 def refuse_depth(levels: int, table: str) -> None:
@@ -68,10 +69,22 @@ class Taxonomy:
 
     @cached_property
     def labels(self) -> pl.Series:
+        """What each node is shown as. A bare code says nothing, so it gets its category's name."""
+        is_leaf = np.bincount(self.parent + 1, minlength=self.size + 1)[1:] == 0
+        name, parents = pl.lit(self.names), self.names.extend_constant(None, 1).gather(self.parent)
+        category = pl.lit(parents).str.split(SEPARATOR).list.last()
+        is_bare = (name == self.ids.cast(pl.String)) & name.str.contains(_CODE) & pl.Series(is_leaf)
+        with_category = pl.when(is_bare & ~category.str.contains(_CODE)).then(
+            name + " (" + category + ")"
+        )
+        return pl.select(with_category.otherwise(name)).to_series()
+
+    @cached_property
+    def names(self) -> pl.Series:
         """Each node's most frequent display name, or its id as text."""
-        labels = self.ids.cast(pl.String).clone()
+        names = self.ids.cast(pl.String).clone()
         if not self.label_votes:
-            return labels
+            return names
         winners = (
             pl.concat(self.label_votes)
             .drop_nulls()
@@ -80,7 +93,7 @@ class Taxonomy:
             .sort("node", "votes", "label", descending=[False, True, False])
             .unique("node", keep="first", maintain_order=True)
         )
-        return labels.scatter(winners["node"], winners["label"])
+        return names.scatter(winners["node"], winners["label"])
 
     def at_or_under(self, nodes: Sequence[int]) -> Array:
         """A mask of these nodes and all below them."""

@@ -48,7 +48,7 @@ def look_up(taxonomy: Taxonomy, ids: pl.Series, keyword: str, *, ids_only: bool 
 
 def suggest(taxonomy: Taxonomy, name: object) -> str:
     """A sentence with the nearest names, if any is near."""
-    ids, labels = taxonomy.ids, taxonomy.labels
+    ids, labels = taxonomy.ids, taxonomy.names
     spellings = pl.concat([_spellings(taxonomy, tier) for tier in (3, 2, 1, 0)]).str.to_lowercase()
     nodes = {text: place % taxonomy.size for place, text in enumerate(spellings)}
     nearest = [nodes[text] for text in get_close_matches(str(name).lower(), nodes)]

@@ -1,8 +1,9 @@
 import matplotlib.pyplot as plt
+import polars as pl
 import pytest
 from matplotlib.colors import to_hex
 
-from clhui_frames import mine_clhui, plot_itemsets, plot_taxonomy, plot_thresholds
+from clhui_frames import mine_clhui, plot_itemsets, plot_taxonomy, plot_thresholds, prepare
 from clhui_frames.export import plots
 from tests.cases import sample
 
@@ -48,3 +49,17 @@ def test_each_draws_an_empty_result_on_the_axes_given():
     assert plot_thresholds(empty, ax=second) is second
     assert plot_taxonomy(*PAPER, empty, ax=third) is third
     figure.canvas.draw()
+
+
+def test_a_product_that_has_only_a_code_is_shown_with_its_category():
+    items = ["1106523", "85123A", "Oat milk", "77", "78"]
+    sales = pl.DataFrame({"tid": 1, "item": items, "qty": [5, 4, 3, 2, 1]}).with_columns(
+        dept=pl.Series(["Dairy"] * 4 + [None]),
+        aisle=pl.Series(["Milk"] * 4 + [None]),
+        label=pl.Series([None, None, None, "B12", None]),
+    )
+    data = prepare(sales, levels=["dept", "aisle"])
+    shown = ["1106523 (Milk)", "85123A (Milk)", "Oat milk", "B12", "78"]
+    ax = plot_itemsets(data.measure_itemsets([[item] for item in items]))
+    assert [label.get_text() for label in ax.get_yticklabels()] == shown
+    assert data.measure_itemsets([[name] for name in shown])["utility"].to_list() == [5, 4, 3, 2, 1]

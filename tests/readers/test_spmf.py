@@ -18,7 +18,7 @@ def test_comments_labels_and_line_ends(tmp_path):
     assert sales.drop("label").rows() == [(1, 1, 5), (1, 2, 3), (2, 2, 1)]
     assert mine_clhui(sales, taxonomy, 5, metrics=True)["labels"].to_list() == [
         ["Drinks"],
-        ["Tea = green", "2"],
+        ["Tea = green", "2 (Drinks)"],
         ["Tea = green"],
     ]
 
