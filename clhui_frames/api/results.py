@@ -8,6 +8,7 @@ import polars as pl
 
 from ..analysis.columns import group_columns
 from ..analysis.results import exploded, read_frame, read_itemsets
+from ..export.about import About
 from ..export.flat import joined
 from ..export.formats import write_frame
 from ..export.report import TOP_ROWS, Report
@@ -67,8 +68,13 @@ def write_results(
              itemset  utility levels
         0  jam | tea        6  1 | 1
     """
-    describe = partial(_report, dataset=dataset, settings=settings or {})
-    write_frame(read_frame(result)[0], path, decimal_comma=decimal_comma, describe=describe)
+    about = About.of(dataset._data if dataset else None, settings or {})
+    describe = partial(
+        _report, dataset=dataset, settings={k: v.value for k, v in about.asked.items()}
+    )
+    write_frame(
+        read_frame(result)[0], path, decimal_comma=decimal_comma, about=about, describe=describe
+    )
 
 
 def _report(

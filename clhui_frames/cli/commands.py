@@ -12,22 +12,17 @@ from ..api.dataset import Dataset
 from ..api.results import explode_members, write_results
 from ..core.progress import watching
 from ..errors import InputError, counted
+from ..export.about import Fact, search_settings, settings_of
 from ..export.csv_results import write_csv
 from ..export.formats import check_destination, read_results
 from ..options import (
-    BUNDLE_DEFAULTS,
-    BUNDLE_MINUTIL,
-    DataOptions,
-    RunOptions,
-    SearchOptions,
     bundle_options,
     bundle_threshold,
-    listed,
     options_of,
     required_threshold,
 )
 from ..readers.paths import list_files
-from .arguments import OPTIONS, given
+from .arguments import OPTIONS, PURPOSES, given
 from .sources import read_dataset, scheduler
 from .terminal import say, show
 
@@ -40,32 +35,33 @@ def run(arguments: Namespace) -> None:
 
     record = OPTIONS[arguments.command]
     keywords = given(arguments, record)
-    if arguments.command == "bundles":
-        options = bundle_options(keywords)
-        keywords = {name: getattr(options, name) for name in BUNDLE_DEFAULTS | keywords}
-        bundle_threshold(arguments.minutil)
-    elif arguments.command == "mine":
-        required_threshold(arguments.minutil, SearchOptions(**keywords))
-    run: RunOptions = options_of(record, keywords)
+    is_bundles = arguments.command == "bundles"
+    options: Any = bundle_options(keywords) if is_bundles else options_of(record, keywords)
+    threshold = bundle_threshold(arguments.minutil) if is_bundles else None
+    if arguments.command == "mine":
+        threshold = required_threshold(arguments.minutil, options)
     _check_output(arguments)
     itemsets = read_results(arguments.itemsets) if getattr(arguments, "itemsets", None) else None
 
-    with scheduler(arguments.scheduler), watching(run.progress, run.timeout):
-        dataset, settings = _read(arguments), {}
+    with scheduler(arguments.scheduler), watching(options.progress, options.timeout):
+        dataset = _read(arguments)
         if arguments.command == "companions":
+            settings = settings_of(options, of=arguments.of, by=arguments.by)
             result = dataset.find_companions(arguments.of, by=arguments.by, **keywords)
             say(f"Found {counted(result.height, 'companion')}")
         elif arguments.command == "compare":
+            settings = settings_of(options, by=arguments.by, baseline=_baseline(arguments))
             itemsets = dataset.find_bundles(**keywords) if itemsets is None else itemsets
             result = dataset.compare_itemsets(
                 itemsets, by=arguments.by, baseline=arguments.baseline, **keywords
             )
             say(f"Compared {counted(itemsets.height, 'itemset')} with {_baseline(arguments)}")
         else:
-            settings = _settings(arguments, dataset, keywords)
-            say(f"Threshold: {settings['threshold']}")
+            settings = search_settings(threshold, options, arguments.by, dataset._data)
+            say(f"Threshold: {settings['threshold'].value}")
             result = _find(arguments, dataset, keywords)
-        _deliver(result, arguments, dataset, settings)
+        question = {"question": Fact(PURPOSES[arguments.command])}
+        _deliver(result, arguments, dataset, question | settings)
 
 
 def _check_output(arguments: Namespace) -> None:
@@ -101,32 +97,6 @@ def _read(arguments: Namespace) -> Dataset[pl.DataFrame]:
     return dataset
 
 
-def _settings(
-    arguments: Namespace, dataset: Dataset[pl.DataFrame], keywords: dict[str, Any]
-) -> dict[str, object]:
-    minutil = arguments.minutil or (BUNDLE_MINUTIL if arguments.command == "bundles" else None)
-    if minutil is None:
-        threshold = f"none, the top {keywords['top_k']:,}"
-    elif not arguments.minutil and keywords.get("must_contain"):
-        threshold = f"{minutil} of the baskets that hold those nodes"
-    elif not minutil.strip().endswith("%"):
-        threshold = f"{dataset.threshold(minutil):,f}"
-    elif arguments.by:
-        threshold = f"{minutil} of each group's total"
-    else:
-        threshold = f"{dataset.threshold(minutil):,f} ({minutil} of the total)"
-    shown = {
-        "by": arguments.by,
-        "exclude": given(arguments, DataOptions).get("exclude"),
-        **keywords,
-    }
-    return {"threshold": threshold} | {
-        name.replace("_", " "): ", ".join(map(str, listed(value)))
-        for name, value in shown.items()
-        if value is not None and name not in ("metrics", "n_jobs", "progress", "timeout")
-    }
-
-
 def _find(
     arguments: Namespace, dataset: Dataset[pl.DataFrame], keywords: dict[str, Any]
 ) -> pl.DataFrame:
@@ -147,7 +117,7 @@ def _deliver(
     result: pl.DataFrame,
     arguments: Namespace,
     dataset: Dataset[pl.DataFrame],
-    settings: dict[str, object],
+    settings: dict[str, Fact],
 ) -> None:
     rows = explode_members(result) if arguments.explode else result
     decimal_comma = arguments.decimal_comma

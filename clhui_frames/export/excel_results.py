@@ -11,7 +11,9 @@ from ..analysis.columns import own_columns
 from ..errors import InputError
 from ..readers.cells import EXCEL_ROWS
 from ..readers.files import unreadable
+from ..version import __version__
 from . import flat
+from .about import CAVEAT, About, Fact
 
 MAX_CELL = 32_767
 MAX_WIDTH = 80
@@ -44,7 +46,7 @@ class _FullFloat(float):
         return repr(float(self))
 
 
-def write_excel(frame: pl.DataFrame, file: IO[bytes]) -> None:
+def write_excel(frame: pl.DataFrame, file: IO[bytes], about: About) -> None:
     if frame.height >= EXCEL_ROWS:
         raise InputError(
             f"A sheet holds {EXCEL_ROWS - 1:,} rows and this result has {frame.height:,}. "
@@ -53,7 +55,7 @@ def write_excel(frame: pl.DataFrame, file: IO[bytes]) -> None:
     cells = pl.DataFrame([_as_cells(flat.plain(column)) for column in frame])
     shares = [name for name, c in own_columns(frame.columns).items() if c.holds == "share"]
     with xlsxwriter.Workbook(file, {"remove_timezone": True, "in_memory": True}) as book:
-        sheet, types = book.add_worksheet("results"), book.add_worksheet(TYPES_SHEET)
+        sheet, notes, types = map(book.add_worksheet, ["results", "about", TYPES_SHEET])
         bold = book.add_format({"bold": True})
         for place, column in enumerate(cells):
             kind = _type_name(column.dtype)
@@ -68,6 +70,7 @@ def write_excel(frame: pl.DataFrame, file: IO[bytes]) -> None:
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, frame.height, frame.width - 1)
         types.hide()
+        _write_about(notes, frame, about, bold)
 
 
 def read_excel(path: Path) -> pl.DataFrame:
@@ -96,6 +99,27 @@ def read_excel(path: Path) -> pl.DataFrame:
         else:
             columns.append(floats[text.name] if kind == "float" else text.cast(dtype))
     return pl.DataFrame(columns)
+
+
+def _write_about(sheet: Any, frame: pl.DataFrame, about: About, bold: Any) -> None:
+    own = own_columns(frame.columns)
+    made = {"rows": Fact(f"{frame.height:,}"), "made by": Fact(f"clhui-frames {__version__}")}
+    sections = {
+        "What was read": about.read,
+        "What was asked": about.asked,
+        "The result": made | ({"mind": Fact(CAVEAT)} if len(own) > 1 else {}),
+        "Its columns": {name: Fact(column.meaning) for name, column in own.items()},
+    }
+    row = 0
+    for heading, facts in sections.items():
+        if facts:
+            _write_cell(sheet, row, 0, heading, bold)
+            for line, (name, fact) in enumerate(facts.items(), row + 1):
+                for place, text in enumerate([name, *filter(None, fact)]):
+                    _write_cell(sheet, line, place, text, None)
+            row += len(facts) + 2
+    sheet.set_column(0, 0, 22)
+    sheet.set_column(1, 1, 36)
 
 
 def _type_name(dtype: Any) -> str:

@@ -11,6 +11,7 @@ from ..core.threads import refuse_fork
 from ..errors import InputError
 from ..readers.files import DataFile, unreadable
 from ..readers.paths import PathLike
+from .about import About
 from .atomic import check_writable, replacing
 from .csv_results import read_csv, write_csv
 from .spmf_results import read_spmf_results, write_spmf_results
@@ -26,6 +27,7 @@ def write_frame(
     path: PathLike,
     *,
     decimal_comma: bool,
+    about: About,
     describe: Callable[[pl.DataFrame], "Report"],
 ) -> None:
     """`describe` gathers what a report shows beside the rows."""
@@ -45,7 +47,7 @@ def write_frame(
             case ".xlsx":
                 from .excel_results import write_excel
 
-                write_excel(frame, content)
+                write_excel(frame, content, about)
             case ".html":
                 from .report import render_report
 

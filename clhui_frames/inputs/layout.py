@@ -71,6 +71,8 @@ class Layout:
     """What the utility is computed from, in words."""
     columns: list[str]
     """All that the sales table has, used or not."""
+    file: str | None
+    excluded: list[str | int]
 
 
 def find_layout(
@@ -123,6 +125,8 @@ def find_layout(
         listing,
         worth.described(options),
         sales.columns,
+        sales.name if sales.is_file else None,
+        listed(options.exclude),
     )
 
 

@@ -16,9 +16,10 @@ from clhui_frames import (
     mine_clhui,
     prepare,
     read_results,
+    read_table,
     write_results,
 )
-from tests.cases import records, sample
+from tests.cases import GROCERY, records, sample
 
 FORMATS = ["csv", "parquet", "xlsx"]
 PIECES = [
@@ -115,6 +116,26 @@ def test_a_workbook_has_numbers_a_frozen_header_and_fitted_columns(tmp_path):
     sheet = openpyxl.load_workbook(tmp_path / "r.xlsx").active
     assert (sheet["B2"].value, sheet.freeze_panes) == (84.5, "A2")
     assert sheet.column_dimensions["A"].width >= len(sheet["A2"].value)
+
+
+def test_a_workbook_says_what_was_read_and_asked(clhui, tmp_path):
+    def about():
+        sheet = openpyxl.load_workbook(tmp_path / "r.xlsx")["about"]
+        assert all(cell.data_type != "f" for row in sheet for cell in row)
+        return {name: value for name, value, *_ in sheet.values}
+
+    files = [GROCERY / "sales.csv", "--taxonomy", GROCERY / "taxonomy.csv"]
+    clhui("bundles", *files, "--exclude", "Wine", "--max-level", 2, "-o", "r.xlsx")
+    facts = {"file": "sales.csv", "excluded": "Wine", "max level": "2", "min baskets": "10"}
+    assert facts.items() <= about().items()
+    assert about()["threshold"].endswith("(0.03% of the total)")
+    assert "chance" in about()["adjusted_lift"]
+
+    write_results(RESULT, tmp_path / "r.xlsx", dataset=prepare(*sample()), settings={"=1": "=2"})
+    assert {"baskets": "4,000", "=1": "=2", "rows": "2"}.items() <= about().items()
+    assert "file" not in about()
+    table = read_table(tmp_path / "r.xlsx", ids=["itemset"], amounts=["utility"])
+    assert table["utility"].to_list() == [84.5, 7]
 
 
 @pytest.mark.parametrize(
