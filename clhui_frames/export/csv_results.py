@@ -1,6 +1,8 @@
 """Results as CSV that opens correctly in Excel. docs/files.md describes the format."""
 
+import io
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
@@ -16,35 +18,59 @@ _FORMULA = r"^('*(?:\s*[=+\-@]|[\t\r]))"
 _GUARDED = r"^'('*(?:\s*[=+\-@]|[\t\r]))"
 _NEGATIVE_NUMBER = r"^-\d+([.,]\d+)?$"
 _HEADER_CELL = re.compile(r'("(?:[^"]|"")*"|[^,;\r\n]*)([,;]?)')
+_LINE = re.compile(r'(?:"[^"]*"|[^"\n]+)*+\n')
+_MAY_BE_TYPED = r"^([-+]?\d[\d.,:e +-]*|true|false|NaN|-?inf)$"
 _DATETIME = "%Y-%m-%d %H:%M:%S%.f"
 _GUESSES = [pl.Int64(), pl.UInt64(), pl.Float64(), pl.Date(), pl.Datetime("us"), pl.Boolean()]
 
 
 def write_csv(frame: pl.DataFrame, file: IO[bytes], *, decimal_comma: bool, bom: bool) -> None:
-    separator = ";" if decimal_comma else ","
-    header, columns = [], []
-    own = own_columns(frame.columns)
+    def looks_typed(text: pl.Series) -> bool:
+        return _guessed(text, decimal_comma) != pl.String
+
+    header = _header(frame, decimal_comma, looks_typed)
+    file.write(("\N{ZERO WIDTH NO-BREAK SPACE}" * bom + header).encode())
+    _write_rows(frame, file, decimal_comma)
+
+
+def csv_lines(frame: pl.DataFrame, *, decimal_comma: bool) -> tuple[str, list[str]]:
+    """The header and each row as text. Any choice of the rows reads back right under it."""
+    rows = io.BytesIO()
+    _write_rows(frame, rows, decimal_comma)
+    header = _header(frame, decimal_comma, lambda text: text.str.contains(_MAY_BE_TYPED).any())
+    return header, _LINE.findall(rows.getvalue().decode())
+
+
+def _header(
+    frame: pl.DataFrame, decimal_comma: bool, looks_typed: Callable[[pl.Series], bool]
+) -> str:
+    """CSV has no types. Quotes around a column's name, which no reader minds, say that its values
+    are text even where they look like numbers.
+    """
+    names, own = [], own_columns(frame.columns)
     for name, column in zip(
         _guarded(pl.Series(frame.columns)), map(flat.plain, frame), strict=True
     ):
         values = column.explode() if column.dtype == pl.List else column
-        # CSV has no types. Quotes around a column's name, which no reader minds, say that its
-        # values are text even where they look like numbers.
         is_open = column.name not in own or own[column.name].holds == "id"
-        looks_typed = (
-            is_open and values.dtype == pl.String and _guessed(values, decimal_comma) != pl.String
+        is_quoted = re.search(r'[,;"\r\n]', name) or (
+            is_open and values.dtype == pl.String and looks_typed(values)
         )
-        is_quoted = looks_typed or re.search(r'[,;"\r\n]', name)
-        header.append('"' + name.replace('"', '""') + '"' if is_quoted else name)
+        names.append('"' + name.replace('"', '""') + '"' if is_quoted else name)
+    return (";" if decimal_comma else ",").join(names) + "\n"
+
+
+def _write_rows(frame: pl.DataFrame, file: IO[bytes], decimal_comma: bool) -> None:
+    columns = []
+    for column in map(flat.plain, frame):
         if column.dtype == pl.List:
             column = flat.joined(column, decimal_comma=decimal_comma)
         is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum)
         columns.append(_guarded(column.cast(pl.String)) if is_text else column)
-    file.write(("\N{ZERO WIDTH NO-BREAK SPACE}" * bom + separator.join(header) + "\n").encode())
     pl.DataFrame(columns).write_csv(
         file,
         include_header=False,
-        separator=separator,
+        separator=";" if decimal_comma else ",",
         decimal_comma=decimal_comma,
         datetime_format=_DATETIME,
     )
