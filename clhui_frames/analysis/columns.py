@@ -21,7 +21,9 @@ class Column(NamedTuple):
     each: str | None = None
     """For a list with a value for each member, what `explode_members` calls one of them."""
     is_headline: bool = False
-    """Whether it is shown where there is room for only a few columns."""
+    """Whether a terminal shows it, which has room for only a few columns."""
+    is_plain: bool = False
+    """Whether the page shows it even among many, as it takes no training to read."""
 
     @property
     def is_number(self) -> bool:
@@ -41,21 +43,26 @@ COLUMNS = {
     ),
     "utility": Column(
         "amount",
-        "Utility",
+        "Value",
         "What the members earn in the baskets that hold them all.",
         is_headline=True,
+        is_plain=True,
     ),
     "levels": Column(
         "count", "Levels", "Each member's level, from 1 at the top.", each="level", is_headline=True
     ),
     "length": Column("count", "Members", "How many members there are."),
     "baskets": Column(
-        "count", "Baskets", "How many baskets hold all the members.", is_headline=True
+        "count",
+        "Baskets",
+        "How many baskets hold all the members.",
+        is_headline=True,
+        is_plain=True,
     ),
-    "support": Column("share", "Support", "Those baskets as a share of all baskets."),
-    "share": Column("share", "Share", "The utility as a share of the total."),
+    "support": Column("share", "Of all baskets", "The share of baskets that hold all the members."),
+    "share": Column("share", "Share", "The value as a share of the total."),
     "member_utility": Column(
-        "amount", "By member", "What each member adds to the utility.", each="member_utility"
+        "amount", "By member", "What each member adds to the value.", each="member_utility"
     ),
     "labels": Column("text", "Names", "Each member's display name.", each="label"),
     "lift": Column(
@@ -66,46 +73,58 @@ COLUMNS = {
     ),
     "adjusted_lift": Column(
         "ratio",
-        "Adjusted lift",
-        "Lift among baskets of one size, since big baskets hold everything. 1 is chance.",
+        "Times chance",
+        "How many times as often they meet as they would in baskets of the same sizes, filled at "
+        "random. 1 is chance. For three members or more, it is the lowest of any two.",
         is_headline=True,
+        is_plain=True,
     ),
     "interest": Column(
         "ratio", "Interest", "How far they beat what their categories predict.", is_headline=True
     ),
     "excess_utility": Column(
-        "estimate", "Beyond chance", "The part of the utility that chance does not explain."
+        "estimate", "Beyond chance", "The part of the value that chance does not explain."
     ),
     "attach_value": Column(
         "estimate",
-        "Attach value",
-        "The extra that the pairing goes with, counting only the member that earns least.",
+        "Extra value",
+        "What the member that earns least makes in those baskets, less the part that chance "
+        "explains. It is a cautious figure for what goes with the pairing, and not a forecast.",
         is_headline=True,
+        is_plain=True,
     ),
-    "customers": Column("count", "Customers", "How many customers those baskets belong to."),
+    "customers": Column(
+        "count", "Customers", "How many customers those baskets belong to.", is_plain=True
+    ),
     "top_customer_share": Column(
         "share", "Top customer", "The largest share of those baskets that one customer has."
     ),
     "antecedents": Column("id", "If", "What a basket holds.", each="antecedent"),
     "consequents": Column("id", "Then", "What it may hold as well.", each="consequent"),
     "confidence": Column(
-        "share", "Confidence", "Of the baskets with the antecedents, those with the consequents."
+        "share", "Confidence", "Of the baskets with the first, the share that has the second too."
     ),
     "itemset_key": Column("text", "Key", "The members as text, the same from run to run."),
     "node": Column("id", "With", "A product or category.", is_headline=True),
-    "companion": Column("id", "Goes", "What goes with it.", is_headline=True),
+    "companion": Column("id", "Companion", "What goes with it.", is_headline=True),
     "node_label": Column("text", "Name", "The node's display name."),
     "companion_label": Column("text", "Companion's name", "The companion's display name."),
     "attach_rate": Column(
-        "share", "Attach rate", "Of the node's baskets, those with the companion.", is_headline=True
+        "share",
+        "Attach rate",
+        "Of the baskets with a product or category, the share that has its companion too.",
+        is_headline=True,
     ),
     "extra_utility": Column(
-        "estimate", "Extra", "What the companion earns there beyond chance.", is_headline=True
+        "estimate",
+        "Companion's extra",
+        "What the companion earns in those baskets, less the part that chance explains.",
+        is_headline=True,
     ),
-    "baseline_utility": Column("amount", "Baseline", "The utility in the baseline group."),
-    "change": Column("amount", "Change", "The utility less the baseline's.", is_headline=True),
+    "baseline_utility": Column("amount", "Baseline", "The value in the baseline group."),
+    "change": Column("amount", "Change", "The value less the baseline's.", is_headline=True),
     "from_traffic": Column(
-        "estimate", "Traffic", "The change from more or fewer baskets.", is_headline=True
+        "estimate", "Traffic", "The change from more or fewer baskets in all.", is_headline=True
     ),
     "from_reach": Column(
         "estimate", "Reach", "The change from the share of baskets that hold it.", is_headline=True
@@ -116,10 +135,12 @@ COLUMNS = {
     "p_value": Column(
         "chance",
         "p",
-        "The chance of so large a change in reach between like groups.",
+        "The chance of so large a change in reach between like groups. Above 0.05, it may be luck.",
         is_headline=True,
     ),
 }
+
+CHANGE_PARTS = ("from_traffic", "from_reach", "from_spend")
 
 ROW_NUMBER = "itemset_id"
 """The first column of an exploded result."""

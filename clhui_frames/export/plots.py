@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import polars as pl
 
-from ..analysis.columns import COLUMNS, group_columns
+from ..analysis.columns import CHANGE_PARTS, COLUMNS, group_columns
 from ..core.taxonomy import SEPARATOR
 
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 MEMBER_COLOURS = ["#8ec1e3", "#f6bd7c", "#9fd3a5", "#d5b3dd", "#f0a3a3", "#e3d98a"]
 PLAIN, MARKED, INK = "#dbe4ec", "#f6a04d", "#1f4e79"
-CHANGE_PARTS = ("from_traffic", "from_reach", "from_spend")
 FONT_SIZE = 8
 CHARACTER_INCHES = FONT_SIZE * 0.68 / 72
 
@@ -39,7 +38,7 @@ def draw_itemsets(frame: pl.DataFrame, ax: "Axes | None" = None) -> "Axes":
     _name_rows(ax, frame)
     ax.margins(x=0.14)
     split = ", by member from left to right" if "member_utility" in frame.columns else ""
-    _finish(ax, COLUMNS["utility"].heading + split, is_empty=frame.is_empty())
+    _finish(ax, "Utility" + split, is_empty=frame.is_empty())
     return ax
 
 
