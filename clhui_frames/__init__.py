@@ -11,10 +11,12 @@ _MODULE_OF = {
     "Dataset": "api.dataset",
     "InputError": "errors",
     "InputWarning": "errors",
+    "Page": "export.page.document",
     "TooManyResultsError": "errors",
     "association_rules": "api.questions",
     "compare_itemsets": "api.follow_ups",
     "explode_members": "api.results",
+    "explore": "api.follow_ups",
     "find_baskets": "api.follow_ups",
     "find_bundles": "api.questions",
     "find_companions": "api.follow_ups",
@@ -37,10 +39,12 @@ __all__ = [
     "Dataset",
     "InputError",
     "InputWarning",
+    "Page",
     "TooManyResultsError",
     "association_rules",
     "compare_itemsets",
     "explode_members",
+    "explore",
     "find_baskets",
     "find_bundles",
     "find_companions",
@@ -62,7 +66,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from .api.dataset import Dataset
-    from .api.follow_ups import compare_itemsets, find_baskets, find_companions
+    from .api.follow_ups import compare_itemsets, explore, find_baskets, find_companions
     from .api.plots import plot_changes, plot_itemsets, plot_taxonomy, plot_thresholds
     from .api.questions import (
         association_rules,
@@ -75,6 +79,7 @@ if TYPE_CHECKING:
     from .api.tables import from_wide, taxonomy_from_columns
     from .errors import InputError, InputWarning, TooManyResultsError
     from .export.formats import read_results
+    from .export.page.document import Page
     from .readers.baskets import read_baskets
     from .readers.spmf import read_spmf
     from .readers.tables import read_table

@@ -33,7 +33,8 @@ def test_a_wheel_compiles_once_and_again_when_its_cache_is_damaged_or_stale(tmp_
     assert "is compiling" not in second.stderr
     assert first.stdout == second.stdout != ""
     package = tmp_path / "clhui_frames"
-    assert (package / "export" / "report.html").exists()
+    run("-o", "page.html")
+    assert "function startSearch" in (tmp_path / "page.html").read_text("utf-8")
 
     cached = sorted(package.glob("*/__pycache__/*.nb[ic]"))
     for number, path in enumerate(p for p in cached if p.name.startswith("ordering.")):

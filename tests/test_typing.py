@@ -48,6 +48,7 @@ SCRIPT = """
 TAKES = {
     "mine_clhui": [DataOptions, SearchOptions],
     "find_bundles": [DataOptions, SearchOptions],
+    "explore": [DataOptions, SearchOptions],
     "prepare": [DataOptions],
     "measure_itemsets": [DataOptions, RunOptions],
     "association_rules": [DataOptions, RuleOptions],

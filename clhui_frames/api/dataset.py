@@ -21,12 +21,17 @@ from ..analysis.receipts import find_baskets
 from ..analysis.remarks import suggest_customer, warn_of_one_product
 from ..analysis.results import node_frame
 from ..analysis.scope import Scope
+from ..analysis.survey import Survey
 from ..core.itemsets import Itemsets
 from ..core.progress import watching
 from ..core.threads import refuse_fork
 from ..engine.loading import Loaded
 from ..engine.summary import Summary
 from ..errors import counted, warn
+from ..export.about import About, search_settings
+from ..export.page.contents import gather
+from ..export.page.document import Page
+from ..export.page.genres import BUNDLES
 from ..frames.kinds import Kind
 from ..inputs.names import find_nodes
 from ..options import (
@@ -139,13 +144,31 @@ class Dataset(Generic[Result]):
         options = bundle_options({**keywords, "top_k": top_k})
         bundler, groups = Bundler(), self._groups(by)
         frame = self._search(bundler, bundle_threshold(minutil), options, groups)
-        if frame.is_empty():
-            warn(bundler.why_none())
-        else:
-            suggest_customer(self._data.layout)
-        if not options.must_contain:
-            self._warn_of_one_product(frame)
+        self._remark_on_bundles(frame, bundler, options)
         return self._give(frame, groups)
+
+    @spelled_out(**BUNDLE_DEFAULTS)
+    def explore(
+        self,
+        top_k: int | None = None,
+        *,
+        minutil: Minutil | None = None,
+        by: Names | None = None,
+        **keywords: Unpack[FilterKeywords],
+    ) -> Page:
+        """The page about these sales and their bundles: see `explore`."""
+        options = bundle_options({**keywords, "top_k": top_k, "metrics": True})
+        threshold, bundler, groups = bundle_threshold(minutil), Bundler(), self._groups(by)
+        require_tree(self._data.sales.taxonomy, "explore")
+        with self._survey(options) as survey:
+            splits = [self._groups(None), groups] if groups.keys.width else [groups]
+            results = [self._search(bundler, threshold, options, split) for split in splits]
+            first = next((frame for frame in results if frame.height), results[0])
+            self._remark_on_bundles(first, bundler, options)
+            about = About.of(
+                self._data, search_settings(threshold, options, listed(by), self._data)
+            )
+            return Page(gather(BUNDLES, results, about, survey, bundler.why_none()))
 
     @spelled_out()
     def measure_itemsets(
@@ -218,6 +241,16 @@ class Dataset(Generic[Result]):
     def _warn_of_one_product(self, result: pl.DataFrame) -> None:
         warn_of_one_product(result, self._data.sales.taxonomy)
 
+    def _remark_on_bundles(
+        self, found: pl.DataFrame, bundler: Bundler, options: SearchOptions
+    ) -> None:
+        if found.is_empty():
+            warn(bundler.why_none())
+        else:
+            suggest_customer(self._data.layout)
+        if not options.must_contain:
+            self._warn_of_one_product(found)
+
     def _search(
         self,
         find: Callable[[Miner, Scope], Itemsets],
@@ -248,6 +281,11 @@ class Dataset(Generic[Result]):
 
     def _give(self, frame: pl.DataFrame, groups: Groups) -> Result:
         return cast(Result, self._kind.give(frame, groups.keys.columns))
+
+    @contextmanager
+    def _survey(self, options: RunOptions) -> Iterator[Survey]:
+        with self._scope(options) as whole:
+            yield Survey(whole, self._data, self._kind)
 
     @contextmanager
     def _scope(self, options: RunOptions) -> Iterator[Scope]:

@@ -3,12 +3,18 @@
 from typing import Any, Unpack, overload
 
 from ..analysis.given import Given
+from ..export.page.document import Page
 from ..options import (
+    BUNDLE_DEFAULTS,
     CompanionOptions,
     DataOptions,
+    Minutil,
     Names,
     Nodes,
     RunOptions,
+    SearchOptions,
+    bundle_options,
+    bundle_threshold,
     listed,
     split_keywords,
 )
@@ -16,6 +22,7 @@ from .dataset import COMPANION_DEFAULTS, GivenItemsets
 from .keywords import (
     BasketLists,
     DataAndCompanions,
+    DataAndFilters,
     DataAndRun,
     FrameT,
     Taxonomies,
@@ -187,3 +194,39 @@ def find_baskets(
     with opened(df, taxonomy_df, data, options, by) as dataset:
         dataset._groups(by)  # a Dataset must have been prepared with them
         return dataset.find_baskets(itemset, **vars(options))
+
+
+@spelled_out(**BUNDLE_DEFAULTS)
+def explore(
+    df: Sales,
+    taxonomy_df: Taxonomies | None = None,
+    top_k: int | None = None,
+    *,
+    minutil: Minutil | None = None,
+    by: Names | None = None,
+    **keywords: Unpack[DataAndFilters],
+) -> Page:
+    """One page about these sales and their bundles, for someone who does not run Python.
+
+    It opens with the best bundles, and has a table of them all, a map of where the money sits, and
+    a search for any category or common product. It shows in a notebook, and `save` writes it as
+    one file that needs no server. It holds totals only, and no basket or customer.
+
+    Args:
+        df: The sales, as for `mine_clhui`.
+        taxonomy_df: The taxonomy, as for `mine_clhui`.
+        top_k: The most bundles to list. By default it is all of them.
+        minutil: The least that a bundle must be worth, as for `find_bundles`.
+        by: Columns of `df`. Each bundle then shows how it does in each of their groups, and each
+            group has its own bundles too.
+
+    Examples:
+        >>> baskets = [["tea", "jam"], ["milk", "eggs"], ["milk", "rice"], ["eggs", "rice"]] * 50
+        >>> explore(baskets).save("bundles.html")
+    """
+    data, search = split_keywords({**keywords, "top_k": top_k}, DataOptions, SearchOptions)
+    refuse_misplaced_number(taxonomy_df, "top_k")
+    options, by = bundle_options(search), listed(by)
+    bundle_threshold(minutil)
+    with opened(df, taxonomy_df, data, options, by) as dataset:
+        return dataset.explore(minutil=minutil, by=by, **vars(options))

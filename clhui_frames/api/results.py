@@ -1,7 +1,8 @@
 """What users do with a result."""
 
 from collections.abc import Mapping
-from functools import partial
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Any, overload
 
 import polars as pl
@@ -10,8 +11,11 @@ from ..analysis.columns import group_columns
 from ..analysis.results import exploded, read_frame, read_itemsets
 from ..export.about import About
 from ..export.flat import joined
-from ..export.formats import write_frame
-from ..export.report import TOP_ROWS, Report
+from ..export.formats import check_destination, write_frame
+from ..export.page.contents import gather
+from ..export.page.document import Page
+from ..export.page.genres import genre_of
+from ..options import RunOptions
 from ..readers.paths import PathLike
 from .dataset import Dataset
 from .keywords import AnyFrame, FrameT, Untyped
@@ -49,7 +53,7 @@ def write_results(
     dataset: Dataset[Any] | None = None,
     settings: Mapping[str, object] | None = None,
 ) -> None:
-    """Write a result as .csv, .parquet, .xlsx, SPMF's lines (.txt) or a report (.html).
+    """Write a result as .csv, .parquet, .xlsx, SPMF's lines (.txt) or a page (.html).
 
     An earlier file at that path stays intact until the new one is complete.
 
@@ -57,8 +61,9 @@ def write_results(
         result: A frame from any function of this package.
         path: Its extension chooses the format.
         decimal_comma: Write CSV for an Excel that has decimal commas: `84,5` and `;` between cells.
-        dataset: For a report, the `prepare`d data. It adds the summary and the taxonomy's plot.
-        settings: For a report, the settings to list.
+        dataset: The `prepare`d data. A workbook then says what was read, and a page also gets the
+            map, each node's sales and companions, and each row's figures in every group.
+        settings: What was asked, for a workbook or a page to list.
 
     Examples:
         >>> import pandas as pd
@@ -68,22 +73,10 @@ def write_results(
              itemset  utility levels
         0  jam | tea        6  1 | 1
     """
+    frame, path = read_frame(result)[0], Path(path).expanduser()
     about = About.of(dataset._data if dataset else None, settings or {})
-    describe = partial(
-        _report, dataset=dataset, settings={k: v.value for k, v in about.asked.items()}
-    )
-    write_frame(
-        read_frame(result)[0], path, decimal_comma=decimal_comma, about=about, describe=describe
-    )
-
-
-def _report(
-    result: pl.DataFrame, dataset: Dataset[Any] | None, settings: Mapping[str, object]
-) -> Report:
-    frame, _ = read_itemsets(result)
-    top = frame.sort("utility", descending=True, maintain_order=True).head(TOP_ROWS)
-    if dataset is None:
-        return Report(frame, top, None, None, settings)
-    if not group_columns(frame.columns) and "labels" not in top.columns:
-        top, _ = read_itemsets(dataset.measure_itemsets(top))
-    return Report(frame, top, dataset.summary(), read_frame(dataset.nodes())[0], settings)
+    if check_destination(path) != ".html":
+        return write_frame(frame, path, about, decimal_comma=decimal_comma)
+    with dataset._survey(RunOptions()) if dataset else nullcontext() as survey:
+        page = Page(gather(genre_of(frame), [frame], about, survey))
+    return page.save(path, decimal_comma=decimal_comma)

@@ -23,7 +23,7 @@ GROUPS = ("columns", "taxonomy", "search", "filters", "output", "files", "cluste
 
 EXAMPLES = {
     "mine": "clhui mine sales.csv --taxonomy categories.csv --minutil 2% -o result.xlsx",
-    "bundles": "clhui bundles sales.parquet --utility revenue --levels dept,aisle -o report.html",
+    "bundles": "clhui bundles sales.parquet --utility revenue --levels dept,aisle -o bundles.html",
     "companions": "clhui companions sales.csv --taxonomy categories.csv --of Frosting,Pasta",
     "compare": "clhui compare sales.csv --taxonomy categories.csv --by quarter -o changes.xlsx",
     "summary": "clhui summary 'exports/*.csv' --tid store,receipt --item sku --unit-profit price",
@@ -148,7 +148,7 @@ def _add_output_flags(group: Any) -> None:
         metavar="FILE",
         type=Path,
         default=None,
-        help="A .csv, .xlsx, .parquet, .txt (SPMF) or .html (report) file. Without one, a terminal "
+        help="A .csv, .xlsx, .parquet, .txt (SPMF) or .html (page) file. Without one, a terminal "
         "gets the top rows and a pipe gets CSV.",
     )
     for flag, meaning in [

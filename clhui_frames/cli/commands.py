@@ -30,12 +30,13 @@ from .terminal import say, show
 def run(arguments: Namespace) -> None:
     if arguments.command == "summary":
         with scheduler(arguments.scheduler):
-            print(_read(arguments).summary())
-        return
+            return print(_read(arguments).summary())
 
     record = OPTIONS[arguments.command]
     keywords = given(arguments, record)
     is_bundles = arguments.command == "bundles"
+    if is_explored := is_bundles and _wants_page(arguments):
+        keywords.setdefault("top_k", None)
     options: Any = bundle_options(keywords) if is_bundles else options_of(record, keywords)
     threshold = bundle_threshold(arguments.minutil) if is_bundles else None
     if arguments.command == "mine":
@@ -59,9 +60,15 @@ def run(arguments: Namespace) -> None:
         else:
             settings = search_settings(threshold, options, arguments.by, dataset._data)
             say(f"Threshold: {settings['threshold'].value}")
+            if is_explored:
+                return _explore(arguments, dataset, keywords)
             result = _find(arguments, dataset, keywords)
         question = {"question": Fact(PURPOSES[arguments.command])}
-        _deliver(result, arguments, dataset, question | settings)
+        return _deliver(result, arguments, dataset, question | settings)
+
+
+def _wants_page(arguments: Namespace) -> bool:
+    return arguments.output is not None and arguments.output.suffix.lower() == ".html"
 
 
 def _check_output(arguments: Namespace) -> None:
@@ -75,8 +82,8 @@ def _check_output(arguments: Namespace) -> None:
         raise InputError(f"Cannot write {output}: it is one of the input files.")
     if arguments.explode and extension in (".txt", ".html"):
         raise InputError(f"--explode writes a table, which {extension} is not.")
-    if arguments.command in ("companions", "compare") and extension in (".txt", ".html"):
-        raise InputError(f"{arguments.command} writes .csv, .xlsx or .parquet, not {extension}.")
+    if arguments.command in ("companions", "compare") and extension == ".txt":
+        raise InputError(f"{arguments.command} writes .csv, .xlsx, .parquet or .html, not .txt.")
     if arguments.by and extension == ".txt":
         raise InputError("SPMF's lines have no place for --by. Write .csv, .xlsx or .parquet.")
 
@@ -101,9 +108,6 @@ def _find(
     arguments: Namespace, dataset: Dataset[pl.DataFrame], keywords: dict[str, Any]
 ) -> pl.DataFrame:
     started = time.perf_counter()
-    is_report = arguments.output and arguments.output.suffix.lower() == ".html"
-    if is_report and arguments.by:  # a report cannot measure a group's rows afterwards
-        keywords = keywords | {"metrics": True}
     find = dataset.find_bundles if arguments.command == "bundles" else dataset.mine
     result: pl.DataFrame = find(minutil=arguments.minutil, by=arguments.by, **keywords)
     noun = "bundle" if arguments.command == "bundles" else "itemset"
@@ -111,6 +115,15 @@ def _find(
     if arguments.command == "mine" and not keywords.get("must_contain"):
         dataset._warn_of_one_product(result)
     return result
+
+
+def _explore(
+    arguments: Namespace, dataset: Dataset[pl.DataFrame], keywords: dict[str, Any]
+) -> None:
+    page = dataset.explore(minutil=arguments.minutil, by=arguments.by, **keywords)
+    say(f"Found {page._subject}")
+    page.save(arguments.output, decimal_comma=arguments.decimal_comma)
+    say(f"Wrote {arguments.output}")
 
 
 def _deliver(

@@ -69,8 +69,8 @@ def _facts_of(data: Loaded) -> dict[str, Fact]:
         # These files get mailed, and the sender's folders are not the reader's business.
         "file": layout.file and PurePath(layout.file).name,
         **data.summary.described(),
-        "a basket is one": _joined(layout.sales.basket),
-        "a customer is one": layout.sales.customer,
+        "basket column": _joined(layout.sales.basket),
+        "customer column": layout.sales.customer,
         "excluded": _joined(layout.excluded),
     }
     return {name: Fact(str(value)) for name, value in facts.items() if value}

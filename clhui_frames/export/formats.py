@@ -1,9 +1,7 @@
 """Results to and from files, by extension."""
 
 import io
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -16,23 +14,12 @@ from .atomic import check_writable, replacing
 from .csv_results import read_csv, write_csv
 from .spmf_results import read_spmf_results, write_spmf_results
 
-if TYPE_CHECKING:
-    from .report import Report
-
 EXTENSIONS = (".csv", ".parquet", ".xlsx", ".txt", ".html")
 
 
-def write_frame(
-    frame: pl.DataFrame,
-    path: PathLike,
-    *,
-    decimal_comma: bool,
-    about: About,
-    describe: Callable[[pl.DataFrame], "Report"],
-) -> None:
-    """`describe` gathers what a report shows beside the rows."""
-    path = Path(path).expanduser()
-    extension = check_destination(path)
+def write_frame(frame: pl.DataFrame, path: Path, about: About, *, decimal_comma: bool) -> None:
+    """In any format but the page's, which `Page` writes."""
+    extension = path.suffix.lower()
     with replacing(path) as file:
         if extension == ".csv":
             write_csv(frame, file, decimal_comma=decimal_comma, bom=True)
@@ -48,10 +35,6 @@ def write_frame(
                 from .excel_results import write_excel
 
                 write_excel(frame, content, about)
-            case ".html":
-                from .report import render_report
-
-                content.write(render_report(describe(frame)).encode())
         file.write(content.getbuffer())
 
 

@@ -1,7 +1,6 @@
 import csv
 import datetime
 import random
-from html.parser import HTMLParser
 from pathlib import Path
 
 import openpyxl
@@ -172,37 +171,6 @@ def test_a_link_and_a_files_permissions_are_kept(tmp_path):
     assert link.is_symlink()
     assert target.stat().st_mode & 0o777 == 0o600
     assert records(read_results(target)) == records(RESULT)
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.texts = [], []
-        self.feed(path.read_text("utf-8"))
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.append((tag, dict(attrs)))
-
-    def handle_data(self, data):
-        self.texts.append(data)
-
-
-def test_the_report_is_self_contained_and_keeps_text_as_text(tmp_path):
-    labels = ["<b>", "<script>alert(1)</script>", "$x^$ 茶", "{{ 1 }}"]
-    dataset = prepare(pl.DataFrame({"tid": 1, "item": range(4), "qty": 1, "label": labels}))
-    write_results(dataset.mine(3), tmp_path / "r.html", dataset=dataset, settings={"<i>": "<u>"})
-    page = Page(tmp_path / "r.html")
-    assert {*labels, "<i>", "<u>", "4, from qty"} <= set(page.texts)
-    assert not {"b", "i", "u", "script", "link"} & {tag for tag, _ in page.tags}
-    sources = [attrs["src"][:14] for _, attrs in page.tags if "src" in attrs]
-    assert sources == ["data:image/png"] * 3
-
-
-def test_a_report_of_a_bare_or_empty_result(tmp_path):
-    write_results(RESULT, tmp_path / "r.html")
-    assert "a | b" in Page(tmp_path / "r.html").texts
-    write_results(RESULT.clear(), tmp_path / "r.html")
-    assert "No combination passes these settings" in Page(tmp_path / "r.html").texts
 
 
 @pytest.mark.parametrize("group", ["member", "length"])

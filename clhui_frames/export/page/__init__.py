@@ -1,0 +1,1 @@
+"""One HTML file about a result: the answer first, then the means to explore it."""

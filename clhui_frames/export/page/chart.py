@@ -1,0 +1,92 @@
+"""The page's one picture: the best rows as bars, which need no script."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ...analysis.columns import CHANGE_PARTS, COLUMNS
+from ...core.compiling import Array
+from .figures import shown
+from .genres import CHANGES, RULES, Genre
+
+
+class Span(NamedTuple):
+    """Places and widths are percentages of a panel."""
+
+    part: str
+    start: float
+    width: float
+
+
+class Bar(NamedTuple):
+    spans: list[Span]
+    net: float
+    text: str
+
+
+class Panel(NamedTuple):
+    heading: str
+    legend: dict[str, str]
+    zero: float
+    bars: list[Bar]
+    marks_net: bool
+
+
+def panels_of(rows: pl.DataFrame, genre: Genre) -> list[Panel]:
+    if genre is CHANGES:
+        parts = {name: _values(rows[name]) for name in CHANGE_PARTS}
+        legend = {name: COLUMNS[name].heading for name in CHANGE_PARTS}
+        texts = shown(rows["change"])
+        return [_stacked("Change in value", parts, legend, texts)._replace(marks_net=True)]
+    lead = _single(rows[genre.needs[0]], "lead")
+    if genre is RULES:
+        return [_single(rows["confidence"], "beyond"), lead]
+    has_chance = {"baskets", "adjusted_lift"} <= set(rows.columns)
+    return [_against_chance(rows), lead] if has_chance else [lead]
+
+
+def _against_chance(rows: pl.DataFrame) -> Panel:
+    """The lift of a longer row is that of one of its pairs, so only a pair's bar is split."""
+    baskets, lift = _values(rows["baskets"]), _values(rows["adjusted_lift"])
+    lengths = _values(rows["itemset"].list.len()) if "itemset" in rows.columns else 2
+    is_split = (lengths == 2) & (lift > 0)
+    chance = np.where(is_split, baskets / np.maximum(lift, 1), 0)
+    parts = {
+        "chance": chance,
+        "beyond": (baskets - chance) * is_split,
+        "unsplit": baskets * ~is_split,
+    }
+    words = {"chance": "by chance", "beyond": "beyond chance", "unsplit": "in all"}
+    legend = {part: words[part] for part, values in parts.items() if values.any()}
+    counts, lifts = (shown(rows[name]) for name in ("baskets", "adjusted_lift"))
+    texts = [
+        count + f" \N{MIDDLE DOT} {times}\N{MULTIPLICATION SIGN} chance" * bool(times)
+        for count, times in zip(counts, lifts, strict=True)
+    ]
+    return _stacked("Baskets", parts, legend, texts)
+
+
+def _single(figures: pl.Series, part: str) -> Panel:
+    return _stacked(COLUMNS[figures.name].heading, {part: _values(figures)}, {}, shown(figures))
+
+
+def _stacked(
+    heading: str, parts: dict[str, Array], legend: dict[str, str], texts: list[str]
+) -> Panel:
+    """Gains go right of zero and losses left, on one scale for all bars."""
+    values = np.array(list(parts.values()))
+    gains, losses = np.maximum(values, 0).cumsum(axis=0), np.minimum(values, 0).cumsum(axis=0)
+    low, high = losses.min(initial=0), gains.max(initial=0)
+    scale = 100 / ((high - low) or 1)
+    starts = ((np.where(values < 0, losses, gains - values) - low) * scale).round(2)
+    widths, nets = (np.abs(values) * scale).round(2), ((values.sum(axis=0) - low) * scale).round(2)
+    bars = [
+        Bar([span for span in map(Span, parts, start, width) if span.width], net, text)
+        for start, width, net, text in zip(starts.T, widths.T, nets, texts, strict=True)
+    ]
+    return Panel(heading, legend, round(-low * scale, 2), bars, marks_net=False)
+
+
+def _values(figures: pl.Series) -> Array:
+    return np.asarray(np.nan_to_num(figures.cast(pl.Float64).to_numpy(), posinf=0, neginf=0))

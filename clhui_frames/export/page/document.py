@@ -1,0 +1,183 @@
+"""A page's contents become one HTML file."""
+
+import base64
+import hashlib
+import html
+import json
+import re
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from ...analysis.columns import CHANGE_PARTS, COLUMNS, ROW_NUMBER, Column
+from ...engine.summary import Summary
+from ...errors import InputError, counted
+from ...readers.paths import PathLike
+from ...version import __version__
+from ..about import CAVEAT
+from ..atomic import replacing
+from ..display import printable
+from .chart import panels_of
+from .contents import Contents, best_first
+from .directory import COMPANION_FIGURES, Directory
+from .figures import shown
+from .genres import TABLE
+from .tables import (
+    BREAKDOWN_FIGURES,
+    Table,
+    breakdown_for_script,
+    bytes_of_rows,
+    group_names,
+    heading_of,
+)
+
+MAILABLE_BYTES = 4_300_000
+CHART_ROWS = 10
+FIRST_ROWS = 25
+SCRIPTS = ["data", "dom", "table", "rows", "filters", "search", "treemap", "map", "profile", "main"]
+"""Each uses only those before it."""
+_IMPORT_OR_EXPORT = re.compile(r"^import [^;]*;\n|^export ", re.MULTILINE)
+
+
+class Page:
+    """What `explore` returns. It shows in a notebook, and `save` writes it as one file.
+
+    Examples:
+        >>> baskets = [["tea", "jam"], ["milk", "eggs"], ["milk", "rice"], ["eggs", "rice"]] * 50
+        >>> page = explore(baskets)
+        >>> page
+        <Page: 1 bundle>
+        >>> page.save("bundles.html")
+    """
+
+    def __init__(self, contents: Contents) -> None:
+        self._contents = contents
+
+    def __repr__(self) -> str:
+        return f"<Page: {self._subject}>"
+
+    def save(self, path: PathLike, *, decimal_comma: bool = False) -> None:
+        """Write the page. An earlier file at that path stays intact until it is complete.
+
+        Args:
+            path: A name that ends in `.html`.
+            decimal_comma: Have the page save its CSV for an Excel that has decimal commas.
+        """
+        path = Path(path).expanduser()
+        if path.suffix.lower() != ".html":
+            raise InputError(f"Cannot write {path}: a page's name ends in .html.")
+        with replacing(path) as file:
+            file.write(_render(self._contents, decimal_comma).encode())
+
+    @property
+    def _subject(self) -> str:
+        first, *others = (
+            counted(s.total, self._contents.genre.noun) for s in self._contents.sheets
+        )
+        return first + "".join(f", and {rows} in groups" for rows in others)
+
+    def _repr_html_(self) -> str:
+        """A frame of its own keeps its styles, ids and script from the notebook and other pages."""
+        page = html.escape(_render(self._contents, decimal_comma=False))
+        return (
+            f'<iframe title="{self._contents.genre.title}" sandbox="allow-scripts allow-downloads" '
+            f'width="100%" height="720" style="border: 1px solid #d5dce3" srcdoc="{page}"></iframe>'
+        )
+
+
+def _render(contents: Contents, decimal_comma: bool) -> str:
+    import jinja2
+
+    genre, folder = contents.genre, files(__package__)
+    directory = Directory(contents, MAILABLE_BYTES - bytes_of_rows(contents))
+    tables = [Table(sheet, genre, directory) for sheet in contents.sheets]
+    style = (folder / "page.css").read_text("utf-8")
+    # Modules that import each other would each need a file, or an address, of their own.
+    sources = ((folder / "scripts" / f"{name}.js").read_text("utf-8") for name in SCRIPTS)
+    script = _IMPORT_OR_EXPORT.sub("", "".join(sources))
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.globals.update(counted=counted)
+    environment.filters.update(printable=printable)
+    opening = next((table for table in tables if table.sheet.total), tables[0])
+    return environment.get_template("page.html").render(
+        **contents._asdict(),
+        **_answer(opening, contents, directory),
+        total=_total(contents.summary),
+        opening=opening,
+        has_names=directory.listed.height > 0,
+        is_exploded=ROW_NUMBER in opening.columns,
+        first_rows=opening.first(FIRST_ROWS),
+        has_map=directory.is_tree,
+        left_out=directory.left_out(),
+        definitions=_definitions(tables, contents),
+        caveat=CAVEAT,
+        version=__version__,
+        data=_as_json(_script_data(tables, contents, directory, decimal_comma)),
+        style=style,
+        script=script,
+        digest=_digest,
+    )
+
+
+def _answer(table: Table, contents: Contents, directory: Directory) -> dict[str, Any]:
+    genre, baseline = contents.genre, contents.baseline
+    if genre is TABLE or not table.sheet.total:
+        return {"best": []}
+    rows = best_first(table.sheet.rows, genre).head(CHART_ROWS)
+    top = rows.row(0, named=True)
+    return {
+        "best": Table(table.sheet._replace(rows=rows), genre, directory).first(CHART_ROWS),
+        "top": top,
+        "panels": panels_of(rows, genre),
+        "cause": max(CHANGE_PARTS, key=lambda part: abs(top.get(part) or 0)),
+        "baseline_name": None if baseline is None else group_names(baseline)[0],
+    }
+
+
+def _script_data(
+    tables: list[Table], contents: Contents, directory: Directory, decimal_comma: bool
+) -> dict[str, Any]:
+    breakdown = contents.breakdown
+    return {
+        "noun": contents.genre.noun,
+        "pageRows": FIRST_ROWS,
+        "total": _total(contents.summary),
+        "isTree": directory.is_tree,
+        "nodes": directory.for_script(),
+        "companionColumns": [heading_of(name, COLUMNS[name]) for name in COMPANION_FIGURES],
+        "sheets": [table.for_script(breakdown, decimal_comma=decimal_comma) for table in tables],
+        "breakdown": breakdown and breakdown_for_script(breakdown),
+    }
+
+
+def _total(summary: Summary | None) -> dict[str, Any] | None:
+    if summary is None:
+        return None
+    total = summary.total_utility
+    (utility,) = shown(pl.Series("utility", [float(total) if "." in f"{total:f}" else int(total)]))
+    return {"utility": utility, "baskets": summary.baskets}
+
+
+def _definitions(tables: list[Table], contents: Contents) -> dict[str, Column]:
+    """Of each figure that can come into view, by the name that it has in the CSV."""
+    names = [name for table in tables for name, column in table.columns.items() if column]
+    names += BREAKDOWN_FIGURES * bool(contents.breakdown)
+    names += COMPANION_FIGURES * (contents.companions is not None)
+    return {name: COLUMNS[name] for name in names if name in COLUMNS}
+
+
+def _as_json(data: object) -> str:
+    """With no `<` in it, no name can end its element or open a comment."""
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def _digest(source: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

@@ -1,0 +1,94 @@
+// The page's data, turned from columns into objects. Figures arrive as the text that is shown.
+
+export const data = JSON.parse(document.getElementById("data").textContent);
+
+export const numberIn = (text) => Number.parseFloat(text.replaceAll(",", ""));
+
+export const grouped = (count) => count.toLocaleString("en-US");
+
+export const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export function percent(part, whole) {
+  const share = (100 * part) / whole;
+  if (!(whole > 0) || Number.isNaN(share)) return "";
+  return share > 0 && share < 0.05 ? "<0.1%" : `${share.toFixed(1)}%`;
+}
+
+// Case and accents make no difference to a search.
+export const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+export const wordsOf = (text) => folded(text).split(/\s+/).filter(Boolean);
+
+// What stands above level 1.
+export const root = {
+  place: -1,
+  title: "All sales",
+  utility: data.total?.utility ?? "",
+  baskets: data.total?.baskets,
+  children: [],
+};
+
+export const nodes = data.nodes.name.map((name, place) => ({
+  place,
+  name,
+  id: data.nodes.id[place],
+  level: data.nodes.level[place],
+  utility: data.nodes.utility[place],
+  baskets: data.nodes.baskets[place],
+  children: [],
+}));
+
+for (const node of nodes) {
+  node.parent = nodes[data.nodes.parent[node.place]] ?? root;
+  node.parent.children.push(node);
+  node.title = data.nodes.isCode[node.place] ? `${node.name} (${node.parent.name})` : node.name;
+}
+
+// From level 1 down to the node itself.
+export const lineage = (node) => (node === root ? [] : [...lineage(node.parent), node]);
+
+export const pathTo = (node) =>
+  lineage(node.parent)
+    .map((above) => above.title)
+    .join(" › ");
+
+// A taxonomy may start with one node for the whole shop, which is no department.
+const shop = (node) => {
+  const [first, ...others] = node.children;
+  return first?.children.length && !others.length ? shop(first) : node;
+};
+const departmentPlace = lineage(shop(root)).length;
+
+export const departmentOf = (node) => lineage(node)[departmentPlace] ?? node;
+
+// The children that the page has no room for.
+export function unlistedUnder(node) {
+  const [count, utility] = data.nodes.unlisted[node.place] ?? [0, "0"];
+  return { count, utility };
+}
+
+export const isCategory = (node) => node.children.length > 0 || unlistedUnder(node).count > 0;
+
+// A companion is undefined where the page leaves it out.
+export function companionsOf(node) {
+  const rows = data.nodes.companions[node.place].split(";").filter(Boolean);
+  return rows.map((row) => {
+    const [place, ...cells] = row.split(" ");
+    return { companion: nodes[place], cells };
+  });
+}
+
+export const sheets = data.sheets.map((sheet) => ({
+  ...sheet,
+  rows: sheet.csv.map((csv, at) => {
+    const sides = sheet.sides.map((side) => side[at].map((place) => nodes[place]));
+    return {
+      csv,
+      sides,
+      members: sides.flat(),
+      group: sheet.group[at],
+      cells: sheet.cells.map((column) => column[at]),
+      breakdown: data.breakdown?.rows[sheet.breakdown[at]],
+    };
+  }),
+}));

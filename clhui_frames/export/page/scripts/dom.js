@@ -1,0 +1,27 @@
+// Builds elements. Text goes in only as text nodes, so no name is ever read as markup.
+
+import { pathTo, root } from "./data.js";
+
+export function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children.flat().filter(Boolean));
+  return made;
+}
+
+// Isolated, so that a name written from right to left does not reorder its neighbours.
+export const isolated = (text) => element("bdi", {}, text);
+
+export const note = (...children) => element("p", { className: "note" }, ...children);
+
+export const button = (text, onclick) => element("button", { type: "button", onclick }, text);
+
+export const addressOf = (node) => (node === root ? "#map" : `#node-${node.place}`);
+
+export const link = (node) => element("a", { href: addressOf(node) }, isolated(node.title));
+
+export const pathOf = (node) => pathTo(node) && element("small", {}, isolated(pathTo(node)));
+
+export function members(nodes) {
+  const member = (node) => element("span", { className: "member" }, link(node), pathOf(node));
+  return element("span", { className: "members" }, nodes.map(member));
+}

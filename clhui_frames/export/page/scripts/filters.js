@@ -1,0 +1,101 @@
+// The table of all rows, under those filters that its data allows.
+
+import { departmentOf, folded, isCategory, lineage, sheets, wordsOf } from "./data.js";
+import { element } from "./dom.js";
+import { Rows } from "./rows.js";
+
+const distinct = (values) => [...new Set(values)];
+
+// A filter has a `control`, and `chosen()` gives its test and its words unless it is off.
+function textFilter() {
+  const input = element("input", { type: "search", id: "text" });
+  const textOf = (row) => {
+    const names = row.members.flatMap(lineage).flatMap((node) => [node.title, node.id]);
+    row.text ??= folded([row.group, ...(names.length ? names : row.cells)].join(" "));
+    return row.text;
+  };
+  const chosen = () => {
+    const words = wordsOf(input.value);
+    const passes = (row) => words.every((word) => textOf(row).includes(word));
+    return words.length > 0 && { passes, words: `“${input.value.trim()}”` };
+  };
+  return { control: element("label", {}, "Name contains", input), chosen };
+}
+
+function choiceFilter(id, label, choices) {
+  const select = element(
+    "select",
+    { id },
+    choices.map(({ words }) => element("option", {}, words)),
+  );
+  const chosen = () => choices[select.selectedIndex].passes && choices[select.selectedIndex];
+  return { control: element("label", {}, label, select), chosen };
+}
+
+function departmentFilters(members) {
+  const departments = distinct(members.map(departmentOf)).filter(isCategory);
+  if (!departments.length) return [];
+  departments.sort((a, b) => a.title.localeCompare(b.title, undefined, { numeric: true }));
+  const choices = departments.map((department) => ({
+    words: department.title,
+    passes: (row) => row.members.some((node) => departmentOf(node) === department),
+  }));
+  const box = element("input", { type: "checkbox", id: "across" });
+  const passes = ({ members }) =>
+    members.length > 1 && distinct(members.map(departmentOf)).length === members.length;
+  return [
+    choiceFilter("department", "Department", [{ words: "Any" }, ...choices]),
+    {
+      control: element("label", { className: "check" }, box, "Only across departments"),
+      chosen: () => box.checked && { passes, words: "across departments" },
+    },
+  ];
+}
+
+function levelFilter(members) {
+  const levels = distinct(members.map((node) => node.level).filter(Boolean)).sort((a, b) => a - b);
+  const choices = levels.map((level) => ({
+    words: `Level ${level}, like ${members.find((node) => node.level === level).name}`,
+    passes: (row) => row.members.some((node) => node.level === level),
+  }));
+  return levels.length > 1 && choiceFilter("level", "Level", [{ words: "Any" }, ...choices]);
+}
+
+// It also chooses between the answer for all the sales and those of the groups.
+function groupFilter() {
+  const sheet = sheets.at(-1);
+  if (!sheet.groupHeading || !sheet.rows.length) return false;
+  const choices = distinct(sheet.rows.map((row) => row.group)).map((group) => ({
+    words: group,
+    sheet,
+    passes: (row) => row.group === group,
+  }));
+  const hasWhole = sheets.length > 1 && sheets[0].rows.length > 0;
+  const first = hasWhole
+    ? [{ words: "All sales together" }, { words: "Each on its own", sheet, passes: () => true }]
+    : [{ words: "Any" }];
+  return choiceFilter("group", sheet.groupHeading, [...first, ...choices]);
+}
+
+export function startFilters(form, holder) {
+  const members = distinct(sheets.flatMap((sheet) => sheet.rows).flatMap((row) => row.members));
+  const [department, across] = departmentFilters(members);
+  const filters = [textFilter(), department, levelFilter(members), groupFilter(), across];
+  const present = filters.filter(Boolean);
+  const views = new Map(sheets.map((sheet) => [sheet, new Rows(sheet, [])]));
+
+  const update = () => {
+    const chosen = present.map((filter) => filter.chosen()).filter(Boolean);
+    const sheet =
+      chosen.find((choice) => choice.sheet)?.sheet ?? sheets.find(({ rows }) => rows.length);
+    const view = views.get(sheet);
+    view.show(
+      sheet.rows.filter((row) => chosen.every(({ passes }) => passes(row))),
+      chosen.map(({ words }) => words),
+    );
+    if (view.element.parentNode !== holder) holder.replaceChildren(view.element);
+  };
+  form.append(...present.map((filter) => filter.control));
+  form.oninput = update;
+  update();
+}

@@ -1,0 +1,62 @@
+// Starts the parts, and shows the view that the address names, so that Back returns.
+
+import { data, nodes, root } from "./data.js";
+import { startFilters } from "./filters.js";
+import { mapOf } from "./map.js";
+import { profileOf } from "./profile.js";
+import { startSearch } from "./search.js";
+
+const byId = (id) => document.getElementById(id);
+
+// For each address that was left, where the reader stood.
+const standings = new Map();
+let current = location.hash;
+
+function go(address) {
+  noteStanding();
+  standings.delete(address);
+  if (address === location.hash) show();
+  else location.hash = address;
+}
+
+function show() {
+  current = location.hash;
+  const node = nodes[/^#node-(\d+)$/.exec(current)?.[1]];
+  const standing = standings.get(current);
+  const profile = byId("profile");
+  profile.replaceChildren(...(node ? (standing?.profile ?? profileOf(node)) : []));
+  profile.hidden = !node;
+  byId("overview").hidden = Boolean(node);
+
+  // The window scrolls, and not the element into view, which would move a notebook too.
+  const start = node ? profile.querySelector("h1") : (byId(current.slice(1)) ?? byId("answer"));
+  const isAtTop = node || start.id === "answer";
+  const header = document.querySelector("header");
+  scrollTo(0, standing?.scroll ?? (isAtTop ? 0 : start.offsetTop - header.offsetHeight));
+  (standing?.focus ?? start).focus({ preventScroll: true });
+}
+
+// Noted before the address changes, since a browser then scrolls and moves the focus by itself.
+function noteStanding() {
+  if (current !== location.hash) return;
+  const profile = [...byId("profile").children];
+  standings.set(current, { profile, scroll: scrollY, focus: document.activeElement });
+}
+
+addEventListener("hashchange", show);
+addEventListener("scroll", noteStanding, { passive: true });
+
+// In a notebook's frame, a plain link would resolve against the notebook's address.
+addEventListener("click", (event) => {
+  const address = event.target.closest('a[href^="#"]')?.getAttribute("href");
+  if (!address || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  go(address);
+});
+
+history.scrollRestoration = "manual";
+document.body.classList.add("has-script");
+startSearch(byId("search"), go);
+if (byId("filters")) startFilters(byId("filters"), byId("table"));
+if (data.isTree) byId("map").append(mapOf(root));
+if (location.hash) show();

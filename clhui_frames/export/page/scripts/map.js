@@ -1,0 +1,107 @@
+// Where the money sits under one node. What is too small for its label goes in a list.
+
+import { counted, grouped, isCategory, numberIn, percent, unlistedUnder } from "./data.js";
+import { addressOf, element, isolated, link, note } from "./dom.js";
+import { Table } from "./table.js";
+import { squarified } from "./treemap.js";
+
+const MOST_TILES = 30;
+const LONGEST_WORD = 16;
+
+const worthOf = (node) => numberIn(node.utility);
+
+export function mapOf(parent) {
+  const children = parent.children.filter((node) => node.utility);
+  children.sort((a, b) => worthOf(b) - worthOf(a));
+  const gainers = children.filter((node) => worthOf(node) > 0).slice(0, MOST_TILES);
+  const [board, rest] = [element("div", { className: "board" }), element("div")];
+  // It has no height, so drawing the map does not change what is observed.
+  const gauge = element("div");
+
+  // Labels can be measured only once the map is in view and has a width.
+  let drawnWidth = 0;
+  new ResizeObserver(() => {
+    const width = gauge.clientWidth;
+    if (!width || width === drawnWidth) return;
+    drawnWidth = width;
+    const count = drawTiles(board, gainers, parent, width);
+    rest.replaceChildren(...theRest(children.slice(count), parent, count).filter(Boolean));
+  }).observe(gauge);
+  return element("div", { className: "map" }, gauge, board, rest);
+}
+
+// Draws as many as have room for their labels, and says how many those are.
+function drawTiles(board, nodes, parent, width) {
+  const tiles = nodes.map((node) => tileOf(node, parent));
+  board.style.setProperty("--width", width);
+  for (; tiles.length; tiles.pop()) {
+    const height = Math.min(width < 600 ? 520 : 440, 100 + 70 * tiles.length);
+    const boxes = squarified(nodes.slice(0, tiles.length).map(worthOf), width, height);
+    for (const [at, box] of boxes.entries()) {
+      Object.assign(tiles[at].style, {
+        left: `${(100 * box.left) / width}%`,
+        top: `${(100 * box.top) / height}%`,
+        width: `${(100 * box.width) / width}%`,
+        height: `${(100 * box.height) / height}%`,
+      });
+      tiles[at].style.setProperty("--size", worthOf(nodes[at]) / worthOf(nodes[0]));
+    }
+    board.style.aspectRatio = width / height;
+    board.replaceChildren(...tiles);
+    if (tiles.length === 1 || tiles.every(fitsItsLabel)) break;
+  }
+  return tiles.length;
+}
+
+const fitsItsLabel = (tile) =>
+  tile.scrollWidth <= tile.clientWidth && tile.scrollHeight <= tile.clientHeight;
+
+function tileOf(node, parent) {
+  const hasLongWord = node.name.split(" ").some((word) => word.length > LONGEST_WORD);
+  const share = percent(worthOf(node), worthOf(parent));
+  return element(
+    "a",
+    {
+      href: addressOf(node),
+      className: isCategory(node) ? "tile category" : "tile",
+      title: node.title,
+    },
+    element("b", { className: hasLongWord ? "breakable" : "" }, isolated(node.name)),
+    element("span", {}, node.utility),
+    share && element("span", {}, share),
+  );
+}
+
+function theRest(nodes, parent, drawn) {
+  const unlisted = unlistedUnder(parent);
+  const losers = nodes.filter((node) => worthOf(node) < 0).length;
+  const columns = [
+    { heading: "Name", text: (node) => node.title, content: link },
+    { heading: "Value", isNumber: true, text: (node) => node.utility },
+    { heading: "Share", isNumber: true, text: (node) => percent(worthOf(node), worthOf(parent)) },
+    { heading: "Baskets", isNumber: true, text: (node) => grouped(node.baskets) },
+  ];
+  const share = percent(
+    nodes.reduce((total, node) => total + worthOf(node), 0),
+    worthOf(parent),
+  );
+  const summary = [
+    `Not on the map: ${grouped(nodes.length)}${drawn ? " more" : ""}`,
+    share && `with ${share} of the value`,
+    losers && `${grouped(losers)} of them below zero`,
+  ];
+  const largestFirst = nodes.toSorted((a, b) => Math.abs(worthOf(b)) - Math.abs(worthOf(a)));
+  return [
+    nodes.length > 0 &&
+      element(
+        "details",
+        { open: !drawn },
+        element("summary", {}, summary.filter(Boolean).join(", ")),
+        new Table(columns, largestFirst).element,
+      ),
+    unlisted.count > 0 &&
+      note(
+        `The page leaves out ${counted(unlisted.count, "rare one")}, worth ${unlisted.utility}.`,
+      ),
+  ];
+}

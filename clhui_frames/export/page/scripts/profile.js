@@ -1,0 +1,88 @@
+// All that the page knows of one category or product.
+
+import {
+  companionsOf,
+  data,
+  grouped,
+  isCategory,
+  lineage,
+  numberIn,
+  percent,
+  root,
+  sheets,
+} from "./data.js";
+import { element, isolated, link, members, note } from "./dom.js";
+import { mapOf } from "./map.js";
+import { Rows } from "./rows.js";
+import { figureColumns, Table } from "./table.js";
+
+const section = (id, heading, ...children) =>
+  element("section", { id }, element("h2", {}, heading), ...children);
+
+export function profileOf(node) {
+  const heading = element("h1", { tabIndex: -1 }, isolated(node.title));
+  return [
+    element(
+      "section",
+      {},
+      trailTo(node),
+      heading,
+      node.id && note("Id: ", isolated(node.id)),
+      salesOf(node),
+    ),
+    isCategory(node) && section("inside", "Where its money sits", mapOf(node)),
+    data.isTree && node.baskets && section("companions", "What goes with it", companionTable(node)),
+    data.noun !== "row" && section("its-rows", `The ${data.noun}s that it is in`, rowsWith(node)),
+  ].filter(Boolean);
+}
+
+function trailTo(node) {
+  const start = data.isTree ? link(root) : element("a", { href: "#answer" }, "The answer");
+  const steps = [start, ...lineage(node.parent).map(link)].map((step) => element("li", {}, step));
+  return element("nav", { className: "trail", ariaLabel: "Trail" }, element("ol", {}, steps));
+}
+
+function salesOf(node) {
+  if (!node.baskets) return data.total && note("No basket holds it.");
+  const figure = (heading, text, share, whole) =>
+    element(
+      "div",
+      {},
+      element("dt", {}, heading),
+      element(
+        "dd",
+        {},
+        element("b", {}, text),
+        share && element("small", {}, `${share} of ${whole}`),
+      ),
+    );
+  const share = percent(numberIn(node.utility), numberIn(root.utility));
+  return element(
+    "dl",
+    { className: "figures" },
+    figure("Value", node.utility, share, "the total"),
+    figure("Baskets", grouped(node.baskets), percent(node.baskets, root.baskets), "all baskets"),
+  );
+}
+
+function companionTable(node) {
+  const rows = companionsOf(node);
+  if (!rows.length) return note("Nothing is bought with it clearly more often than by chance.");
+  const name = {
+    heading: "Companion",
+    text: ({ companion }) => companion?.title ?? "",
+    content: ({ companion }) => (companion ? members([companion]) : "One that the page leaves out"),
+  };
+  return new Table([name, ...figureColumns(data.companionColumns)], rows).element;
+}
+
+function rowsWith(node) {
+  const isIn = (row) => row.members.some((member) => lineage(member).includes(node));
+  const parts = sheets.flatMap((sheet, at) => {
+    const rows = sheet.rows.filter(isIn);
+    const heading = at > 0 && element("h3", {}, "In each group on its own");
+    return rows.length ? [heading, new Rows(sheet, rows).element] : [];
+  });
+  if (!parts.length) return note("It is in none on this page.");
+  return [isCategory(node) && note("These have it, or something under it."), ...parts];
+}

@@ -1,0 +1,75 @@
+// Some rows of a result, with how they do in each group and a way to save them.
+
+import { counted, data, grouped, sheets } from "./data.js";
+import { button, element, isolated, members, note } from "./dom.js";
+import { figureColumns, Table } from "./table.js";
+
+// Only the last sheet can have groups.
+const bySheet = sheets.at(-1);
+
+const groupNoun = bySheet.groupHeading.length <= 12 ? bySheet.groupHeading : "group";
+
+const groupColumn = {
+  heading: bySheet.groupHeading,
+  text: (row) => row.group,
+  content: (row) => isolated(row.group),
+};
+
+export class Rows {
+  #sheet;
+  #table;
+  #status = element("span", { role: "status" });
+  #save = button("Save as CSV", () => this.#download());
+
+  constructor(sheet, rows) {
+    const sides = sheet.sideHeadings.map((heading, at) => ({
+      heading,
+      text: (row) => row.sides[at].map((node) => node.title).join(" + "),
+      content: (row) => members(row.sides[at]),
+    }));
+    const groups = sheet.groupHeading ? [groupColumn] : [];
+    const details = bySheet.groupHeading && { label: `By ${groupNoun}`, of: inEachGroup };
+    this.#sheet = sheet;
+    this.#table = new Table([...groups, ...sides, ...figureColumns(sheet.columns)], [], details);
+    const bar = element("div", { className: "status" }, this.#status, this.#save);
+    this.element = element("div", {}, bar, this.#table.element);
+    this.show(rows);
+  }
+
+  // `choices` are the filters in words, which a printed page has no controls to show.
+  show(rows, choices = []) {
+    const all = counted(this.#sheet.rows.length, data.noun);
+    const count = rows.length < this.#sheet.rows.length ? `${grouped(rows.length)} of ${all}` : all;
+    this.#status.textContent = [count, ...choices].join(" · ");
+    this.#save.disabled = !rows.length;
+    this.#table.show(rows);
+  }
+
+  // The lines are the library's own, so the file is in its format. The mark is for Excel.
+  #download() {
+    const lines = ["\ufeff", this.#sheet.csvHeader, ...this.#table.rows.map((row) => row.csv)];
+    const href = URL.createObjectURL(new Blob(lines, { type: "text/csv;charset=utf-8" }));
+    element("a", { href, download: `${data.noun}s.csv` }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
+}
+
+function inEachGroup(row) {
+  if (!row.breakdown) return amongTheRows(row);
+  const { groups, columns } = data.breakdown;
+  const lines = row.breakdown.map(([group, ...cells]) => ({ group: groups[group], cells }));
+  const others = groups.length - lines.length;
+  return [
+    new Table([groupColumn, ...figureColumns(columns)], lines).element,
+    others > 0 && note(`No basket holds it in ${counted(others, "more group")}.`),
+  ];
+}
+
+function amongTheRows(row) {
+  const key = ({ sides }) => sides.map((side) => side.map((node) => node.place)).join(";");
+  const same = bySheet.rows.filter((other) => key(other) === key(row));
+  return [
+    same.length > 0 && new Table([groupColumn, ...figureColumns(bySheet.columns)], same).element,
+    note("The page has this one's figures only for the groups in which it is a row."),
+  ];
+}

@@ -1,0 +1,137 @@
+"""A page's rows as text, for its script and for its first view."""
+
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from ...analysis.columns import COLUMNS, Column, own_columns
+from ...analysis.survey import Breakdown
+from ..csv_results import csv_lines
+from ..display import as_text, printable
+from .contents import Contents, Sheet
+from .directory import Directory, Name
+from .figures import shown
+from .genres import TABLE, Genre
+
+MOST_FIGURES = 7
+"""Of more columns than this, only the plain ones are shown."""
+MOST_BREAKDOWN_ROWS = 25_000
+ROW_BYTES = 60
+BREAKDOWN_FIGURES = ["utility", "baskets", "support", "adjusted_lift", "attach_value"]
+
+
+class Row(NamedTuple):
+    group: str
+    sides: list[list[Name]]
+    cells: dict[str, str]
+
+
+class Table:
+    def __init__(self, sheet: Sheet, genre: Genre, directory: Directory) -> None:
+        self.sheet, self._genre, self._directory = sheet, genre, directory
+        self.group_heading = printable(", ".join(sheet.groups))
+        self.side_headings = [COLUMNS[name].heading for name in genre.sides]
+        self.columns = _shown_columns(sheet, genre)
+        self._groups = group_names(sheet.rows.select(sheet.groups)) or [""] * sheet.rows.height
+        self._sides = [self._places(sheet.rows[name]) for name in genre.sides]
+        self._cells = {
+            name: shown(sheet.rows[name], column) if column else as_text(sheet.rows[name], None)
+            for name, column in self.columns.items()
+        }
+
+    @property
+    def headings(self) -> list[dict[str, Any]]:
+        types = self.sheet.rows.schema
+        return [heading_of(name, c, types[name].is_numeric()) for name, c in self.columns.items()]
+
+    def first(self, count: int) -> list[Row]:
+        return [
+            Row(
+                self._groups[row],
+                [list(map(self._directory.name_at, side[row])) for side in self._sides],
+                {name: cells[row] for name, cells in self._cells.items()},
+            )
+            for row in range(min(count, self.sheet.rows.height))
+        ]
+
+    def for_script(self, breakdown: Breakdown | None, *, decimal_comma: bool) -> dict[str, Any]:
+        rows = self.sheet.rows
+        header, lines = csv_lines(rows, decimal_comma=decimal_comma)
+        places = (
+            {tuple(s): at for at, s in enumerate(breakdown.itemsets.to_list())} if breakdown else {}
+        )
+        return {
+            "groupHeading": self.group_heading,
+            "sideHeadings": self.side_headings,
+            "columns": self.headings,
+            "csvHeader": header,
+            "group": self._groups,
+            "sides": self._sides,
+            "cells": list(self._cells.values()),
+            "csv": lines,
+            "breakdown": [places.get(tuple(s)) for s in rows["itemset"].to_list()]
+            if places
+            else [],
+        }
+
+    def _places(self, ids: pl.Series) -> list[list[int]]:
+        lists = (
+            ids
+            if ids.dtype == pl.List
+            else ids.to_frame().select(pl.concat_list(pl.all())).to_series()
+        )
+        places = lists.list.eval(self._directory.places(pl.element()).drop_nulls())
+        return [row or [] for row in places.to_list()]
+
+
+def bytes_of_rows(contents: Contents) -> int:
+    """About what the rows take in the page's data: their CSV, and some figures as text."""
+    lines = [
+        line for sheet in contents.sheets for line in csv_lines(sheet.rows, decimal_comma=False)[1]
+    ]
+    in_groups = (
+        min(contents.breakdown.figures.height, MOST_BREAKDOWN_ROWS) if contents.breakdown else 0
+    )
+    return len("".join(lines).encode()) + ROW_BYTES * (len(lines) + in_groups)
+
+
+def breakdown_for_script(breakdown: Breakdown) -> dict[str, Any]:
+    """For each itemset that fits, whole, a row for each group: its place, and the figures."""
+    figures = breakdown.figures.sort("of", "group")
+    fitting = len(breakdown.itemsets)
+    if figures.height > MOST_BREAKDOWN_ROWS:
+        fitting = figures["of"][MOST_BREAKDOWN_ROWS]
+        figures = figures.filter(pl.col("of") < fitting)
+    rows: list[list[list[object]]] = [[] for _ in range(fitting)]
+    cells = [shown(figures[name]) for name in BREAKDOWN_FIGURES]
+    for of, *row in zip(figures["of"], figures["group"], *cells, strict=True):
+        rows[of].append(row)
+    return {
+        "columns": [heading_of(name, COLUMNS[name]) for name in BREAKDOWN_FIGURES],
+        "groups": group_names(breakdown.keys),
+        "rows": rows,
+    }
+
+
+def heading_of(name: str, column: Column | None, is_number: bool = True) -> dict[str, Any]:
+    heading, meaning = (column.heading, column.meaning) if column else (printable(name), "")
+    return {"heading": heading, "meaning": meaning, "isNumber": is_number}
+
+
+def group_names(keys: pl.DataFrame) -> list[str]:
+    cells = zip(*(as_text(column, None) for column in keys), strict=True)
+    return [", ".join(cell or "(blank)" for cell in row) for row in cells]
+
+
+def _shown_columns(sheet: Sheet, genre: Genre) -> dict[str, Column | None]:
+    """Each with its declaration, unless it is a column of the user's own."""
+    rows = sheet.rows
+    own = own_columns(rows.columns)
+    # A user may have turned our figures into text.
+    figures = {n: c for n, c in own.items() if c.is_number and rows.schema[n].is_numeric()}
+    if genre is TABLE:
+        return {name: figures.get(name) for name in rows.columns}
+    if len(figures) > MOST_FIGURES:
+        figures = {name: c for name, c in figures.items() if c.is_plain or name in genre.needs}
+    added = [name for name in rows.columns if name not in own and name not in sheet.groups]
+    return {**figures, **dict.fromkeys(added)}
