@@ -1,0 +1,99 @@
+"""What the page's file holds, and what is refused. These need no browser."""
+
+import json
+import re
+import subprocess
+import sys
+
+import dask.dataframe as dd
+import polars as pl
+import pytest
+
+from clhui_frames import InputError, explore, mine_clhui, prepare, write_results
+from clhui_frames.analysis import survey
+from clhui_frames.export.page import tables
+from tests.cases import GROCERY, edge_frame, sales_frame, sample
+
+
+@pytest.fixture
+def text_of(tmp_path):
+    def text_of(source, **keywords):
+        path = tmp_path / "page.html"
+        source.save(path) if hasattr(source, "save") else write_results(source, path, **keywords)
+        return path.read_text("utf-8")
+
+    return text_of
+
+
+def data_in(text):
+    return json.loads(re.search(r'application/json">(.*?)</script>', text)[1])
+
+
+def test_it_holds_no_basket_or_customer_unless_the_result_does(text_of):
+    sales, taxonomy = sample()
+    sales = sales.with_columns(
+        tid=pl.format("receipt#{}", "tid"), who=pl.format("person#{}", pl.col("tid") % 900)
+    )
+    shop = prepare(sales, taxonomy, customer="who", by="store")
+    assert not re.search("receipt#|person#", text_of(shop.explore(by="store")))
+    by_person = prepare(sales, taxonomy, by="who")
+    assert "person#" not in text_of(by_person.mine(top_k=5), dataset=by_person)
+    assert "receipt#1389" in text_of(shop.find_baskets(["Cheese", "Wine"]), dataset=shop)
+
+
+def test_every_kind_of_frame_gives_one_page(text_of, kind):
+    sales, taxonomy = sample()
+    assert text_of(explore(kind(sales), taxonomy, by="month")) == text_of(
+        explore(sales, taxonomy, by="month")
+    )
+
+
+def test_dask_gives_it_too(text_of):
+    sales, taxonomy = sample()
+    parts = dd.from_pandas(sales.to_pandas(), 3)
+    ours, expected = (data_in(text_of(explore(s, taxonomy, by="store"))) for s in (parts, sales))
+    for sheet in (*ours["sheets"], *expected["sheets"]):
+        del sheet["csv"]  # with every digit of floats that were summed in another order
+    assert ours == expected
+
+
+def test_measures_are_added_from_the_sales_that_the_rows_came_from_and_no_others(text_of):
+    sales, taxonomy = sample()
+    result = mine_clhui(sales, taxonomy, top_k=3)
+
+    def headings(result, sales):
+        (sheet,) = data_in(text_of(result, dataset=prepare(sales, taxonomy)))["sheets"]
+        return [column["heading"] for column in sheet["columns"]]
+
+    assert headings(result, sales) == ["Value", "Baskets", "Times chance", "Extra value"]
+    assert headings(result, sales.head(5000)) == ["Value"]
+    assert headings(mine_clhui(sales, taxonomy, top_k=3, by="store"), sales) == ["Value"]
+    assert headings(result.with_columns(owner=pl.lit("Dairy team")), sales)[-1] == "owner"
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "value"),
+    [(tables, "MOST_BREAKDOWN_ROWS", 8), (survey, "MOST_MEASURED", 8)],
+)
+def test_a_row_has_its_figures_in_all_groups_or_in_none(text_of, monkeypatch, module, limit, value):
+    monkeypatch.setattr(module, limit, value)
+    breakdown = data_in(text_of(explore(*sample(), by="store")))["breakdown"]
+    assert list(map(len, breakdown["rows"])) == [3, 3]
+
+
+def test_it_needs_no_matplotlib(tmp_path):
+    script = "import sys, clhui_frames.cli as c; sys.modules['matplotlib'] = None; c.main()"
+    arguments = ["bundles", GROCERY / "sales.csv", "-o", tmp_path / "page.html"]
+    subprocess.run([sys.executable, "-c", script, *arguments], check=True, capture_output=True)
+    assert "<rect" in (tmp_path / "page.html").read_text("utf-8")
+
+
+def test_what_is_refused(tmp_path):
+    graph = edge_frame(("tea", "Drinks"), ("tea", "Gifts"), ("jam", "Gifts"))
+    with pytest.raises(InputError, match="explore needs a tree"):
+        explore(sales_frame((1, "tea", 1), (1, "jam", 1)), graph, allow_multiple_parents=True)
+    page = explore(*sample())
+    with pytest.raises(InputError, match="ends in .html"):
+        page.save(tmp_path / "sales.csv")
+    with pytest.raises(InputError, match="Cannot write"):
+        page.save(tmp_path / "absent" / "page.html")
