@@ -4,8 +4,11 @@ python -m benchmarks.bundles [--before CHECKOUT] [SECTION ...]
 """
 
 import argparse
+import re
 import warnings
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 
@@ -20,7 +23,7 @@ from benchmarks.harness import (
     timed,
     with_peak,
 )
-from benchmarks.shapes import resampled_journey
+from benchmarks.shapes import resampled_journey, wider_journey
 
 CUSTOMERS = {"journey": "household_id", "ta_feng": "customer", "online_retail": "CustomerID"}
 DAYS = {"journey": "week", "ta_feng": "date", "online_retail": "InvoiceDate"}
@@ -95,7 +98,31 @@ def companions(_):
     yield compared(label, dataset.find_companions, *bundles, rounds=1)
 
 
-SECTIONS = {"held-out": held_out, "cost": cost, "companions": companions}
+def page(_):
+    yield "work", "time", "against", "time", "ratio", "size", "nodes left out"
+    keywords = load("journey").keywords
+    for times, rounds in [(1, 3), (10, 1)]:
+        sales = wider_journey(times)
+        with TemporaryDirectory() as folder:
+            path = Path(folder) / "page.html"
+            row = compared(
+                f"the page of {sales[0]['product_id'].n_unique():,} products",
+                partial(save_page, sales, keywords, path),
+                "find_bundles",
+                partial(clhui.find_bundles, *sales, **keywords),
+                rounds=rounds,
+            )
+            text = path.read_text("utf-8")
+        left_out = re.search(r"leaves out the (\S+) rarest.*?more than (\S+)", text, re.DOTALL)
+        size = f"{len(text.encode()) / 1e6:.2f} MB"
+        yield *row, size, "{}, in up to {} baskets".format(*left_out.groups())
+
+
+def save_page(sales, keywords, path):
+    clhui.explore(*sales, **keywords).save(path)
+
+
+SECTIONS = {"held-out": held_out, "cost": cost, "companions": companions, "page": page}
 
 
 def main():

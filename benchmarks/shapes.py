@@ -19,6 +19,18 @@ def resampled_journey(lines, seed=0):
     return numbered.explode("product_id", "sales_value")
 
 
+def wider_journey(times):
+    """Its baskets so many times over, with as many variants of each product, drawn at random."""
+    sales, products, _ = load("journey")
+
+    def copies(table, key):
+        return pl.concat(table.with_columns(pl.col(key) * times + copy) for copy in range(times))
+
+    variant = pl.Series(np.random.default_rng(0).integers(times, size=times * len(sales)))
+    sales = copies(sales, "basket_id").with_columns(pl.col("product_id") * times + variant)
+    return sales, copies(products, "product_id")
+
+
 def _sales(lines, basket_size, items):
     """Each item's popularity is one over its rank."""
     rng = np.random.default_rng(0)
