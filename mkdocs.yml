@@ -15,6 +15,7 @@ nav:
   - measures.md
   - bundles.md
   - follow-ups.md
+  - page.md
   - files.md
   - recipes.md
   - dask.md
