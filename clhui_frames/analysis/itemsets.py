@@ -12,6 +12,7 @@ from ..core.compiling import Array
 from ..core.itemsets import NO_ITEMSETS, Itemsets
 from ..core.ordering import in_result_order
 from ..core.pairs import Floors
+from ..core.progress import Watch
 from ..core.specific import most_specific
 from ..core.taxonomy import Taxonomy
 from ..engine.sales import LocalSales, Sales
@@ -222,7 +223,7 @@ def minutil_in_units(threshold: Threshold | None, sales: Sales, scale: Scale) ->
     return max(1, -(-threshold.value * total // 1))
 
 
-def _worth_of_baskets(part: LocalSales, nodes: Array) -> int:
+def _worth_of_baskets(part: LocalSales, _: Watch, nodes: Array) -> int:
     return int(part.ledger.baskets.take(part.ledger.containing(nodes)).units.sum())
 
 

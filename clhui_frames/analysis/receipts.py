@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from ..core.compiling import Array
+from ..core.progress import Watch
 from ..engine.loading import Loaded
 from ..engine.sales import LocalSales
 from .given import Given
@@ -25,7 +26,7 @@ def find_baskets(given: Given, scope: Scope, data: Loaded) -> pl.DataFrame:
     return pl.DataFrame([*(found[key] for key in keys), pl.Series("utility", utility)])
 
 
-def _holding(part: LocalSales, members: Array) -> pl.DataFrame:
+def _holding(part: LocalSales, _: Watch, members: Array) -> pl.DataFrame:
     found = part.take(part.ledger.containing(members))
     offsets, item, units = found.ledger.baskets
     own = units * part.taxonomy.at_or_under(members.tolist())[item]

@@ -1,6 +1,5 @@
 """The sales that one question is about, and the means to answer it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from operator import add
 
@@ -10,7 +9,7 @@ from ..core.compiling import Array
 from ..core.counting import Counts, Listing
 from ..core.itemsets import Itemsets
 from ..core.lists import Lists
-from ..core.progress import Watch, watching
+from ..core.progress import Watch
 from ..core.rolling import Roller
 from ..core.tallies import Customers, by_customer, by_node, by_size
 from ..core.taxonomy import Taxonomy
@@ -41,10 +40,9 @@ class Scope:
         return Itemsets(itemsets, counts.utility, counts.baskets)
 
     def customers(self, itemsets: Lists) -> Customers:
-        """Where the sales name none, each basket is a customer of its own."""
-        if not (self.has_customers and itemsets.size):
-            baskets = self.count(itemsets).baskets
-            return Customers(baskets, baskets, baskets, np.minimum(baskets, 1))
+        """It is for sales that `has_customers`."""
+        if not itemsets.size:
+            return Customers(*np.zeros((len(Customers._fields), 0), np.int64))
         return self.sales.by_customer().fold(
             _customers, Customers.plus, self.watch, itemsets, self.threads
         )
@@ -68,28 +66,27 @@ class Scope:
         return self.sales.fold(_itemsets_by_node, add, self.watch, itemsets, nodes, self.threads)
 
 
-def _customers(part: LocalSales, itemsets: Lists, threads: int) -> Customers:
+def _customers(part: LocalSales, watch: Watch, itemsets: Lists, threads: int) -> Customers:
     numbers = part.customer_numbers
-    return Customers(*_tally(part, itemsets, lambda rows: by_customer(rows, numbers), threads).T)
+    tallies = part.ledger.tally(itemsets, lambda rows: by_customer(rows, numbers), threads, watch)
+    return Customers(*tallies.T)
 
 
-def _nodes_by_size(part: LocalSales, nodes: Array, sizes: Array) -> Array:
+def _nodes_by_size(part: LocalSales, _: Watch, nodes: Array, sizes: Array) -> Array:
     return part.ledger.baskets_by_size(nodes, sizes)
 
 
-def _itemsets_by_size(part: LocalSales, itemsets: Lists, sizes: Array, threads: int) -> Array:
-    return _tally(part, itemsets, lambda rows: by_size(rows, part.ledger.baskets, sizes), threads)
+def _itemsets_by_size(
+    part: LocalSales, watch: Watch, itemsets: Lists, sizes: Array, threads: int
+) -> Array:
+    ledger = part.ledger
+    return ledger.tally(itemsets, lambda rows: by_size(rows, ledger.baskets, sizes), threads, watch)
 
 
-def _itemsets_by_node(part: LocalSales, itemsets: Lists, nodes: Array, threads: int) -> Array:
+def _itemsets_by_node(
+    part: LocalSales, watch: Watch, itemsets: Lists, nodes: Array, threads: int
+) -> Array:
     def table_of(rows: Listing) -> Array:
         return by_node(rows, part.ledger.baskets, Roller.of(nodes, part.taxonomy))
 
-    return _tally(part, itemsets, table_of, threads)
-
-
-def _tally(
-    part: LocalSales, itemsets: Lists, table_of: Callable[[Listing], Array], threads: int
-) -> Array:
-    with watching() as watch:  # the call's own, or on a worker a new one
-        return part.ledger.tally(itemsets, table_of, threads, watch)
+    return part.ledger.tally(itemsets, table_of, threads, watch)

@@ -70,7 +70,7 @@ class Sales(Protocol):
     def fold(
         self, step: Callable[..., Out], merge: Callable[[Out, Out], Out], watch: Watch, *known: Any
     ) -> Out:
-        """Call `step(part, *known)` on each part, a LocalSales, and merge what it gives."""
+        """Call `step(part, watch, *known)` on each part, a LocalSales, and merge what it gives."""
 
 
 class BasketKeys(NamedTuple):
@@ -161,7 +161,7 @@ class LocalSales:
     def fold(
         self, step: Callable[..., Out], merge: Callable[[Out, Out], Out], watch: Watch, *known: Any
     ) -> Out:
-        return step(self, *known)
+        return step(self, watch, *known)
 
     @cached_property
     def _baskets_by_cell(self) -> Lists:

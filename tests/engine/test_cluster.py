@@ -243,6 +243,26 @@ def running_tasks(dask_worker):
     return len(dask_worker.active_keys)
 
 
+def test_stopping_a_call_stops_its_tallies_too(client):
+    def endless(part, watch):
+        for _ in range(2400):
+            watch.check()
+            time.sleep(0.05)
+
+    sales = prepare(stored(pd.DataFrame({"tid": 1, "item": [1, 2], "qty": 1}), []))._data.sales
+    with pytest.raises(TimeoutError):
+        sales.fold(endless, max, progress.Watch(timeout=2))
+    assert_workers_come_to_rest(client)
+
+
+def assert_workers_come_to_rest(client):
+    for _ in range(600):
+        if not any(client.run(running_tasks).values()):
+            return
+        time.sleep(0.1)
+    pytest.fail("A task is still running.")
+
+
 @pytest.mark.parametrize("stop", ["timeout", "ctrl-c"])
 def test_stopping_a_call_stops_its_running_tasks(client, stop, press_ctrl_c, caplog, monkeypatch):
     monkeypatch.setattr(progress, "LOG_SECONDS", 0.5)
@@ -254,10 +274,6 @@ def test_stopping_a_call_stops_its_running_tasks(client, stop, press_ctrl_c, cap
         press_ctrl_c(after=2)
     with pytest.raises(TimeoutError if stop == "timeout" else KeyboardInterrupt):
         dataset.mine(30, timeout=2 if stop == "timeout" else None, **endless)
-    for _ in range(600):
-        if not any(client.run(running_tasks).values()):
-            break
-        time.sleep(0.1)
-    assert not any(client.run(running_tasks).values())
+    assert_workers_come_to_rest(client)
     assert "one worker mines all the sales" in caplog.text
     assert len(dataset.mine(60)) == 2

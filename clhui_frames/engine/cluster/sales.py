@@ -81,7 +81,8 @@ class ClusterSales:
     def fold(
         self, step: Callable[..., Out], merge: Callable[[Out, Out], Out], watch: Watch, *known: Any
     ) -> Out:
-        folded: Out = run(merged(merge, self._each(step, *known)), watch)
+        with stopping_tasks() as is_stopped:
+            folded: Out = run(merged(merge, self._each(_watched, step, is_stopped, *known)), watch)
         return folded
 
     def search(self, query: Query, collector: Collector) -> Effort:
@@ -121,8 +122,7 @@ class ClusterSales:
     def count(self, itemsets: Lists, threads: int, watch: Watch) -> Counts:
         if not itemsets.size:
             return Counts(*np.zeros((3, 0), np.int64))
-        with stopping_tasks() as is_stopped:
-            return self.fold(_count, Counts.plus, watch, itemsets, is_stopped)
+        return self.fold(_count, Counts.plus, watch, itemsets)
 
     def _each(self, step: Callable[..., Any], *known: Any) -> list[Lazy]:
         arguments = list(map(shared, known))
@@ -172,5 +172,11 @@ def _united(first: tuple[Lists, Effort], second: tuple[Lists, Effort]) -> tuple[
     return Lists.concat([first[0], second[0]]).distinct(), first[1].plus(second[1])
 
 
-def _count(sales: LocalSales, itemsets: Lists, is_stopped: Callable[[], bool]) -> Counts:
-    return sales.count(itemsets, 1, Watch(is_stopped=is_stopped))
+def _watched(
+    sales: LocalSales, step: Callable[..., Out], is_stopped: Callable[[], bool], *known: Any
+) -> Out:
+    return step(sales, Watch(is_stopped=is_stopped), *known)
+
+
+def _count(sales: LocalSales, watch: Watch, itemsets: Lists) -> Counts:
+    return sales.count(itemsets, 1, watch)
