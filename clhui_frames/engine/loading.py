@@ -19,7 +19,12 @@ from ..inputs.catalog import Catalog, build_catalog
 from ..inputs.layout import Layout, SalesLayout
 from ..inputs.lines import list_products, read_rows, value_lines
 from ..inputs.runs import Runs, find_runs
-from ..inputs.suspicions import check_lone_items, warn_of_recurring_baskets, warn_of_repeated_totals
+from ..inputs.suspicions import (
+    check_lone_items,
+    refuse_total_rows,
+    warn_of_recurring_baskets,
+    warn_of_repeated_totals,
+)
 from ..options import DataOptions
 from .sales import BasketKeys, LocalSales, Sales
 from .summary import Summary
@@ -114,6 +119,8 @@ def summarize(
     is_sold = totals.baskets > 0
     outside = catalog.listed_nodes + np.flatnonzero(is_sold[catalog.listed_nodes :])
     outside_units = int(totals.utility[outside].sum())
+    items = np.flatnonzero(np.bincount(catalog.node + 1)[1:])
+    refuse_total_rows(taxonomy.ids.gather(items), totals.utility[items], layout.sales.table)
     if len(outside) and layout.taxonomy:
         share = f", with {outside_units / totals.net:.2%} of the utility" if totals.net > 0 else ""
         warn(
@@ -121,14 +128,12 @@ def summarize(
             f"{some(taxonomy.ids.gather(taxonomy.in_order(outside)))}. They stay as level-1 items."
         )
     if totals.basket_count > 1 and len(totals.by_size) == 2:
-        check_lone_items(
-            taxonomy.ids.gather(np.unique(catalog.node[catalog.node >= 0])), layout.sales
-        )
+        check_lone_items(taxonomy.ids.gather(items), layout.sales)
     by_level = np.bincount(taxonomy.level[is_sold]).tolist()
     return Summary(
         baskets=totals.basket_count,
         lines=counts.lines,
-        items=int(np.count_nonzero(np.bincount(catalog.node + 1)[1:])),
+        items=len(items),
         nodes_by_level={level: nodes for level, nodes in enumerate(by_level) if nodes},
         total_utility=scale.to_decimal(totals.net),
         utility_from=layout.source,

@@ -9,6 +9,7 @@ import polars as pl
 
 from ..frames.counts import FLAGS
 
+TOTAL_NAME = r"(?i)^\s*((grand |sub[- ]?)?totals?|all|sum|(zwischen)?summe|gesamt(ergebnis)?):?\s*$"
 _MONEY = re.compile(
     r"price|profit|margin|revenue|amount|sales|total|spend|spent|cost|turnover|income|umsatz|preis"
     r"|betrag|montant|precio|importe|prezzo|earning|takings|proceeds|netto|brutto|[$€£¥]"

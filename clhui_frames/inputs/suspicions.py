@@ -15,7 +15,7 @@ from ..errors import InputError, counted, some, warn
 from ..frames.ids import factorize_rows
 from ..frames.keys import stacked_frames
 from ..frames.tables import SAMPLE_ROWS, Table
-from .clues import are_negative, days_of, is_place_name, may_hold_days, words
+from .clues import TOTAL_NAME, are_negative, days_of, is_place_name, may_hold_days, words
 from .layout import SalesLayout
 
 SPANNING_SHARE = 0.1
@@ -165,4 +165,20 @@ def warn_of_respellings(taxonomy: Taxonomy, suspects: Array, is_category: Array)
             f"The taxonomy spells {counted(len(names), 'name')} in more than one way: "
             f"{some(names.to_list())}. Each spelling is a category of its own. If they are meant "
             "as one, spell them alike."
+        )
+
+
+def refuse_total_rows(items: pl.Series, units: Array, table: str) -> None:
+    """A product may be called Total, but it is not worth just what all the others are together."""
+    if items.dtype != pl.String:
+        return
+    is_total = items.str.contains(TOTAL_NAME).to_numpy()
+    others = int(units[~is_total].sum())
+    # Twice as much, where each receipt has its total and the file has one too.
+    is_sum = np.isclose(units[is_total, None], [others, 2 * others], rtol=1e-4, atol=0).any(axis=1)
+    if others and np.count_nonzero(~is_total) > 1 and is_sum.any():
+        names = items.filter(is_total).filter(is_sum).sort().to_list()
+        raise InputError(
+            f"{table} has rows of totals, which would count as sales of {some(names)}. Drop them, "
+            f"or write exclude={names!r}."
         )

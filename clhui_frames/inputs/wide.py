@@ -11,14 +11,13 @@ import polars as pl
 from ..errors import InputError, some
 from ..frames.tables import Needs, PartitionedTable, Slab, Table
 from ..options import DataOptions, Names, listed
-from .clues import are_flags, is_basket_name, is_id_name, is_unnamed
+from .clues import TOTAL_NAME, are_flags, is_basket_name, is_id_name, is_unnamed
 from .shapes import PART_STRIDE
 
 ID_ROWS = 10
 """From this many rows on, a column of whole numbers that all differ is taken for an id."""
 
 _ROW = "\0row"
-_TOTAL = r"(?i)^\s*((grand )?totals?|all|sum|summe|gesamt(ergebnis)?)\s*$"
 
 
 def basket_columns(table: Table, tid: Names | None) -> list[str]:
@@ -125,12 +124,12 @@ class WideTable(Table):
         """A cross table's margins. A product may be called Total, but it is not half of all."""
         qty, margins = lines["qty"], []
         for place, name in enumerate(self.items):
-            if re.search(_TOTAL, name) and np.isclose(
+            if re.search(TOTAL_NAME, name) and np.isclose(
                 2 * float(qty.filter(lines["item"] == place).sum()), float(qty.sum())
             ):
                 margins.append(f"column {name!r}")
         ends = lines[self.columns[0]].gather([0, -1] if lines.height else []).cast(pl.String)
-        for name in ends.filter(ends.str.contains(_TOTAL)).unique():
+        for name in ends.filter(ends.str.contains(TOTAL_NAME)).unique():
             margins.append(f"row {name!r}")
         if margins:
             raise InputError(

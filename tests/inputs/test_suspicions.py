@@ -1,5 +1,7 @@
 """Ordinary data that would give a wrong number, and good data that must pass without a word."""
 
+import re
+
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -160,3 +162,21 @@ def test_real_data_passes_without_a_word():
     sales, _, keywords = load("online_retail")
     prepare(sales, **keywords)
     prepare(pl.read_parquet(FOLDER / "ta_feng.parquet"), tid=["customer", "date"], utility="sales")
+
+
+@pytest.mark.parametrize(
+    "totals",
+    [
+        [("Total", "Total", 9)],
+        [("1", "Subtotal:", 6), ("2", "Subtotal:", 3)],
+        [("1", "TOTAL", 6), ("2", "TOTAL", 3), ("all", "TOTAL", 9)],
+    ],
+)
+def test_rows_of_totals_are_no_product(kind, totals):
+    lines = SALES.cast({"tid": pl.String})
+    sales, name = pl.concat([lines, sales_frame(*totals)]), totals[0][1]
+    with pytest.raises(InputError, match=re.escape(f"exclude={[name]}")):
+        prepare(kind(sales))
+    assert prepare(kind(sales), exclude=[name]).summary().total_utility == 9
+    toothpaste = pl.concat([lines, sales_frame(("1", name, 4))])
+    assert prepare(kind(toothpaste)).summary().total_utility == 13
