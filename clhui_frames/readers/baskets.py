@@ -1,6 +1,7 @@
 """Files with a basket on each row, and no header."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -19,6 +20,9 @@ from .findings import FileFindings, name_of
 from .paths import Source
 from .pieces import Piece, list_sales_files
 from .text import as_stream
+
+LONE_ROWS = 20
+"""Among fewer baskets, the first may well be unlike the others."""
 
 _NUMBERED = re.compile(r"(?:item|product|article|col(?:umn)?|v|x)?[ _.-]*(\d+)", re.IGNORECASE)
 _HEADING = re.compile(r"tid|(item|product|transaction|basket|order)s?( id)?")
@@ -132,9 +136,10 @@ def _refuse_table(baskets: list[list[str | None]], file: str) -> None:
         is_numbered = False  # the items are numbers
     is_named = any(_HEADING.fullmatch(words(cell)) for cell in first)
     is_widest = len(first) >= max(map(len, rows))
-    if (
-        (is_numbered and is_widest and numbers[0] <= 1) or is_named or is_title
-    ) and later.isdisjoint(first):
+    is_header = is_named or (
+        is_widest and (_stands_alone(rows) or (is_numbered and numbers[0] <= 1))
+    )
+    if (is_header or is_title) and later.isdisjoint(first):
         raise InputError(
             f"{file} seems to start with a title or a header, {some(first)}, and a file of "
             "baskets has none. Remove that row, and any column that holds no items."
@@ -154,6 +159,14 @@ def _refuse_table(baskets: list[list[str | None]], file: str) -> None:
             f"{file} has one cell on each row, such as {joined[0]!r}. Save it with each item in a "
             "cell of its own, and no quotes around the whole row."
         )
+
+
+def _stands_alone(rows: list[list[str]]) -> bool:
+    """Whether the first row has only words of its own, while every other shares an item."""
+    if len(rows) < LONE_ROWS or len(rows[0]) < 2 or any(map(str.isdigit, rows[0])):
+        return False
+    counts = Counter(cell for row in rows for cell in set(row))
+    return all(any(counts[cell] > 1 for cell in row) for row in rows[1:] if len(row) > 1)
 
 
 def _starts_with_ids(rows: list[list[str]]) -> bool:

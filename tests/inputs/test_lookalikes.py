@@ -55,6 +55,11 @@ def test_padding_is_no_item(files, text):
     assert read_baskets("a.csv").rows() == [(1, "tea", 1), (1, "jam", 1), (2, "tea", 1)]
 
 
+def test_a_first_basket_of_rare_items_is_no_header_where_others_are_as_rare(files):
+    files({"a.csv": "figs,kelp\n" + "tea,jam\ntea\n" * 10 + "rye,sage\n"})
+    assert read_baskets("a.csv").head(2)["item"].to_list() == ["figs", "kelp"]
+
+
 def test_commas_in_names_and_counting_numbers_are_items(files):
     files({"a.csv": "milk 1,5%;jam\nmilk 1,5%\n", "b.txt": "1 2 3\n4 5\n"})
     assert read_baskets("a.csv")["item"].to_list() == ["milk 1,5%", "jam", "milk 1,5%"]
@@ -68,6 +73,7 @@ def test_commas_in_names_and_counting_numbers_are_items(files):
         ("2026-01-01,tea,jam\n2026-01-01,tea\n", "a number or a date before"),
         ("".join(f"{100 + n},5,7\n" for n in range(10)), "a number or a date before"),
         ("Transaction,Products\ntea,jam\ntea\n", "a title or a header"),
+        ("Erstes,Zweites\n" + "tea,jam\ntea\n" * 10, "a title or a header"),
         ('"tea,jam"\n"tea"\n', "one cell on each row"),
         ("['tea', 'jam']\n['tea']\n", "as Python prints them"),
     ],
