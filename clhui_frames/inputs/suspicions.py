@@ -177,7 +177,7 @@ def refuse_total_rows(items: pl.Series, units: Array, table: str) -> None:
     # Twice as much, where each receipt has its total and the file has one too.
     is_sum = np.isclose(units[is_total, None], [others, 2 * others], rtol=1e-4, atol=0).any(axis=1)
     if others and np.count_nonzero(~is_total) > 1 and is_sum.any():
-        names = items.filter(is_total).filter(is_sum).sort().to_list()
+        names = items.gather(np.flatnonzero(is_total)[is_sum]).sort().to_list()
         raise InputError(
             f"{table} has rows of totals, which would count as sales of {some(names)}. Drop them, "
             f"or write exclude={names!r}."
