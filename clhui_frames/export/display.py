@@ -45,5 +45,14 @@ def as_text(cells: pl.Series, declared: Column | None) -> list[str]:
     return _each(cells, _LAYOUTS[declared.holds])
 
 
+def group_names(keys: pl.DataFrame) -> list[str]:
+    """A name for each row of keys. A spreadsheet's dates arrive as midnights."""
+    cells = []
+    for column in keys:
+        is_days = column.dtype == pl.Datetime and (column == column.dt.truncate("1d")).all()
+        cells.append(as_text(column.dt.date() if is_days else column, None))
+    return [", ".join(cell or "(blank)" for cell in row) for row in zip(*cells, strict=True)]
+
+
 def _each(values: Iterable[object], layout: str) -> list[str]:
     return ["" if value is None else printable(layout.format(value)) for value in values]

@@ -9,6 +9,7 @@ import polars as pl
 
 from ..analysis.columns import CHANGE_PARTS, COLUMNS, group_columns
 from ..core.taxonomy import SEPARATOR
+from .display import group_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -60,10 +61,10 @@ def draw_changes(frame: pl.DataFrame, ax: "Axes | None" = None) -> "Axes":
 
 
 def _name_rows(ax: "Axes", frame: pl.DataFrame) -> None:
-    groups, names = group_columns(frame.columns), []
-    for row in frame.iter_rows(named=True):
+    keys, names = [group_names(frame.select(key)) for key in group_columns(frame.columns)], []
+    for place, row in enumerate(frame.iter_rows(named=True)):
         name = _caption([str(name) for name in row.get("labels") or row["itemset"]])
-        names.append("".join(f"{_fitted(str(row[key]), 16)}: " for key in groups) + name)
+        names.append("".join(f"{_fitted(key[place], 16)}: " for key in keys) + name)
     ax.set_yticks(range(len(names)), names, fontsize=FONT_SIZE + 1, parse_math=False)
     ax.set_ylim(max(len(names), 1) - 0.4, -0.6)
 

@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import matplotlib.pyplot as plt
 import polars as pl
 import pytest
@@ -63,3 +65,11 @@ def test_a_product_that_has_only_a_code_is_shown_with_its_category():
     ax = plot_itemsets(data.measure_itemsets([[item] for item in items]))
     assert [label.get_text() for label in ax.get_yticklabels()] == shown
     assert data.measure_itemsets([[name] for name in shown])["utility"].to_list() == [5, 4, 3, 2, 1]
+
+
+def test_groups_are_named_as_people_write_them():
+    days = [datetime(2026, 2, 1), None]
+    sales = pl.DataFrame({"day": days * 2, "tid": 1, "item": ["tea"] * 2 + ["jam"] * 2, "qty": 1})
+    ax = plot_itemsets(mine_clhui(sales, top_k=1, by="day"))
+    names = [label.get_text() for label in ax.get_yticklabels()]
+    assert names == ["2026-02-01: jam + tea", "(blank): jam + tea"]
