@@ -128,7 +128,7 @@ class SearchOptions(RunOptions):
         None, "filters", "X", "A floor on lift with basket size held fixed."
     )
     min_interest: float | None = option(
-        None, "filters", "X", "A floor on how far a row beats its generalisations."
+        None, "filters", "X", "A floor on how far a row beats what its categories predict."
     )
     keep: Keep = option(
         "all", "filters", get_args(Keep), "Drop rows that have a more specific one."

@@ -59,9 +59,7 @@ class Given(NamedTuple):
 
     def groups_among(self, columns: Sequence[str]) -> list[str]:
         """The result's group columns: those before `itemset` that the sales have too."""
-        return [
-            c.name for c in self.leading if places_of(c.name, columns) and not _is_row_number(c)
-        ]
+        return [c.name for c in self.leading if places_of(c.name, columns) and not is_row_number(c)]
 
     def resolved(self, scope: Scope) -> tuple[Lists, Scope]:
         """The itemsets as nodes, and the sales under a taxonomy that has them all."""
@@ -129,7 +127,7 @@ def in_own_groups(
     refuse_clash(own, frame.columns)
     kept = [name for name in given.leading.columns if name in own or name not in COLUMNS]
     if foreign := [
-        name for name in kept if name not in own and not _is_row_number(given.leading[name])
+        name for name in kept if name not in own and not is_row_number(given.leading[name])
     ]:
         warn(
             f"The itemsets have {some(foreign)} before 'itemset', and the sales have no such "
@@ -181,7 +179,7 @@ def _refuse_related(members: Lists, taxonomy: Taxonomy) -> None:
         )
 
 
-def _is_row_number(column: pl.Series) -> bool:
-    """As `reset_index()` or a saved index leaves it, in a result and in the sales alike."""
-    is_named = column.name in ("index", "level_0") or is_unnamed(column.name)
+def is_row_number(column: pl.Series) -> bool:
+    """As a ranking, `reset_index()` or a saved index leaves it, in a result or in the sales."""
+    is_named = column.name in ("index", "level_0", "rank") or is_unnamed(column.name)
     return is_named and column.dtype.is_integer() and column.is_unique().all()

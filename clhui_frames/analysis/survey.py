@@ -9,8 +9,8 @@ import polars as pl
 from ..engine.loading import Loaded
 from ..frames.kinds import Kind
 from ..frames.tables import places_of
+from ..inputs.clues import is_customer_name
 from ..options import CompanionOptions
-from .columns import group_columns
 from .companions import find_companions
 from .given import Given, in_every_group, in_own_groups
 from .groups import Groups
@@ -21,6 +21,8 @@ from .scope import Scope
 MOST_GROUPS = 5000
 MOST_MEASURED = 300_000
 """Itemsets times groups."""
+MOST_KEPT = 25_000
+"""The rows of a breakdown."""
 
 
 class Breakdown(NamedTuple):
@@ -49,41 +51,54 @@ class Survey:
             return None
         return find_companions(self.whole, None, CompanionOptions())
 
-    def with_measures(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Add the measures that rows of itemsets lack, unless they come from other sales."""
-        own, groups = group_columns(rows.columns), self._groups_of(rows)
-        if groups is None or "adjusted_lift" in rows.columns:
-            return rows
-        measured = in_own_groups(Given.of(rows), own, self.whole, groups, measure)
-        if not np.allclose(rows["utility"].cast(pl.Float64), measured["utility"], 1e-12, 0):
-            return rows
-        return rows.hstack(measured.drop(rows.columns, strict=False))
-
-    def breakdown(self, itemsets: pl.Series, rows: pl.DataFrame) -> Breakdown | None:
-        """The first of these distinct itemsets, in the groups by which `rows` are split."""
-        groups = self._groups_of(rows)
-        if groups is None or not 0 < groups.keys.height <= MOST_GROUPS or itemsets.is_empty():
+    def measured(self, rows: pl.DataFrame, by: list[str]) -> pl.DataFrame | None:
+        """Rows of itemsets as these sales have them, each in its own group."""
+        if (groups := self._groups(by)) is None:
             return None
+        return in_own_groups(Given.of(rows.select(*by, "itemset")), by, self.whole, groups, measure)
+
+    def breakdown(
+        self, itemsets: pl.Series, named: pl.DataFrame, *, only_named: bool
+    ) -> Breakdown | None:
+        """As many of these distinct itemsets as fit. `named` has the keys of a result's rows.
+
+        Groups that are single people or baskets are never shown unless the result names them.
+        """
+        groups = self._groups(named.columns)
+        if groups is None or not named.width or itemsets.is_empty():
+            return None
+        if only_named or self._are_personal(groups.keys.columns):
+            chosen = np.setdiff1d(groups.with_keys(named.unique()), [-1])
+            groups = Groups(groups.keys[chosen], groups.cells.take(chosen))
+        if not 0 < groups.keys.height <= MOST_GROUPS:
+            return None
+
         itemsets = itemsets.head(MOST_MEASURED // groups.keys.height)
         figures = in_every_group(Given.of(itemsets.to_frame()), self.whole, groups, measure)
         place = pl.int_range(pl.len())
-        figures = figures.drop(groups.keys.columns).with_columns(
-            of=place % len(itemsets), group=place // len(itemsets)
+        figures = (
+            figures.drop(groups.keys.columns)
+            .with_columns(of=place % len(itemsets), group=place // len(itemsets))
+            .filter(pl.col("baskets") > 0)
+            .sort("of", "group")
         )
-        return Breakdown(itemsets, groups.keys, figures.filter(pl.col("baskets") > 0))
+        whole = figures["of"][MOST_KEPT] if figures.height > MOST_KEPT else len(itemsets)
+        return Breakdown(itemsets.head(whole), groups.keys, figures.filter(pl.col("of") < whole))
 
-    def baseline(self, changes: pl.DataFrame) -> pl.DataFrame | None:
-        """The keys of the one group that has no rows in a comparison, if it is just one."""
-        groups = self._groups_of(changes)
-        if groups is None or not groups.keys.width:
+    def baseline(self, compared: pl.DataFrame) -> pl.DataFrame | None:
+        """The keys of the one group that is not among those of a comparison, if it is just one."""
+        groups = self._groups(compared.columns)
+        if groups is None or not compared.width:
             return None
-        compared = groups.with_keys(changes.select(group_columns(changes.columns)).unique())
-        others = np.setdiff1d(np.arange(groups.keys.height), compared)
+        others = np.setdiff1d(np.arange(groups.keys.height), groups.with_keys(compared.unique()))
         return groups.keys[others] if len(others) == 1 else None
 
-    def _groups_of(self, rows: pl.DataFrame) -> Groups | None:
-        """None where the data was prepared without one of their group columns."""
-        own = group_columns(rows.columns)
-        if all(places_of(name, self.data.cells.columns) for name in own):
-            return Groups.of(self.data, own, self.kind)
+    def _groups(self, by: list[str]) -> Groups | None:
+        """None where the data was prepared without one of these columns."""
+        if all(places_of(name, self.data.cells.columns) for name in by):
+            return Groups.of(self.data, by, self.kind)
         return None
+
+    def _are_personal(self, by: list[str]) -> bool:
+        layout = self.data.layout.sales
+        return layout.customer in by or any(map(is_customer_name, by)) or set(layout.tid) <= set(by)

@@ -29,9 +29,8 @@ from ..engine.loading import Loaded
 from ..engine.summary import Summary
 from ..errors import counted, warn
 from ..export.about import About, search_settings
-from ..export.page.contents import gather
+from ..export.page.contents import Contents
 from ..export.page.document import Page
-from ..export.page.genres import BUNDLES
 from ..frames.kinds import Kind
 from ..inputs.names import find_nodes
 from ..options import (
@@ -168,7 +167,7 @@ class Dataset(Generic[Result]):
             about = About.of(
                 self._data, search_settings(threshold, options, listed(by), self._data)
             )
-            return Page(gather(BUNDLES, results, about, survey, bundler.why_none()))
+            return Page(Contents.of_bundles(results, about, survey, bundler.why_none()))
 
     @spelled_out()
     def measure_itemsets(

@@ -12,9 +12,8 @@ from ..analysis.results import exploded, read_frame, read_itemsets
 from ..export.about import About
 from ..export.flat import joined
 from ..export.formats import check_destination, write_frame
-from ..export.page.contents import gather
+from ..export.page.contents import Contents
 from ..export.page.document import Page
-from ..export.page.genres import genre_of
 from ..options import RunOptions
 from ..readers.paths import PathLike
 from .dataset import Dataset
@@ -78,5 +77,5 @@ def write_results(
     if check_destination(path) != ".html":
         return write_frame(frame, path, about, decimal_comma=decimal_comma)
     with dataset._survey(RunOptions()) if dataset else nullcontext() as survey:
-        page = Page(gather(genre_of(frame), [frame], about, survey))
+        page = Page(Contents.of_result(frame, about, survey))
     return page.save(path, decimal_comma=decimal_comma)

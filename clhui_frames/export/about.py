@@ -13,6 +13,7 @@ CAVEAT = (
     "Rows overlap, so their figures must not be added up. Being bought together is an "
     "association, not a cause: only a trial shows what a promotion would add."
 )
+_PLAINER = {"items": "products", "nodes": "hierarchy", "total utility": "total value"}
 
 
 class Fact(NamedTuple):
@@ -68,7 +69,7 @@ def _facts_of(data: Loaded) -> dict[str, Fact]:
     facts = {
         # These files get mailed, and the sender's folders are not the reader's business.
         "file": layout.file and PurePath(layout.file).name,
-        **data.summary.described(),
+        **{_PLAINER.get(name, name): text for name, text in data.summary.described().items()},
         "basket column": _joined(layout.sales.basket),
         "customer column": layout.sales.customer,
         "excluded": _joined(layout.excluded),

@@ -1,17 +1,19 @@
-"""All that a page shows, as frames. Nothing in it is about a single basket or customer."""
+"""All that a page shows, as frames."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
-from ...analysis.columns import group_columns
 from ...analysis.survey import Breakdown, Survey
 from ...engine.summary import Summary
+from ...errors import warn
 from ..about import About
-from .genres import CHANGES, ITEMSETS, TABLE, Genre
+from .genres import BUNDLES, CHANGES, TABLE, Genre, genre_of, groups_in
 
 MOST_ROWS = 5000
+OTHER_SALES = "The rows come from other sales than the totals, the map and the search."
 
 
 class Sheet(NamedTuple):
@@ -33,35 +35,55 @@ class Contents(NamedTuple):
     companions: pl.DataFrame | None = None
     breakdown: Breakdown | None = None
     baseline: pl.DataFrame | None = None
+    has_other_sales: bool = False
+    """Whether the rows come from other sales than the rest does."""
 
+    @property
+    def is_tree(self) -> bool:
+        """Whether each node is known to have one place, which a map and departments need."""
+        return self.companions is not None
 
-def gather(
-    genre: Genre,
-    results: Sequence[pl.DataFrame],
-    about: About,
-    survey: Survey | None,
-    why_none: str = "",
-) -> Contents:
-    sheets = [_excerpt(result, genre) for result in results]
-    if survey is None:
-        return Contents(genre, sheets, about, why_none)
-    breakdown = None
-    if genre is ITEMSETS:
-        sheets = [sheet._replace(rows=survey.with_measures(sheet.rows)) for sheet in sheets]
-    if "itemset" in genre.sides:
-        itemsets = pl.concat([best_first(sheet.rows, genre)["itemset"] for sheet in sheets])
-        breakdown = survey.breakdown(itemsets.unique(maintain_order=True), results[-1])
-    return Contents(
-        genre,
-        sheets,
-        about,
-        why_none,
-        survey.data.summary,
-        survey.nodes(),
-        survey.companions(),
-        breakdown,
-        survey.baseline(results[-1]) if genre is CHANGES else None,
-    )
+    @staticmethod
+    def of_bundles(
+        results: Sequence[pl.DataFrame], about: About, survey: Survey, why_none: str
+    ) -> "Contents":
+        sheets = [_excerpt(result, BUNDLES) for result in results]
+        contents = Contents(BUNDLES, sheets, about, why_none)._surveyed(survey)
+        return contents._broken_down(survey, only_named=False)
+
+    @staticmethod
+    def of_result(result: pl.DataFrame, about: About, survey: Survey | None) -> "Contents":
+        genre = genre_of(result)
+        rows, _, by = sheet = _excerpt(result, genre)
+        contents = Contents(genre, [sheet], about)
+        if survey is None:
+            return contents
+        contents = contents._surveyed(survey)
+        if "itemset" not in genre.sides or (measured := survey.measured(rows, by)) is None:
+            return contents
+        if not np.allclose(rows["utility"].cast(pl.Float64), measured["utility"], 1e-9, 0.005):
+            warn(
+                f"The result's utilities are not those of dataset=, so the page says: {OTHER_SALES}"
+            )
+            return contents._replace(has_other_sales=True)
+        if genre is CHANGES:
+            return contents._replace(baseline=survey.baseline(result.select(by)))
+        if "adjusted_lift" not in rows.columns:
+            sheet = sheet._replace(rows=rows.hstack(measured.drop(rows.columns, strict=False)))
+        # Whoever has cut a result down to one store does not mean to show the others.
+        return contents._replace(sheets=[sheet])._broken_down(survey, only_named=True)
+
+    def _surveyed(self, survey: Survey) -> "Contents":
+        summary, nodes, companions = survey.data.summary, survey.nodes(), survey.companions()
+        return self._replace(summary=summary, nodes=nodes, companions=companions)
+
+    def _broken_down(self, survey: Survey, *, only_named: bool) -> "Contents":
+        itemsets = pl.concat(best_first(rows, self.genre)["itemset"] for rows, *_ in self.sheets)
+        rows, _, by = self.sheets[-1]
+        distinct = itemsets.unique(maintain_order=True)
+        return self._replace(
+            breakdown=survey.breakdown(distinct, rows.select(by), only_named=only_named)
+        )
 
 
 def best_first(rows: pl.DataFrame, genre: Genre) -> pl.DataFrame:
@@ -70,7 +92,7 @@ def best_first(rows: pl.DataFrame, genre: Genre) -> pl.DataFrame:
 
 def _excerpt(result: pl.DataFrame, genre: Genre) -> Sheet:
     """Each group keeps its best rows, so that a large store does not crowd out the others."""
-    groups = [] if genre is TABLE else group_columns(result.columns)
+    groups = [] if genre is TABLE else groups_in(result)
     if result.height <= MOST_ROWS:
         return Sheet(result, result.height, groups)
     rank = genre.importance.rank("ordinal", descending=True)

@@ -14,13 +14,14 @@ import polars as pl
 from ...analysis.columns import CHANGE_PARTS, COLUMNS, ROW_NUMBER, Column
 from ...engine.summary import Summary
 from ...errors import InputError, counted
+from ...options import BUNDLE_DEFAULTS
 from ...readers.paths import PathLike
 from ...version import __version__
 from ..about import CAVEAT
 from ..atomic import replacing
-from ..display import printable
+from ..display import group_names, printable
 from .chart import panels_of
-from .contents import Contents, best_first
+from .contents import OTHER_SALES, Contents, best_first
 from .directory import COMPANION_FIGURES, Directory
 from .figures import shown
 from .genres import TABLE
@@ -28,12 +29,9 @@ from .tables import (
     BREAKDOWN_FIGURES,
     Table,
     breakdown_for_script,
-    bytes_of_rows,
-    group_names,
     heading_of,
 )
 
-MAILABLE_BYTES = 4_300_000
 CHART_ROWS = 10
 FIRST_ROWS = 25
 SCRIPTS = ["data", "dom", "table", "rows", "filters", "search", "treemap", "map", "profile", "main"]
@@ -91,7 +89,7 @@ def _render(contents: Contents, decimal_comma: bool) -> str:
     import jinja2
 
     genre, folder = contents.genre, files(__package__)
-    directory = Directory(contents, MAILABLE_BYTES - bytes_of_rows(contents))
+    directory = Directory(contents)
     tables = [Table(sheet, genre, directory) for sheet in contents.sheets]
     style = (folder / "page.css").read_text("utf-8")
     # Modules that import each other would each need a file, or an address, of their own.
@@ -115,10 +113,11 @@ def _render(contents: Contents, decimal_comma: bool) -> str:
         has_names=directory.listed.height > 0,
         is_exploded=ROW_NUMBER in opening.columns,
         first_rows=opening.first(FIRST_ROWS),
-        has_map=directory.is_tree,
+        has_map=contents.is_tree,
         left_out=directory.left_out(),
         definitions=_definitions(tables, contents),
         caveat=CAVEAT,
+        other_sales=OTHER_SALES,
         version=__version__,
         data=_as_json(_script_data(tables, contents, directory, decimal_comma)),
         style=style,
@@ -136,6 +135,8 @@ def _answer(table: Table, contents: Contents, directory: Directory) -> dict[str,
     return {
         "best": Table(table.sheet._replace(rows=rows), genre, directory).first(CHART_ROWS),
         "top": top,
+        "are_by_chance": "adjusted_lift" not in rows.columns
+        or (rows["adjusted_lift"].fill_null(0) < BUNDLE_DEFAULTS["min_adjusted_lift"]).any(),
         "panels": panels_of(rows, genre),
         "cause": max(CHANGE_PARTS, key=lambda part: abs(top.get(part) or 0)),
         "baseline_name": None if baseline is None else group_names(baseline)[0],
@@ -150,7 +151,7 @@ def _script_data(
         "noun": contents.genre.noun,
         "pageRows": FIRST_ROWS,
         "total": _total(contents.summary),
-        "isTree": directory.is_tree,
+        "isTree": contents.is_tree,
         "nodes": directory.for_script(),
         "companionColumns": [heading_of(name, COLUMNS[name]) for name in COMPANION_FIGURES],
         "sheets": [table.for_script(breakdown, decimal_comma=decimal_comma) for table in tables],
@@ -169,8 +170,8 @@ def _total(summary: Summary | None) -> dict[str, Any] | None:
 def _definitions(tables: list[Table], contents: Contents) -> dict[str, Column]:
     """Of each figure that can come into view, by the name that it has in the CSV."""
     names = [name for table in tables for name, column in table.columns.items() if column]
-    names += BREAKDOWN_FIGURES * bool(contents.breakdown)
-    names += COMPANION_FIGURES * (contents.companions is not None)
+    names += BREAKDOWN_FIGURES if contents.breakdown else []
+    names += COMPANION_FIGURES if contents.is_tree else []
     return {name: COLUMNS[name] for name in names if name in COLUMNS}
 
 

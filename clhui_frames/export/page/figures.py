@@ -17,4 +17,7 @@ def shown(figures: pl.Series, declared: Column | None = None) -> list[str]:
         and (figures.abs() >= LARGE_AMOUNT).any()
     ):
         figures = figures.round(2)
-    return as_text(figures, declared)
+    texts = as_text(figures, declared)
+    if declared.holds == "chance":
+        return ["<0.001" if text == "0.000" else text for text in texts]
+    return texts

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ...analysis.columns import CHANGE_PARTS, COLUMNS, ROW_NUMBER, own_columns
+from ...analysis.columns import CHANGE_PARTS, COLUMNS, ROW_NUMBER, group_columns, own_columns
+from ...analysis.given import is_row_number
 from ...options import BUNDLE_DEFAULTS
 
 
@@ -25,11 +26,13 @@ class Genre(NamedTuple):
         return (lead.abs() if self is CHANGES else lead).fill_null(float("-inf"))
 
     def fits(self, frame: pl.DataFrame) -> bool:
+        """Only a rule that no basket meets may lack a figure."""
         own, types = own_columns(frame.columns), frame.schema
         return (
             {*self.sides, *self.needs} <= set(own)
-            and all(types[name].is_numeric() for name in self.needs)
             and all((types[name] == pl.List) == bool(COLUMNS[name].each) for name in self.sides)
+            and all(types[name].is_numeric() for name in self.needs)
+            and (self is RULES or not any(frame[name].has_nulls() for name in self.needs))
         )
 
 
@@ -64,13 +67,29 @@ TABLE = Genre("row", "The result", {}, ())
 
 
 def genre_of(frame: pl.DataFrame) -> Genre:
-    """A frame does not say which function made it. Rows that pass as bundles are told as such."""
+    """A frame does not say which function made it, but its columns and its order do."""
     if ROW_NUMBER in frame.columns:
         return TABLE
-    if BUNDLES.fits(frame):
-        lift = frame["adjusted_lift"].fill_null(0) >= BUNDLE_DEFAULTS["min_adjusted_lift"]
-        if (lift & (frame["baskets"] >= BUNDLE_DEFAULTS["min_baskets"])).all():
-            return BUNDLES
+    if BUNDLES.fits(frame) and _are_bundles(frame):
+        return BUNDLES
     return next(
         genre for genre in (CHANGES, ITEMSETS, COMPANIONS, RULES, TABLE) if genre.fits(frame)
     )
+
+
+def groups_in(frame: pl.DataFrame) -> list[str]:
+    return [name for name in group_columns(frame.columns) if not is_row_number(frame[name])]
+
+
+def _are_bundles(frame: pl.DataFrame) -> bool:
+    """Mining gives its rows by utility. A few bundles may be in that order too, by chance."""
+    groups = groups_in(frame)
+
+    def is_ordered_by(name: str) -> bool:
+        rises = pl.col(name).diff().over(groups) if groups else pl.col(name).diff()
+        return not frame.select((rises > 0).any()).item()
+
+    lifts = frame["adjusted_lift"]
+    if not is_ordered_by("utility"):
+        return (lifts > 1).all()
+    return is_ordered_by("attach_value") and (lifts >= BUNDLE_DEFAULTS["min_adjusted_lift"]).all()

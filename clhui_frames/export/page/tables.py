@@ -7,16 +7,14 @@ import polars as pl
 from ...analysis.columns import COLUMNS, Column, own_columns
 from ...analysis.survey import Breakdown
 from ..csv_results import csv_lines
-from ..display import as_text, printable
-from .contents import Contents, Sheet
+from ..display import as_text, group_names, printable
+from .contents import Sheet
 from .directory import Directory, Name
 from .figures import shown
 from .genres import TABLE, Genre
 
 MOST_FIGURES = 7
 """Of more columns than this, only the plain ones are shown."""
-MOST_BREAKDOWN_ROWS = 25_000
-ROW_BYTES = 60
 BREAKDOWN_FIGURES = ["utility", "baskets", "support", "adjusted_lift", "attach_value"]
 
 
@@ -57,9 +55,10 @@ class Table:
     def for_script(self, breakdown: Breakdown | None, *, decimal_comma: bool) -> dict[str, Any]:
         rows = self.sheet.rows
         header, lines = csv_lines(rows, decimal_comma=decimal_comma)
-        places = (
-            {tuple(s): at for at, s in enumerate(breakdown.itemsets.to_list())} if breakdown else {}
-        )
+        broken_down = []
+        if breakdown:
+            places = {tuple(itemset): at for at, itemset in enumerate(breakdown.itemsets.to_list())}
+            broken_down = [places.get(tuple(itemset)) for itemset in rows["itemset"].to_list()]
         return {
             "groupHeading": self.group_heading,
             "sideHeadings": self.side_headings,
@@ -69,40 +68,19 @@ class Table:
             "sides": self._sides,
             "cells": list(self._cells.values()),
             "csv": lines,
-            "breakdown": [places.get(tuple(s)) for s in rows["itemset"].to_list()]
-            if places
-            else [],
+            "breakdown": broken_down,
         }
 
     def _places(self, ids: pl.Series) -> list[list[int]]:
-        lists = (
-            ids
-            if ids.dtype == pl.List
-            else ids.to_frame().select(pl.concat_list(pl.all())).to_series()
-        )
+        lists = pl.select(pl.concat_list(pl.lit(ids))).to_series()
         places = lists.list.eval(self._directory.places(pl.element()).drop_nulls())
         return [row or [] for row in places.to_list()]
 
 
-def bytes_of_rows(contents: Contents) -> int:
-    """About what the rows take in the page's data: their CSV, and some figures as text."""
-    lines = [
-        line for sheet in contents.sheets for line in csv_lines(sheet.rows, decimal_comma=False)[1]
-    ]
-    in_groups = (
-        min(contents.breakdown.figures.height, MOST_BREAKDOWN_ROWS) if contents.breakdown else 0
-    )
-    return len("".join(lines).encode()) + ROW_BYTES * (len(lines) + in_groups)
-
-
 def breakdown_for_script(breakdown: Breakdown) -> dict[str, Any]:
-    """For each itemset that fits, whole, a row for each group: its place, and the figures."""
-    figures = breakdown.figures.sort("of", "group")
-    fitting = len(breakdown.itemsets)
-    if figures.height > MOST_BREAKDOWN_ROWS:
-        fitting = figures["of"][MOST_BREAKDOWN_ROWS]
-        figures = figures.filter(pl.col("of") < fitting)
-    rows: list[list[list[object]]] = [[] for _ in range(fitting)]
+    """For each itemset, a row for each group: its place, and the figures."""
+    figures = breakdown.figures
+    rows: list[list[list[object]]] = [[] for _ in range(len(breakdown.itemsets))]
     cells = [shown(figures[name]) for name in BREAKDOWN_FIGURES]
     for of, *row in zip(figures["of"], figures["group"], *cells, strict=True):
         rows[of].append(row)
@@ -116,11 +94,6 @@ def breakdown_for_script(breakdown: Breakdown) -> dict[str, Any]:
 def heading_of(name: str, column: Column | None, is_number: bool = True) -> dict[str, Any]:
     heading, meaning = (column.heading, column.meaning) if column else (printable(name), "")
     return {"heading": heading, "meaning": meaning, "isNumber": is_number}
-
-
-def group_names(keys: pl.DataFrame) -> list[str]:
-    cells = zip(*(as_text(column, None) for column in keys), strict=True)
-    return [", ".join(cell or "(blank)" for cell in row) for row in cells]
 
 
 def _shown_columns(sheet: Sheet, genre: Genre) -> dict[str, Column | None]:

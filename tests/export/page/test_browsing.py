@@ -1,5 +1,7 @@
 """Each control of the page, in a browser."""
 
+import re
+
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -36,9 +38,9 @@ def figures(result):
 def test_it_opens_with_the_answer_and_ends_with_the_settings(read, shop):
     page, bundles = read(shop.explore()), shop.find_bundles()
     assert page.text(".lede").startswith(
-        "Cheese + Wine is the bundle with most to gain. The two are bought together in 191 "
-        "baskets, 2.21 times as often as by chance. They are worth 4,053.64 there, and the extra "
-        "value that goes with buying them together is about 858. Next come Pasta + Sauces with"
+        "Cheese + Wine is the leading bundle. They are bought together in 191 baskets, 2.21 times "
+        "as often as by chance. They are worth 4,053.64 there, and the extra value that goes with "
+        "buying them together is about 858. Next come Pasta + Sauces, at 387, and Beef"
     )
     text = page.text("main")
     assert (text.count("overlap"), text.count("not a cause")) == (1, 1)
@@ -191,6 +193,17 @@ def test_names_lead_on_and_back_returns_to_where_the_reader_stood(read, shop, mi
     assert 0 < page.locator("#about h2").bounding_box()["y"] < 700
 
 
+def test_after_a_visit_elsewhere_the_filters_and_the_table_agree(read, shop):
+    page = read(shop.explore(by="store"))
+    page.select_option("#group", label="Harbour")
+    page.fill("#text", "wine")
+    page.goto("about:blank")
+    page.go_back()
+    page.settle()
+    state = page.input_value("#group"), page.input_value("#text"), len(page.rows())
+    assert state in [("Harbour", "wine", 1), ("All sales together", "", 3)]
+
+
 def test_the_map_goes_down_and_its_trail_back_up(read, shop):
     page, nodes = read(shop.explore()), shop.nodes().sort("utility", descending=True)
 
@@ -219,8 +232,10 @@ def test_a_comparison_gets_its_plot(read, shop):
     changes = shop.compare_itemsets(shop.mine(top_k=9), by="store", baseline="Hillside")
     page = read(changes, dataset=shop)
     largest = changes.sort(pl.col("change").abs(), descending=True).head(10)
+    change, now, then = (f"{largest[c][0]:,.2f}" for c in ("change", "utility", "baseline_utility"))
     assert page.text(".lede").startswith(
-        f"Against Hillside, {joined(largest)[0]} (store: Old Town)"
+        f"{joined(largest)[0]} changed most, by +{change}. It is worth {now} in Old Town, against "
+        f"{then} in Hillside."
     )
     spend = largest["from_spend"][0]
     assert spend > max(abs(largest["from_reach"][0]), abs(largest["from_traffic"][0]))
@@ -289,6 +304,7 @@ def test_a_phone_scrolls_one_way_and_every_label_of_the_map_fits(read):
     assert not page.locator(".tile").evaluate_all(f"all => all.some({spilled})")
     drawn = page.locator(".tile").count()
     assert drawn > 1
+    assert page.text(".map > .note").startswith(f"Only the largest {drawn} of 45 are drawn, with ")
     assert page.text("#map summary").startswith(f"Not on the map: {45 - drawn} more")
     page.set_viewport_size({"width": 1200, "height": 700})
     page.settle()
@@ -338,6 +354,6 @@ def test_the_command_writes_the_same_page(read, clhui, tmp_path, shop):
     assert "file sales.csv baskets 4,000" in written.text("#about")
 
     clhui("compare", *files, "--by", "month", "-o", "r.html")
-    assert read(tmp_path / "r.html").text(".lede").startswith("Against 2026-01")
+    assert re.search(r"in 2026-02, against \S+ in 2026-01", read(tmp_path / "r.html").text(TOP))
     clhui("companions", *files, "--of", "Pasta", "-o", "r.html")
     assert read(tmp_path / "r.html").rows() == [["Pasta", "Sauces", "274", "42.02%", "2.27", "641"]]

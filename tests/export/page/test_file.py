@@ -9,9 +9,8 @@ import dask.dataframe as dd
 import polars as pl
 import pytest
 
-from clhui_frames import InputError, explore, mine_clhui, prepare, write_results
+from clhui_frames import InputError, InputWarning, explore, mine_clhui, prepare, write_results
 from clhui_frames.analysis import survey
-from clhui_frames.export.page import tables
 from tests.cases import GROCERY, edge_frame, sales_frame, sample
 
 
@@ -41,6 +40,41 @@ def test_it_holds_no_basket_or_customer_unless_the_result_does(text_of):
     assert "receipt#1389" in text_of(shop.find_baskets(["Cheese", "Wine"]), dataset=shop)
 
 
+def test_it_names_no_customer_and_no_store_that_the_rows_do_not(text_of):
+    sales, taxonomy = sample()
+    sales = sales.with_columns(who=pl.format("person#{}", pl.col("tid") % 200))
+    shop = prepare(sales, taxonomy, customer="who", by=["who", "store"])
+    assert "person#" not in text_of(shop.explore(by="who"))
+    harbour = shop.mine(top_k=3, by="store").filter(store="Harbour")
+    assert data_in(text_of(harbour, dataset=shop))["breakdown"]["groups"] == ["Harbour"]
+
+
+def test_rows_from_other_sales_are_said_to_be_and_get_no_figures_from_these(text_of):
+    sales, taxonomy = sample()
+    later = prepare(sales.filter(month="2026-02"), taxonomy, by="store")
+    with pytest.warns(InputWarning, match="other sales"):
+        text = text_of(prepare(sales, taxonomy, by="store").find_bundles(by="store"), dataset=later)
+    assert "The rows come from other sales" in text
+    assert data_in(text)["breakdown"] is None
+
+
+def test_a_result_is_told_as_what_it_is(text_of):
+    shop = prepare(*sample(), by="store")
+    bundles, pairs = shop.find_bundles(), {"min_len": 2, "max_len": 2, "metrics": True}
+    weak = bundles.with_columns(pl.col("adjusted_lift") - 1).reverse()
+    nouns = {
+        "bundle": [bundles, weak, shop.find_bundles(by="store"), bundles.head(1)],
+        "combination": [
+            shop.mine("0.3%", min_adjusted_lift=1.5, min_baskets=10, **pairs),
+            shop.mine(top_k=1, **pairs),
+            bundles.with_columns(attach_value=pl.lit(None, pl.Float64)),
+        ],
+        "row": [bundles.with_columns(utility=pl.lit(None, pl.Float64)), bundles.drop("itemset")],
+    }
+    for noun, results in nouns.items():
+        assert [data_in(text_of(result))["noun"] for result in results] == [noun] * len(results)
+
+
 def test_every_kind_of_frame_gives_one_page(text_of, kind):
     sales, taxonomy = sample()
     assert text_of(explore(kind(sales), taxonomy, by="month")) == text_of(
@@ -66,17 +100,18 @@ def test_measures_are_added_from_the_sales_that_the_rows_came_from_and_no_others
         return [column["heading"] for column in sheet["columns"]]
 
     assert headings(result, sales) == ["Value", "Baskets", "Times chance", "Extra value"]
-    assert headings(result, sales.head(5000)) == ["Value"]
+    with pytest.warns(InputWarning, match="other sales"):
+        assert headings(result, sales.head(5000)) == ["Value"]
     assert headings(mine_clhui(sales, taxonomy, top_k=3, by="store"), sales) == ["Value"]
     assert headings(result.with_columns(owner=pl.lit("Dairy team")), sales)[-1] == "owner"
 
 
 @pytest.mark.parametrize(
-    ("module", "limit", "value"),
-    [(tables, "MOST_BREAKDOWN_ROWS", 8), (survey, "MOST_MEASURED", 8)],
+    "limit",
+    ["MOST_KEPT", "MOST_MEASURED"],
 )
-def test_a_row_has_its_figures_in_all_groups_or_in_none(text_of, monkeypatch, module, limit, value):
-    monkeypatch.setattr(module, limit, value)
+def test_a_row_has_its_figures_in_all_groups_or_in_none(text_of, monkeypatch, limit):
+    monkeypatch.setattr(survey, limit, 8)
     breakdown = data_in(text_of(explore(*sample(), by="store")))["breakdown"]
     assert list(map(len, breakdown["rows"])) == [3, 3]
 

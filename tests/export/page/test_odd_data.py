@@ -82,6 +82,25 @@ def test_no_taxonomy(read):
     assert page.rows("#companions") == [["11", "30", "100.00%", f"{lift:.2f}", f"{extra:.2f}"]]
 
 
+def test_a_single_root_is_no_department_and_the_map_starts_under_it(read):
+    sales, taxonomy = sample()
+    tops = taxonomy.filter(~pl.col("parent").is_in(pl.col("child").implode()))["parent"].unique()
+    page = read(explore(sales, pl.concat([taxonomy, edge_frame(*((top, "Shop") for top in tops))])))
+    assert set(page.texts(".tile b")) == set(tops)
+    page.check("#across")
+    assert page.names() == ["Cheese + Wine", "Beef + Burger buns"]
+
+
+def test_columns_that_the_user_added_are_shown_and_searched(read):
+    bundles = prepare(*sample()).find_bundles().to_pandas().reset_index()
+    page = read(bundles.assign(owner=["Deli team", "Pantry team", "Grill team"]))
+    page.fill("#text", "grill")
+    assert [(row[0], *row[-2:]) for row in page.rows()] == [
+        ("Beef + Burger buns", "2", "Grill team")
+    ]
+    assert not page.locator("#group").count()
+
+
 def test_a_code_is_shown_with_its_category_and_a_labelled_product_is_found_by_its_id(read):
     sales = paired([1106523, 2, 3, 4]).with_columns(
         aisle=pl.col("item").replace_strict({1106523: "Milk", 2: "Tea", 3: "Milk", 4: "Tea"}),
@@ -103,7 +122,7 @@ def test_losses(read):
     assert [gain["x"], loss["x"] + loss["width"]] == pytest.approx([zero, zero], abs=1.5)
     assert page.texts(".tile b") == ["cake", "jam", "tea"]
     page.click("#map summary")
-    assert "3 of them below zero" in page.text("#map summary")
+    assert "3 more (3 below zero)" in page.text("#map summary")
     assert [row[:2] for row in page.rows("#map")] == [
         ["bag", "-900"],
         ["milk", "-120"],
@@ -123,8 +142,8 @@ def test_more_baskets_deepen_a_loss(read):
         ).with_columns(utility=pl.Series([-1] * 4 + [3] * 4)),
         by="year",
     )
-    lede = read(shop.compare_itemsets([["bag"]], by="year")).text(".lede")
-    assert "by -2, from -1 to -3" in lede
+    lede = read(shop.compare_itemsets([["bag"]], by="year"), dataset=shop).text(".lede")
+    assert "by -2. It is worth -3 in 2026, against -1 in 2025." in lede
     assert "there are more baskets" in lede
 
 

@@ -2,7 +2,7 @@
 
 export const data = JSON.parse(document.getElementById("data").textContent);
 
-export const numberIn = (text) => Number.parseFloat(text.replaceAll(",", ""));
+export const numberIn = (text) => Number.parseFloat(text.replace(/[,<]/g, ""));
 
 export const grouped = (count) => count.toLocaleString("en-US");
 
@@ -53,11 +53,12 @@ export const pathTo = (node) =>
     .join(" › ");
 
 // A taxonomy may start with one node for the whole shop, which is no department.
-const shop = (node) => {
+const shopUnder = (node) => {
   const [first, ...others] = node.children;
-  return first?.children.length && !others.length ? shop(first) : node;
+  return first?.children.length && !others.length ? shopUnder(first) : node;
 };
-const departmentPlace = lineage(shop(root)).length;
+export const wholeShop = shopUnder(root);
+const departmentPlace = lineage(wholeShop).length;
 
 export const departmentOf = (node) => lineage(node)[departmentPlace] ?? node;
 

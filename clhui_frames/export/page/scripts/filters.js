@@ -11,7 +11,8 @@ function textFilter() {
   const input = element("input", { type: "search", id: "text" });
   const textOf = (row) => {
     const names = row.members.flatMap(lineage).flatMap((node) => [node.title, node.id]);
-    row.text ??= folded([row.group, ...(names.length ? names : row.cells)].join(" "));
+    const texts = row.cells.filter((_, at) => !names.length || !sheets[0].columns[at]?.isNumber);
+    row.text ??= folded([row.group, ...names, ...texts].join(" "));
     return row.text;
   };
   const chosen = () => {
@@ -96,6 +97,8 @@ export function startFilters(form, holder) {
     if (view.element.parentNode !== holder) holder.replaceChildren(view.element);
   };
   form.append(...present.map((filter) => filter.control));
+  // On Back from another file, a browser would refill the controls and send no event.
+  for (const control of form.querySelectorAll("input, select")) control.autocomplete = "off";
   form.oninput = update;
   update();
 }

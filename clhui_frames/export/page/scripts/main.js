@@ -1,6 +1,6 @@
 // Starts the parts, and shows the view that the address names, so that Back returns.
 
-import { data, nodes, root } from "./data.js";
+import { data, nodes, wholeShop } from "./data.js";
 import { startFilters } from "./filters.js";
 import { mapOf } from "./map.js";
 import { profileOf } from "./profile.js";
@@ -58,5 +58,5 @@ history.scrollRestoration = "manual";
 document.body.classList.add("has-script");
 startSearch(byId("search"), go);
 if (byId("filters")) startFilters(byId("filters"), byId("table"));
-if (data.isTree) byId("map").append(mapOf(root));
+if (data.isTree) byId("map").append(mapOf(wholeShop));
 if (location.hash) show();

@@ -9,12 +9,13 @@ const MOST_TILES = 30;
 const LONGEST_WORD = 16;
 
 const worthOf = (node) => numberIn(node.utility);
+const worthOfAll = (nodes) => nodes.reduce((total, node) => total + worthOf(node), 0);
 
 export function mapOf(parent) {
   const children = parent.children.filter((node) => node.utility);
   children.sort((a, b) => worthOf(b) - worthOf(a));
   const gainers = children.filter((node) => worthOf(node) > 0).slice(0, MOST_TILES);
-  const [board, rest] = [element("div", { className: "board" }), element("div")];
+  const [caption, board, rest] = [note(), element("div", { className: "board" }), element("div")];
   // It has no height, so drawing the map does not change what is observed.
   const gauge = element("div");
 
@@ -25,9 +26,20 @@ export function mapOf(parent) {
     if (!width || width === drawnWidth) return;
     drawnWidth = width;
     const count = drawTiles(board, gainers, parent, width);
+    caption.textContent = captionOf(gainers.slice(0, count), parent);
     rest.replaceChildren(...theRest(children.slice(count), parent, count).filter(Boolean));
   }).observe(gauge);
-  return element("div", { className: "map" }, gauge, board, rest);
+  return element("div", { className: "map" }, gauge, caption, board, rest);
+}
+
+// The boxes always fill the board, however little of the money they hold.
+function captionOf(drawn, parent) {
+  const all = parent.children.length + unlistedUnder(parent).count;
+  if (!drawn.length) return "Nothing here is worth more than zero.";
+  if (drawn.length === all) return "A box is as large as its value. Click one to open it.";
+  const share = percent(worthOfAll(drawn), worthOf(parent));
+  const part = share && `, with ${share} of the value`;
+  return `Only the largest ${drawn.length} of ${grouped(all)} are drawn${part}. Click one to open it.`;
 }
 
 // Draws as many as have room for their labels, and says how many those are.
@@ -81,22 +93,14 @@ function theRest(nodes, parent, drawn) {
     { heading: "Share", isNumber: true, text: (node) => percent(worthOf(node), worthOf(parent)) },
     { heading: "Baskets", isNumber: true, text: (node) => grouped(node.baskets) },
   ];
-  const share = percent(
-    nodes.reduce((total, node) => total + worthOf(node), 0),
-    worthOf(parent),
-  );
-  const summary = [
-    `Not on the map: ${grouped(nodes.length)}${drawn ? " more" : ""}`,
-    share && `with ${share} of the value`,
-    losers && `${grouped(losers)} of them below zero`,
-  ];
+  const summary = `Not on the map: ${grouped(nodes.length)}${drawn ? " more" : ""}`;
   const largestFirst = nodes.toSorted((a, b) => Math.abs(worthOf(b)) - Math.abs(worthOf(a)));
   return [
     nodes.length > 0 &&
       element(
         "details",
         { open: !drawn },
-        element("summary", {}, summary.filter(Boolean).join(", ")),
+        element("summary", {}, summary, losers && ` (${grouped(losers)} below zero)`),
         new Table(columns, largestFirst).element,
       ),
     unlisted.count > 0 &&

@@ -32,7 +32,8 @@ export function profileOf(node) {
     ),
     isCategory(node) && section("inside", "Where its money sits", mapOf(node)),
     data.isTree && node.baskets && section("companions", "What goes with it", companionTable(node)),
-    data.noun !== "row" && section("its-rows", `The ${data.noun}s that it is in`, rowsWith(node)),
+    sheets[0].sideHeadings.length > 0 &&
+      section("its-rows", `The ${data.noun}s that it is in`, rowsWith(node)),
   ].filter(Boolean);
 }
 

@@ -70,6 +70,11 @@ function amongTheRows(row) {
   const same = bySheet.rows.filter((other) => key(other) === key(row));
   return [
     same.length > 0 && new Table([groupColumn, ...figureColumns(bySheet.columns)], same).element,
-    note("The page has this one's figures only for the groups in which it is a row."),
+    note(
+      same.length > 0 && "These are the groups in which it is a row. ",
+      data.breakdown
+        ? "To stay small, the page has figures in every group only for its best rows."
+        : "The page has no figures for other groups.",
+    ),
   ];
 }

@@ -18,7 +18,7 @@ export class Table {
   #sortedBy;
   #isRising = false;
   #body = element("tbody");
-  #more = button("", () => this.#showMore());
+  #more = button(element("span", {}, "Show more"), () => this.#showMore());
 
   // With `details`, each row has a button that shows `details.of(row)` under it.
   constructor(columns, rows, details) {
@@ -78,7 +78,7 @@ export class Table {
   #draw(start) {
     this.#body.append(...this.rows.slice(start, this.#count).map((row) => this.#line(row)));
     this.#more.hidden = this.rows.length <= this.#count;
-    this.#more.textContent = `Show more (${grouped(this.#count)} of ${grouped(this.rows.length)})`;
+    this.#more.dataset.shown = `${grouped(this.#count)} of ${grouped(this.rows.length)} shown`;
   }
 
   #line(row) {
