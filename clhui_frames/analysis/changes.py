@@ -7,13 +7,22 @@ import polars as pl
 
 from ..core.compiling import Array
 from ..core.lists import Lists
-from ..errors import InputError, some
+from ..errors import InputError, some, warn
 from ..frames.series import from_objects
 from .evidence import repeat_factors
 from .given import Given
 from .groups import Groups, refuse_clash
 from .results import of_members
 from .scope import Scope
+
+_PERIOD = (
+    r"(?i)^(\d+\W*)?(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?"
+    r"|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?|spring|summer|autumn|fall|winter"
+    r"|before|during|after|pre|post|previous|prior|last|current|this|old|new|early|late)"
+    r"(\W+(year|quarter|month|week|period))?[\W\d]*$"
+    r"|^[a-z]*\d\d?\W+(\d\d?\W+\d\d|(\d\d?\W+)?\d{4})$"
+)
+"""A period's name that does not start with its year."""
 
 
 class Standing(NamedTuple):
@@ -31,7 +40,12 @@ def compare(given: Given, whole: Scope, groups: Groups, baseline: Any) -> pl.Dat
         raise InputError(
             f"by= must give at least two groups to compare, and gives {groups.keys.height}."
         )
-    base = 0 if baseline is None else _group_named(baseline, groups)
+    base = baseline_of(groups, baseline)
+    if baseline is None and any(map(_may_be_out_of_order, groups.keys)):
+        warn(
+            f"The baseline is {groups.name_of(0)!r}, which is first in the groups' order but may "
+            "not be the earliest. Choose it with baseline=."
+        )
     members, whole = given.resolved(whole)
     members = members.distinct() if given.leading.width else members
 
@@ -81,7 +95,20 @@ def _p_values(now: Standing, then: Standing) -> Array:
     return np.asarray(2 * ndtr(-distance))
 
 
-def _group_named(baseline: Any, groups: Groups) -> int:
+def _may_be_out_of_order(keys: pl.Series) -> bool:
+    """Text is ordered by the alphabet, which is not the order of Jan and Feb, or of W9 and W10."""
+    names = keys.drop_nulls()
+    if keys.dtype != pl.String or names.is_empty() or names[0] != names.min():
+        return False
+    by_number = names.str.replace_all(r"\d+", "000000000${0}").str.replace_all(
+        r"\d*(\d{9})", "${1}"
+    )
+    return names.str.contains(_PERIOD).all() or by_number.arg_min() != 0
+
+
+def baseline_of(groups: Groups, baseline: Any) -> int:
+    if baseline is None:
+        return 0
     values = list(baseline) if isinstance(baseline, list | tuple) else [baseline]
     group = -1
     if len(values) == groups.keys.width:

@@ -8,12 +8,14 @@ from typing import Any
 
 import polars as pl
 
+from ..analysis.changes import baseline_of
 from ..api.dataset import Dataset
 from ..api.results import explode_members, write_results
 from ..core.progress import watching
 from ..errors import InputError, counted
 from ..export.about import Fact, search_settings, settings_of
 from ..export.csv_results import write_csv
+from ..export.display import group_names
 from ..export.formats import check_destination, read_results
 from ..options import (
     bundle_options,
@@ -51,12 +53,14 @@ def run(arguments: Namespace) -> None:
             result = dataset.find_companions(arguments.of, by=arguments.by, **keywords)
             say(f"Found {counted(result.height, 'companion')}")
         elif arguments.command == "compare":
-            settings = settings_of(options, by=arguments.by, baseline=_baseline(arguments))
             itemsets = dataset.find_bundles(**keywords) if itemsets is None else itemsets
             result = dataset.compare_itemsets(
                 itemsets, by=arguments.by, baseline=arguments.baseline, **keywords
             )
-            say(f"Compared {counted(itemsets.height, 'itemset')} with {_baseline(arguments)}")
+            groups = dataset._groups(arguments.by)
+            (baseline,) = group_names(groups.keys[[baseline_of(groups, arguments.baseline)]])
+            settings = settings_of(options, by=arguments.by, baseline=baseline)
+            say(f"Compared {counted(result['itemset'].n_unique(), 'itemset')} with {baseline}")
         else:
             settings = search_settings(threshold, options, arguments.by, dataset._data)
             say(f"Threshold: {settings['threshold'].value}")
@@ -86,11 +90,6 @@ def _check_output(arguments: Namespace) -> None:
         raise InputError(f"{arguments.command} writes .csv, .xlsx, .parquet or .html, not .txt.")
     if arguments.by and extension == ".txt":
         raise InputError("SPMF's lines have no place for --by. Write .csv, .xlsx or .parquet.")
-
-
-def _baseline(arguments: Namespace) -> str:
-    named = arguments.baseline and ", ".join(arguments.baseline)
-    return named or f"the first {' and '.join(arguments.by)}"
 
 
 def _read(arguments: Namespace) -> Dataset[pl.DataFrame]:

@@ -12,6 +12,8 @@ import pyarrow as pa
 from .ids import clean_ids, in_one_type, standard_spelling
 from .series import fixed_offset, from_arrow, from_pandas, is_instance
 
+_MIDNIGHT = " 00:00:00"
+
 
 def clean_keys(column: pl.Series, table: str) -> pl.Series:
     """Like `clean_ids`, but times, fractions and truth values keep their type."""
@@ -60,6 +62,9 @@ def comparable(keys: pl.Series, others: pl.Series) -> list[pl.Series]:
     The others may have been through a file, which turns dates into text and drops time zones.
     """
     others = clean_keys(others, "A result").alias(keys.name)
+    if keys.dtype == others.dtype == pl.String and keys.str.ends_with(_MIDNIGHT).all():
+        # A workbook's dates are read as this text.
+        keys, others = keys.str.strip_suffix(_MIDNIGHT), others.str.strip_suffix(_MIDNIGHT)
     if keys.dtype in (pl.Date, pl.Datetime) and others.dtype == pl.String:
         iso = others.str.replace(r"^(\d{4}-\d\d-\d\d)$", "${1} 00:00:00").str.replace("T", " ")
         times = iso.str.to_datetime("%F %T%.f", strict=False)
@@ -70,6 +75,8 @@ def comparable(keys: pl.Series, others: pl.Series) -> list[pl.Series]:
         return [keys, others.cast(keys.dtype)]
     if keys.dtype.is_temporal() and others.dtype.is_temporal():
         return [keys, others.cast(keys.dtype)]
+    if keys.dtype == pl.Boolean and others.dtype == pl.String:
+        return [keys.cast(pl.String), others.str.to_lowercase()]
     if keys.dtype.is_float() or keys.dtype.is_decimal():
         numbers = others.cast(pl.Float32 if keys.dtype == pl.Float32 else pl.Float64, strict=False)
         if numbers.null_count() == others.null_count():

@@ -1,6 +1,7 @@
 """Companions, comparisons, baskets and longer rules, each held to a naive twin."""
 
 import random
+from datetime import datetime
 from itertools import combinations
 from math import sqrt
 
@@ -16,6 +17,7 @@ from scipy.stats import norm
 from benchmarks.datasets import load
 from clhui_frames import (
     InputError,
+    InputWarning,
     TooManyResultsError,
     association_rules,
     compare_itemsets,
@@ -221,3 +223,49 @@ def test_on_journey():
     dataset = prepare(shuffled, products, **keywords)
     common = np.count_nonzero(dataset.nodes()["baskets"] >= 10)
     assert dataset.find_companions().n_unique("node") <= common / 20
+
+
+def in_periods(*periods):
+    lines = [(period, 1, item, place + 1) for place, period in enumerate(periods) for item in "ab"]
+    return pl.DataFrame(lines, ["period", "tid", "item", "qty"], orient="row")
+
+
+@pytest.mark.parametrize(
+    "periods",
+    [
+        ("Jan", "Feb"),
+        ("W9", "W10"),
+        ("15/12/2025", "01/01/2026"),
+        ("Q4 2025", "Q1 2026"),
+        ("before", "after"),
+        ("Dec-25", "Apr-26"),
+    ],
+)
+def test_a_default_baseline_that_is_first_only_in_the_alphabet_is_named(periods):
+    with pytest.warns(InputWarning, match=f"The baseline is '{periods[1]}'"):
+        compare_itemsets([["a"]], in_periods(*periods), by="period")
+    chosen = compare_itemsets([["a"]], in_periods(*periods), by="period", baseline=periods[0])
+    assert chosen["change"].to_list() == [1]
+
+
+@pytest.mark.parametrize(
+    "periods", [("2025-12", "2026-01"), ("Q1", "Q2"), ("S1", "S10"), ("May Street", "Old Town")]
+)
+def test_other_default_baselines_pass_without_a_word(periods):
+    assert compare_itemsets([["a"]], in_periods(*periods), by="period")["change"].to_list() == [1]
+
+
+@pytest.mark.parametrize(
+    ("name", "periods", "typed", "said"),
+    [
+        ("s.parquet", (False, True), "True", "True"),
+        ("s.xlsx", (datetime(2026, 1, 1), datetime(2026, 2, 1)), "2026-02-01", "2026-02-01"),
+    ],
+)
+def test_the_command_names_its_baseline_and_takes_one_as_typed(clhui, name, periods, typed, said):
+    sales = in_periods(*periods)
+    sales.write_excel(name) if name.endswith("xlsx") else sales.write_parquet(name)
+    write_results(pl.DataFrame({"itemset": [["a"]], "utility": [1]}), "given.csv")
+    compare = ["compare", name, "--by", "period", "--itemsets", "given.csv"]
+    assert f"Compared 1 itemset with {said}" in clhui(*compare, "--baseline", typed).err
+    assert f"with {str(periods[0])[:10]}" in clhui(*compare).err
