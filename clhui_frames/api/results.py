@@ -41,7 +41,12 @@ def explode_members(result: AnyFrame) -> Any:
         1           1    tea        6      1   jam | tea
     """
     frame, kind = read_itemsets(result)
-    return kind.give(exploded(frame, joined(frame["itemset"])), group_columns(frame.columns))
+    return kind.give(exploded(frame, _keys(frame["itemset"])), group_columns(frame.columns))
+
+
+def _keys(itemsets: pl.Series) -> pl.Series:
+    """The members' own order goes by their levels and their ids' type, which can both change."""
+    return joined(itemsets.cast(pl.List(pl.String)).list.sort())
 
 
 def write_results(

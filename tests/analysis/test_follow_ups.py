@@ -24,6 +24,7 @@ from clhui_frames import (
     explode_members,
     find_baskets,
     find_companions,
+    mine_clhui,
     plot_changes,
     prepare,
     read_results,
@@ -31,7 +32,7 @@ from clhui_frames import (
 )
 from clhui_frames.analysis import companions
 from tests.analysis.test_bundles import TAXONOMY, frame_of, random_shop, twin_of, visits
-from tests.cases import GROCERY, Shop, records, sample, tolerates_odd_shops
+from tests.cases import GROCERY, Shop, edge_frame, records, sales_frame, sample, tolerates_odd_shops
 
 GIVEN = [["a0", "b"], ["c11"], ["a", "c2", "d"], ["a00", "a01", "a02", "b00", "b01"]]
 
@@ -269,3 +270,13 @@ def test_the_command_names_its_baseline_and_takes_one_as_typed(clhui, name, peri
     compare = ["compare", name, "--by", "period", "--itemsets", "given.csv"]
     assert f"Compared 1 itemset with {said}" in clhui(*compare, "--baseline", typed).err
     assert f"with {str(periods[0])[:10]}" in clhui(*compare).err
+
+
+def test_a_key_outlasts_a_new_product_and_a_new_taxonomy():
+    def key(lines, taxonomy=None):
+        best = mine_clhui(sales_frame(*lines), taxonomy, top_k=1, min_len=2, must_contain=[9, 10])
+        return explode_members(best)["itemset_key"][0]
+
+    as_text = [(1, "9", 1), (1, "10", 1), (2, "POST", 1)]
+    deeper = edge_frame(("9", "Tea"), ("10", None), ("POST", None))
+    assert key([(1, 9, 1), (1, 10, 1)]) == key(as_text) == key(as_text, deeper) == "10 | 9"
