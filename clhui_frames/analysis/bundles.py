@@ -31,7 +31,7 @@ STEPS = (
     "the {} beyond chance fell short of min_interest",
     "the {} beyond chance came from too few customers",
     "the {} left did no more than their categories do",
-    "of the {} bought together, none grew into a row that meets min_len and the other filters",
+    "of the {} bought together, none grew to meet min_len and must_contain within max_len",
 )
 """Why there is no bundle, by the step that removed the last candidates."""
 

@@ -23,6 +23,7 @@ from ..inputs.names import look_up, suggest
 from ..options import listed
 from .columns import COLUMNS, group_columns
 from .groups import Groups, in_each_group, refuse_clash
+from .results import refuse_joined
 from .scope import Scope
 
 SOURCE_ROW = "\0source"
@@ -54,8 +55,19 @@ class Given(NamedTuple):
         named = ["itemset" if c == table.find("itemset") else c for c in table.columns]
         leading = [c for c in group_columns(named) if c not in ("utility", "levels")]
         frame = table.read([*leading, name])
+        refuse_joined(frame[name])
         kept = pl.DataFrame([frame[column] for column in leading])
         return Given(*_flatten(frame[name]), kept, Kind.of(table, leading))
+
+    @staticmethod
+    def of_one(itemset: Any) -> "Given":
+        is_row = "itemset" in getattr(itemset, "keys", tuple)()
+        if is_row or hasattr(itemset, "columns"):
+            raise InputError(
+                "itemset must be one row's members, and not the row or the frame. Give its cell, "
+                "such as result['itemset'][0]."
+            )
+        return Given.of([itemset])
 
     def groups_among(self, columns: Sequence[str]) -> list[str]:
         """The result's group columns: those before `itemset` that the sales have too."""

@@ -53,12 +53,24 @@ def read_frame(result: Frame) -> tuple[pl.DataFrame, Kind]:
 def read_itemsets(result: Frame) -> tuple[pl.DataFrame, Kind]:
     """Like `read_frame`, for a result that must have its itemsets as lists."""
     frame, kind = read_frame(result)
+    if "itemset" in frame.columns:
+        refuse_joined(frame["itemset"])
     if frame.schema.get("itemset") != pl.List or "utility" not in frame.columns:
         raise InputError(
             "result needs the columns 'itemset', of lists, and 'utility'. "
             f"Its columns are {some(frame.columns, 40)}."
         )
     return frame, kind
+
+
+def refuse_joined(itemsets: pl.Series) -> None:
+    if itemsets.dtype == pl.String and len(
+        joined := itemsets.filter(itemsets.str.contains(r" \| "))
+    ):
+        raise InputError(
+            f"The itemsets are text, such as {joined[0]!r}, as a saved result has them. Read that "
+            "file with read_results, which makes lists of them again."
+        )
 
 
 def exploded(frame: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:

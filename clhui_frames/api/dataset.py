@@ -227,10 +227,15 @@ class Dataset(Generic[Result]):
             return self._give(compare(given, whole, groups, baseline), groups)
 
     @spelled_out()
-    def find_baskets(self, itemset: Nodes, **keywords: Unpack[RunKeywords]) -> Result:
+    def find_baskets(
+        self, itemset: Nodes, *, by: Names | None = None, **keywords: Unpack[RunKeywords]
+    ) -> Result:
         """The baskets behind one row: see `find_baskets`."""
+        self._groups(
+            by
+        )  # it shows all the columns that it was prepared with, which must have these
         with self._scope(options_of(RunOptions, keywords)) as whole:
-            frame = find_baskets(Given.of([itemset]), whole, self._data)
+            frame = find_baskets(Given.of_one(itemset), whole, self._data)
         return cast(Result, self._kind.give(frame, self._data.layout.sales.basket))
 
     def _for_many_questions(self) -> Self:

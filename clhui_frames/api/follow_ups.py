@@ -192,8 +192,7 @@ def find_baskets(
     data, run = split_keywords(keywords, DataOptions, RunOptions)
     options, by = RunOptions(**run), listed(by)
     with opened(df, taxonomy_df, data, options, by) as dataset:
-        dataset._groups(by)  # a Dataset must have been prepared with them
-        return dataset.find_baskets(itemset, **vars(options))
+        return dataset.find_baskets(itemset, by=by, **vars(options))
 
 
 @spelled_out(**BUNDLE_DEFAULTS)

@@ -280,3 +280,16 @@ def test_a_key_outlasts_a_new_product_and_a_new_taxonomy():
     as_text = [(1, "9", 1), (1, "10", 1), (2, "POST", 1)]
     deeper = edge_frame(("9", "Tea"), ("10", None), ("POST", None))
     assert key([(1, 9, 1), (1, 10, 1)]) == key(as_text) == key(as_text, deeper) == "10 | 9"
+
+
+def test_a_result_in_the_wrong_form_is_refused_with_the_right_one(tmp_path):
+    sales, taxonomy = sample()
+    shop = prepare(sales.to_pandas(), taxonomy, by="month")
+    write_results(bundles := shop.find_bundles(), tmp_path / "r.csv")
+    for ask in (explode_members, shop.measure_itemsets, shop.association_rules):
+        with pytest.raises(InputError, match="read_results"):
+            ask(pd.read_csv(tmp_path / "r.csv"))
+    for row in (bundles.head(1), bundles.iloc[0], bundles.iloc[0].to_dict()):
+        with pytest.raises(InputError, match="Give its cell"):
+            shop.find_baskets(row)
+    assert len(shop.find_baskets(bundles["itemset"][0], by="month")) == 191
