@@ -1,5 +1,6 @@
 """Tables become baskets, in one process."""
 
+from collections import Counter
 from operator import add
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from ..inputs.runs import Runs, find_runs
 from ..inputs.suspicions import (
     check_lone_items,
     refuse_total_rows,
+    warn_of_guests,
     warn_of_recurring_baskets,
     warn_of_repeated_totals,
 )
@@ -129,6 +131,9 @@ def summarize(
         )
     if totals.basket_count > 1 and len(totals.by_size) == 2:
         check_lone_items(taxonomy.ids.gather(items), layout.sales)
+    if layout.sales.customer is not None:
+        busiest = sales.fold(_busiest_customers, add, Watch())
+        warn_of_guests(busiest, totals.basket_count, layout.sales.customer)
     by_level = np.bincount(taxonomy.level[is_sold]).tolist()
     return Summary(
         baskets=totals.basket_count,
@@ -143,3 +148,9 @@ def summarize(
         items_outside_taxonomy=len(outside),
         utility_outside_taxonomy=scale.to_decimal(outside_units),
     )
+
+
+def _busiest_customers(part: LocalSales, _: Watch) -> Counter[object]:
+    assert part.keys.customer is not None
+    counts = part.keys.customer.drop_nulls().alias("customer").value_counts()
+    return Counter(dict(counts.top_k(100, by="count").rows()))

@@ -20,6 +20,7 @@ from .layout import SalesLayout
 
 SPANNING_SHARE = 0.1
 NEARLY_ALL = 0.9
+GUEST_BASKETS, GUEST_SHARE, GUEST_LEAD = 100, 0.02, 5
 
 
 def warn_of_recurring_baskets(table: Table, layout: SalesLayout, lines: int, again_at: int) -> None:
@@ -181,4 +182,15 @@ def refuse_total_rows(items: pl.Series, units: Array, table: str) -> None:
         raise InputError(
             f"{table} has rows of totals, which would count as sales of {some(names)}. Drop them, "
             f"or write exclude={names!r}."
+        )
+
+
+def warn_of_guests(busiest: Counter[object], baskets: int, column: str) -> None:
+    """One id for all unknown buyers would make their real bundles look like one person's habit."""
+    (customer, most), (_, second) = [*busiest.most_common(2), (None, 0), (None, 0)][:2]
+    if most >= max(GUEST_BASKETS, GUEST_SHARE * baskets, GUEST_LEAD * second):
+        warn(
+            f"The customer {customer!r} has {most / baskets:.0%} of the baskets, far more than any "
+            f"other. If that stands for guests, empty those cells of {column!r}: as one person's "
+            "habit, their purchases hide real bundles."
         )

@@ -180,3 +180,13 @@ def test_rows_of_totals_are_no_product(kind, totals):
     assert prepare(kind(sales), exclude=[name]).summary().total_utility == 9
     toothpaste = pl.concat([lines, sales_frame(("1", name, 4))])
     assert prepare(kind(toothpaste)).summary().total_utility == 13
+
+
+def test_one_id_for_all_guests_is_pointed_out(kind):
+    def sales(guest):
+        who = [guest if tid % 5 == 0 else f"c{tid % 70}" for tid in range(1000)]
+        return kind(pl.DataFrame({"tid": range(1000), "who": who}).join(UNITS[:2, 1:], how="cross"))
+
+    with pytest.warns(InputWarning, match="'GUEST' has 20% of the baskets"):
+        prepare(sales("GUEST"), customer="who")
+    assert prepare(sales(None), customer="who").summary().baskets == 1000
