@@ -155,7 +155,9 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         module = compilation.data["dispatcher"].py_func.__module__ or ""
         if not self.told and module.startswith(f"{PACKAGE}."):
             self.told = True
-            logger.warning("clhui-frames is compiling for this machine, which takes a few seconds.")
+            logger.warning(
+                "clhui-frames is compiling for this machine, which takes up to half a minute."
+            )
 
     def on_end(self, compilation: Any) -> None:
         pass
