@@ -94,10 +94,9 @@ def grown(pairs: Itemsets, miner: Miner, scope: Scope) -> Itemsets:
 
 def _grower(pairs: Itemsets, miner: Miner, scope: Scope) -> _Grower:
     query, totals, taxonomy = miner.query_in(scope), scope.sales.totals, scope.taxonomy
-    levels = range(query.level_ranges[0].start, query.level_ranges[-1].stop)
     minutil = miner.minutil(scope)
     is_common = (totals.baskets >= query.min_baskets) & (totals.weight >= minutil)
-    nodes = taxonomy.in_order(np.flatnonzero(is_common & query.candidates(levels, taxonomy)))
+    nodes = taxonomy.in_order(np.flatnonzero(is_common & query.candidates(query.levels, taxonomy)))
     shares = scope.nodes_by_size(nodes) / totals.by_size[scope.sizes]
     tests = int(np.count_nonzero(totals.baskets)) * pairs.size
     return _Grower(miner, scope, minutil, nodes.astype(np.int32), shares, tests)

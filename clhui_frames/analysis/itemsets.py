@@ -147,8 +147,10 @@ class Miner:
             or minutil > scope.sales.totals.gain
         ):
             return query
-        levels = range(query.level_ranges[0].start, query.level_ranges[-1].stop)
-        allowed, floors = query.candidates(levels, taxonomy), Floors(query.min_baskets, minutil)
+        allowed, floors = (
+            query.candidates(query.levels, taxonomy),
+            Floors(query.min_baskets, minutil),
+        )
         return replace(query, partners=find_partners(scope, allowed, floors, float(floor)))
 
     def _advice(self, scope: Scope, minutil: int) -> str:

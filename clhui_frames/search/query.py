@@ -26,6 +26,11 @@ class Query:
     partners: Lists | None = None
     """For each node, the only ones that may be in a row with it."""
 
+    @property
+    def levels(self) -> range:
+        """Those of all its searches."""
+        return range(self.level_ranges[0].start, self.level_ranges[-1].stop)
+
     def candidates(self, levels: range, taxonomy: Taxonomy) -> Array:
         """A mask of the nodes that can be members. One above a wanted node would shut it out."""
         allowed: Array = (taxonomy.level >= levels.start) & (taxonomy.level < levels.stop)
