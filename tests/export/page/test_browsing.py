@@ -201,7 +201,7 @@ def test_after_a_visit_elsewhere_the_filters_and_the_table_agree(read, shop):
     page.go_back()
     page.settle()
     state = page.input_value("#group"), page.input_value("#text"), len(page.rows())
-    assert state in [("Harbour", "wine", 1), ("All sales together", "", 3)]
+    assert state in [("Harbour", "wine", 1), ("All sales", "", 3)]
 
 
 def test_the_map_goes_down_and_its_trail_back_up(read, shop):
@@ -304,7 +304,7 @@ def test_a_phone_scrolls_one_way_and_every_label_of_the_map_fits(read):
     assert not page.locator(".tile").evaluate_all(f"all => all.some({spilled})")
     drawn = page.locator(".tile").count()
     assert drawn > 1
-    assert page.text(".map > .note").startswith(f"Only the largest {drawn} of 45 are drawn, with ")
+    assert f"only the largest {drawn} of 45, with " in page.text(".map > .note")
     assert page.text("#map summary").startswith(f"Not on the map: {45 - drawn} more")
     page.set_viewport_size({"width": 1200, "height": 700})
     page.settle()

@@ -73,7 +73,7 @@ function groupFilter() {
   }));
   const hasWhole = sheets.length > 1 && sheets[0].rows.length > 0;
   const first = hasWhole
-    ? [{ words: "All sales together" }, { words: "Each on its own", sheet, passes: () => true }]
+    ? [{ words: "All sales" }, { words: "Each on its own", sheet, passes: () => true }]
     : [{ words: "Any" }];
   return choiceFilter("group", sheet.groupHeading, [...first, ...choices]);
 }

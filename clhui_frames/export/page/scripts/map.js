@@ -39,7 +39,7 @@ function captionOf(drawn, parent) {
   if (drawn.length === all) return "A box is as large as its value. Click one to open it.";
   const share = percent(worthOfAll(drawn), worthOf(parent));
   const part = share && `, with ${share} of the value`;
-  return `Only the largest ${drawn.length} of ${grouped(all)} are drawn${part}. Click one to open it.`;
+  return `The map has only the largest ${drawn.length} of ${grouped(all)}${part}. Click a box to open it.`;
 }
 
 // Draws as many as have room for their labels, and says how many those are.
@@ -69,7 +69,9 @@ const fitsItsLabel = (tile) =>
   tile.scrollWidth <= tile.clientWidth && tile.scrollHeight <= tile.clientHeight;
 
 function tileOf(node, parent) {
-  const hasLongWord = node.name.split(" ").some((word) => word.length > LONGEST_WORD);
+  const hasLongWord = node.name.split(/[ =/]/).some((word) => word.length > LONGEST_WORD);
+  // A browser would not break `subclass=5602` or `SAUSAGE/BACON` by itself.
+  const name = node.name.split(/(?<=[=/])/).flatMap((part) => [part, element("wbr")]);
   const share = percent(worthOf(node), worthOf(parent));
   return element(
     "a",
@@ -78,7 +80,7 @@ function tileOf(node, parent) {
       className: isCategory(node) ? "tile category" : "tile",
       title: node.title,
     },
-    element("b", { className: hasLongWord ? "breakable" : "" }, isolated(node.name)),
+    element("b", { className: hasLongWord ? "breakable" : "" }, isolated(name)),
     element("span", {}, node.utility),
     share && element("span", {}, share),
   );

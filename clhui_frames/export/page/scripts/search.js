@@ -5,7 +5,7 @@ import { addressOf, element, isolated, pathOf } from "./dom.js";
 
 const MOST_MATCHES = 8;
 
-// Exact names come first, then categories before products, each by their baskets.
+// Exact names come first, then those with a word that starts so; categories before products.
 function matchesOf(query) {
   const words = wordsOf(query);
   const typed = words.join(" ");
@@ -16,10 +16,12 @@ function matchesOf(query) {
   const ranks = found.map((node) => ({
     node,
     isExact: folded(node.name) === typed || folded(node.id) === typed,
+    startsAWord: ` ${node.text}`.replace(/[(=/]/g, " ").includes(` ${words[0]}`),
   }));
   ranks.sort(
     (a, b) =>
       b.isExact - a.isExact ||
+      b.startsAWord - a.startsAWord ||
       isCategory(b.node) - isCategory(a.node) ||
       b.node.baskets - a.node.baskets,
   );
