@@ -9,6 +9,7 @@ import polars as pl
 
 from ..analysis.columns import group_columns
 from ..analysis.results import exploded, read_frame, read_itemsets
+from ..errors import InputError
 from ..export.about import About
 from ..export.flat import joined
 from ..export.formats import check_destination, write_frame
@@ -77,6 +78,8 @@ def write_results(
              itemset  utility levels
         0  jam | tea        6  1 | 1
     """
+    if not isinstance(dataset, Dataset | None):
+        raise InputError("dataset must be what prepare returns, and not the sales themselves.")
     frame, path = read_frame(result)[0], Path(path).expanduser()
     about = About.of(dataset._data if dataset else None, settings or {})
     if check_destination(path) != ".html":

@@ -127,6 +127,8 @@ def test_what_is_refused(tmp_path):
     graph = edge_frame(("tea", "Drinks"), ("tea", "Gifts"), ("jam", "Gifts"))
     with pytest.raises(InputError, match="explore needs a tree"):
         explore(sales_frame((1, "tea", 1), (1, "jam", 1)), graph, allow_multiple_parents=True)
+    with pytest.raises(InputError, match="what prepare returns"):
+        write_results(mine_clhui(*sample(), top_k=1), tmp_path / "r.html", dataset=sample()[0])
     page = explore(*sample())
     with pytest.raises(InputError, match="ends in .html"):
         page.save(tmp_path / "sales.csv")
