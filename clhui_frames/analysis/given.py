@@ -192,6 +192,6 @@ def _refuse_related(members: Lists, taxonomy: Taxonomy) -> None:
 
 
 def is_row_number(column: pl.Series) -> bool:
-    """As a ranking, `reset_index()` or a saved index leaves it, in a result or in the sales."""
-    is_named = column.name in ("index", "level_0", "rank") or is_unnamed(column.name)
+    """As `reset_index()` or a saved index leaves it, in a result and in the sales alike."""
+    is_named = column.name in ("index", "level_0") or is_unnamed(column.name)
     return is_named and column.dtype.is_integer() and column.is_unique().all()

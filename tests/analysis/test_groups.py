@@ -200,3 +200,9 @@ def test_keys_of_a_polars_frame(keys):
         pl.DataFrame({"item": ["a", "b"]}), how="cross"
     )
     assert_frame_equal(mine_clhui(sales, top_k=1, by="key")[["key"]], keys.to_frame("key"))
+
+
+def test_a_group_column_called_rank_is_a_group_even_with_one_row_for_each():
+    sales = keyed_sales([1, 2, 3]).rename(columns={"key": "rank"})
+    result = mine_clhui(sales, top_k=1, by="rank")
+    assert measure_itemsets(result, sales)["utility"].to_list() == [2, 4, 6]
