@@ -12,9 +12,6 @@ from ..options import (
     Names,
     Nodes,
     RunOptions,
-    SearchOptions,
-    bundle_options,
-    bundle_threshold,
     listed,
     split_keywords,
 )
@@ -29,7 +26,7 @@ from .keywords import (
     Untyped,
     spelled_out,
 )
-from .opening import opened, refuse_misplaced_number
+from .opening import bundle_keywords, opened, refuse_misplaced_number
 from .questions import Sales, Typed
 
 
@@ -223,9 +220,7 @@ def explore(
         >>> baskets = [["tea", "jam"], ["milk", "eggs"], ["milk", "rice"], ["eggs", "rice"]] * 50
         >>> explore(baskets).save("bundles.html")
     """
-    data, search = split_keywords({**keywords, "top_k": top_k}, DataOptions, SearchOptions)
-    refuse_misplaced_number(taxonomy_df, "top_k")
-    options, by = bundle_options(search), listed(by)
-    bundle_threshold(minutil)
+    data, options = bundle_keywords({**keywords, "top_k": top_k}, taxonomy_df, minutil)
+    by = listed(by)
     with opened(df, taxonomy_df, data, options, by) as dataset:
         return dataset.explore(minutil=minutil, by=by, **vars(options))

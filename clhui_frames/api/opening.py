@@ -16,7 +16,17 @@ from ..inputs.layout import find_layout
 from ..inputs.lookups import as_taxonomy
 from ..inputs.shapes import as_sales_table
 from ..inputs.wide import as_long_table, looks_one_hot
-from ..options import DataOptions, Names, RunOptions, listed
+from ..options import (
+    DataOptions,
+    Minutil,
+    Names,
+    RunOptions,
+    SearchOptions,
+    bundle_options,
+    bundle_threshold,
+    listed,
+    split_keywords,
+)
 from .dataset import Dataset
 
 
@@ -64,6 +74,17 @@ def opened(
     """`open_dataset` for one question, whose progress and timeout then cover the loading too."""
     with watching(run.progress, run.timeout):
         yield open_dataset(df, taxonomy_df, data, by, given)
+
+
+def bundle_keywords(
+    keywords: Mapping[str, Any], taxonomy_df: object, minutil: Minutil | None
+) -> tuple[dict[str, Any], SearchOptions]:
+    """Those that describe the data, and the search's; checked before any sales are read."""
+    data, search = split_keywords(keywords, DataOptions, SearchOptions)
+    refuse_misplaced_number(taxonomy_df, "top_k")
+    options = bundle_options(search)
+    bundle_threshold(minutil)
+    return data, options
 
 
 def refuse_misplaced_number(taxonomy_df: object, keyword: str) -> None:

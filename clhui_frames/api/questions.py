@@ -18,8 +18,6 @@ from ..options import (
     RuleOptions,
     RunOptions,
     SearchOptions,
-    bundle_options,
-    bundle_threshold,
     listed,
     required_threshold,
     split_keywords,
@@ -38,7 +36,7 @@ from .keywords import (
     Untyped,
     spelled_out,
 )
-from .opening import open_dataset, opened, refuse_misplaced_number
+from .opening import bundle_keywords, open_dataset, opened, refuse_misplaced_number
 
 Typed: TypeAlias = FrameT | Dataset[FrameT] | pl.LazyFrame
 Sales: TypeAlias = AnyFrame | BasketLists | Dataset[Any]
@@ -212,10 +210,8 @@ def find_bundles(
               itemset  baskets  lift
         0  (jam, tea)       50   4.0
     """
-    data, search = split_keywords({**keywords, "top_k": top_k}, DataOptions, SearchOptions)
-    refuse_misplaced_number(taxonomy_df, "top_k")
-    options, by = bundle_options(search), listed(by)
-    bundle_threshold(minutil)
+    data, options = bundle_keywords({**keywords, "top_k": top_k}, taxonomy_df, minutil)
+    by = listed(by)
     with opened(df, taxonomy_df, data, options, by) as dataset:
         return dataset.find_bundles(minutil=minutil, by=by, **vars(options))
 
