@@ -82,7 +82,7 @@ def load(
     watch.begin(f"Gathering {len(runs.keys):,} baskets")
     cell, cells = number_cells(runs.keys, layout.sales.by)
     sales = gather_baskets(runs, cell, node, units, catalog.taxonomy, layout.sales)
-    summary = summarize(sales, counts, returns, catalog, scale, layout)
+    summary = summarize(sales, counts, returns, catalog, scale, layout, watch)
     return Loaded(sales, cells, scale, summary, layout)
 
 
@@ -114,7 +114,13 @@ def fit_scale(extent: Extent, catalog: Catalog, layout: Layout) -> Scale:
 
 
 def summarize(
-    sales: Sales, counts: LineCounts, returns: int, catalog: Catalog, scale: Scale, layout: Layout
+    sales: Sales,
+    counts: LineCounts,
+    returns: int,
+    catalog: Catalog,
+    scale: Scale,
+    layout: Layout,
+    watch: Watch,
 ) -> Summary:
     """Sum up the data, and warn of what looks like a mistake."""
     totals, taxonomy = sales.totals, sales.taxonomy
@@ -132,7 +138,7 @@ def summarize(
     if totals.basket_count > 1 and len(totals.by_size) == 2:
         check_lone_items(taxonomy.ids.gather(items), layout.sales)
     if layout.sales.customer is not None:
-        busiest = sales.fold(_busiest_customers, add, Watch())
+        busiest = sales.fold(_busiest_customers, add, watch)
         warn_of_guests(busiest, totals.basket_count, layout.sales.customer)
     by_level = np.bincount(taxonomy.level[is_sold]).tolist()
     return Summary(

@@ -129,7 +129,7 @@ def load_partitions(
     )
     parts = [partition.sales for partition in partitions]
     sales = ClusterSales(parts, catalog.taxonomy, most_lines)
-    summary = summarize(sales, counts, returns, catalog, scale, layout)
+    summary = summarize(sales, counts, returns, catalog, scale, layout, watch)
     return Loaded(sales, cells, scale, summary, layout)
 
 
