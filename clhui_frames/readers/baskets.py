@@ -136,10 +136,8 @@ def _refuse_table(baskets: list[list[str | None]], file: str) -> None:
         is_numbered = False  # the items are numbers
     is_named = any(_HEADING.fullmatch(words(cell)) for cell in first)
     is_widest = len(first) >= max(map(len, rows))
-    is_header = is_named or (
-        is_widest and (_stands_alone(rows) or (is_numbered and numbers[0] <= 1))
-    )
-    if (is_header or is_title) and later.isdisjoint(first):
+    looks_like_one = is_named or is_title or (is_numbered and is_widest and numbers[0] <= 1)
+    if later.isdisjoint(first) and (looks_like_one or (is_widest and _stands_alone(rows))):
         raise InputError(
             f"{file} seems to start with a title or a header, {some(first)}, and a file of "
             "baskets has none. Remove that row, and any column that holds no items."
@@ -162,7 +160,7 @@ def _refuse_table(baskets: list[list[str | None]], file: str) -> None:
 
 
 def _stands_alone(rows: list[list[str]]) -> bool:
-    """Whether the first row has only words of its own, while every other shares an item."""
+    """Whether a first row that shares no word with the others is the only such row."""
     if len(rows) < LONE_ROWS or len(rows[0]) < 2 or any(map(str.isdigit, rows[0])):
         return False
     counts = Counter(cell for row in rows for cell in set(row))

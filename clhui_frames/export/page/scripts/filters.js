@@ -9,15 +9,17 @@ const distinct = (values) => [...new Set(values)];
 // A filter has a `control`, and `chosen()` gives its test and its words unless it is off.
 function textFilter() {
   const input = element("input", { type: "search", id: "text" });
-  const textOf = (row) => {
+  const searchable = (row) => {
     const names = row.members.flatMap(lineage).flatMap((node) => [node.title, node.id]);
     const texts = row.cells.filter((_, at) => !names.length || !sheets[0].columns[at]?.isNumber);
-    row.text ??= folded([row.group, ...names, ...texts].join(" "));
-    return row.text;
+    return folded([row.group, ...names, ...texts].join(" "));
   };
   const chosen = () => {
     const words = wordsOf(input.value);
-    const passes = (row) => words.every((word) => textOf(row).includes(word));
+    const passes = (row) => {
+      row.text ??= searchable(row);
+      return words.every((word) => row.text.includes(word));
+    };
     return words.length > 0 && { passes, words: `“${input.value.trim()}”` };
   };
   return { control: element("label", {}, "Name contains", input), chosen };
