@@ -231,9 +231,7 @@ class Dataset(Generic[Result]):
         self, itemset: Nodes, *, by: Names | None = None, **keywords: Unpack[RunKeywords]
     ) -> Result:
         """The baskets behind one row: see `find_baskets`."""
-        self._groups(
-            by
-        )  # it shows all the columns that it was prepared with, which must have these
+        self._groups(by)  # refuses columns that the data was not prepared with
         with self._scope(options_of(RunOptions, keywords)) as whole:
             frame = find_baskets(Given.of_one(itemset), whole, self._data)
         return cast(Result, self._kind.give(frame, self._data.layout.sales.basket))

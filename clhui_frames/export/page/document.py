@@ -25,12 +25,7 @@ from .contents import OTHER_SALES, Contents, best_first
 from .directory import COMPANION_FIGURES, Directory
 from .figures import shown
 from .genres import TABLE
-from .tables import (
-    BREAKDOWN_FIGURES,
-    Table,
-    breakdown_for_script,
-    heading_of,
-)
+from .tables import BREAKDOWN_FIGURES, Table, breakdown_for_script, heading_of
 
 CHART_ROWS = 10
 FIRST_ROWS = 25

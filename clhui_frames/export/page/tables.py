@@ -26,7 +26,7 @@ class Row(NamedTuple):
 
 class Table:
     def __init__(self, sheet: Sheet, genre: Genre, directory: Directory) -> None:
-        self.sheet, self._genre, self._directory = sheet, genre, directory
+        self.sheet, self._directory = sheet, directory
         self.group_heading = printable(", ".join(sheet.groups))
         self.side_headings = [COLUMNS[name].heading for name in genre.sides]
         self.columns = _shown_columns(sheet, genre)
