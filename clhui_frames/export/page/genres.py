@@ -5,7 +5,9 @@ from typing import NamedTuple
 import polars as pl
 
 from ...analysis.columns import CHANGE_PARTS, COLUMNS, ROW_NUMBER, group_columns, own_columns
+from ...analysis.evidence import is_beyond_chance
 from ...analysis.given import is_row_number
+from ...analysis.measures import ratio
 from ...options import BUNDLE_DEFAULTS
 
 
@@ -89,7 +91,11 @@ def _are_bundles(frame: pl.DataFrame) -> bool:
         rises = pl.col(name).diff().over(groups) if groups else pl.col(name).diff()
         return not frame.select((rises > 0).any()).item()
 
-    lifts = frame["adjusted_lift"]
-    if not is_ordered_by("utility"):
-        return (lifts > 1).all()
-    return is_ordered_by("attach_value") and (lifts >= BUNDLE_DEFAULTS["min_adjusted_lift"]).all()
+    baskets, lifts = frame.select("baskets", "adjusted_lift").cast(pl.Float64).to_numpy().T
+    is_strong = (baskets >= BUNDLE_DEFAULTS["min_baskets"]) & (
+        lifts >= BUNDLE_DEFAULTS["min_adjusted_lift"]
+    )
+    if is_ordered_by("utility"):
+        return is_ordered_by("attach_value") and bool(is_strong.all())
+    # Under lower floors a bundle is still no luck, which rows that a user chose may well be.
+    return bool((is_strong | is_beyond_chance(baskets, ratio(baskets, lifts), tests=1)).all())

@@ -62,9 +62,13 @@ def test_a_result_is_told_as_what_it_is(text_of):
     shop = prepare(*sample(), by="store")
     bundles, pairs = shop.find_bundles(), {"min_len": 2, "max_len": 2, "metrics": True}
     weak = bundles.with_columns(pl.col("adjusted_lift") - 1).reverse()
+    lucky = shop.measure_itemsets([["Apples", other] for other in ("Chicken wings", "Baguette")])
+    assert (lucky["adjusted_lift"] > 1).all()
     nouns = {
         "bundle": [bundles, weak, shop.find_bundles(by="store"), bundles.head(1)],
         "combination": [
+            lucky,
+            bundles.reverse().with_columns(baskets=2),
             shop.mine("0.3%", min_adjusted_lift=1.5, min_baskets=10, **pairs),
             shop.mine(top_k=1, **pairs),
             bundles.with_columns(attach_value=pl.lit(None, pl.Float64)),
