@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations
 
 
@@ -17,6 +17,8 @@ class Naive:
             baskets[tid][item] += Fraction(str(amount))
         self.baskets = list(baskets.values())
         self.total = sum(sum(basket.values()) for basket in self.baskets)
+        self.sold = {item for basket in self.baskets for item in basket}
+        self.lineage, self.by_size = cache(self.lineage), cache(self.by_size)
 
     def above(self, node):
         return {far for near in self.parents[node] for far in self.lineage(near)}
@@ -70,8 +72,7 @@ class Naive:
         return {self.ordered(itemset): self.utility(itemset) for itemset in found}
 
     def share_a_product(self, itemset):
-        sold = {item for basket in self.baskets for item in basket}
-        return any(len(self.lineage(item) & set(itemset)) > 1 for item in sold)
+        return any(len(self.lineage(item) & set(itemset)) > 1 for item in self.sold)
 
     def lift(self, itemset):
         if self.share_a_product(itemset):
@@ -83,13 +84,14 @@ class Naive:
         )
         return min(lifts, default=None)
 
+    def by_size(self, *itemset):
+        """How many baskets of each size contain it."""
+        return Counter(map(len, self.containing(itemset) if itemset else self.baskets))
+
     def expected(self, first, second):
         expected = 0
-        for size, number in Counter(map(len, self.baskets)).items():
-            p, q = (
-                sum(len(basket) == size for basket in self.containing([node])) / number
-                for node in (first, second)
-            )
+        for size, number in self.by_size().items():
+            p, q = (self.by_size(node)[size] / number for node in (first, second))
             a, b = (1 - (1 - share) ** (1 / size) for share in (p, q))
             expected += number * (p + q - 1 + max(0, 1 - a - b) ** size)
         return expected

@@ -24,7 +24,7 @@ class NaiveBundles(Naive):
         super().__init__(lines, edges)
         tids = dict.fromkeys(tid for tid, *_ in lines)
         self.customers = [(customer_of or {}).get(tid) or ("nobody", tid) for tid in tids]
-        self.lineage, self.expected = cache(self.lineage), cache(self.expected)
+        self.expected = cache(self.expected)
         self.holders = defaultdict(set)
         for number, nodes in enumerate(self.contents):
             for node in nodes:
