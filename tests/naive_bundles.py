@@ -45,7 +45,7 @@ class NaiveBundles(Naive):
 
     def would_hold(self, node, numbers, among):
         """How many of these baskets would, going by the others of their size in `among`."""
-        with_node, all_of_them = self.sizes(self.holders[node]), self.sizes(among)
+        with_node, all_of_them = self.by_size(node), self.sizes(among)
         return sum(
             n * with_node[size] / all_of_them[size] for size, n in self.sizes(numbers).items()
         )
