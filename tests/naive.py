@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 from fractions import Fraction
-from functools import cache, cached_property
-from itertools import combinations
+from functools import cache, cached_property, partial
+from itertools import combinations, takewhile
 
 
 class Naive:
@@ -18,7 +18,8 @@ class Naive:
         self.baskets = list(baskets.values())
         self.total = sum(sum(basket.values()) for basket in self.baskets)
         self.sold = {item for basket in self.baskets for item in basket}
-        self.lineage, self.by_size = cache(self.lineage), cache(self.by_size)
+        for name in ("lineage", "level", "by_size", "expected", "holding", "reach", "passes_one"):
+            setattr(self, name, cache(getattr(self, name)))
 
     def above(self, node):
         return {far for near in self.parents[node] for far in self.lineage(near)}
@@ -37,9 +38,13 @@ class Naive:
         return [self.nodes_in(basket) for basket in self.baskets]
 
     def containing(self, itemset):
-        return [
-            b for b, nodes in zip(self.baskets, self.contents, strict=True) if set(itemset) <= nodes
-        ]
+        return self.holding(frozenset(itemset))
+
+    def holding(self, members):
+        return [b for b, nodes in zip(self.baskets, self.contents, strict=True) if members <= nodes]
+
+    def reach(self, itemset):
+        return self.nodes_in(itemset), self.count(itemset)
 
     def count(self, itemset):
         return len(self.containing(itemset))
@@ -58,7 +63,7 @@ class Naive:
 
     @cached_property
     def everything(self):
-        """Every itemset that some basket contains, with its utility."""
+        """Every itemset that some basket contains, with its utility, in the order of a result."""
         found = set()
         for nodes in self.contents:
             itemsets = [frozenset()]
@@ -69,7 +74,12 @@ class Naive:
                     if not any(node in self.above(m) or m in self.above(node) for m in itemset)
                 ]
             found.update(itemsets[1:])
-        return {self.ordered(itemset): self.utility(itemset) for itemset in found}
+        worths = {self.ordered(itemset): self.utility(itemset) for itemset in found}
+
+        def order(itemset):
+            return -worths[itemset], len(itemset), [(self.level(m), m) for m in itemset]
+
+        return {itemset: worths[itemset] for itemset in sorted(worths, key=order)}
 
     def share_a_product(self, itemset):
         return any(len(self.lineage(item) & set(itemset)) > 1 for item in self.sold)
@@ -111,6 +121,10 @@ class Naive:
         return min(values, default=None)
 
     def passes(self, itemset, **options):
+        values = (tuple(value) if isinstance(value, list) else value for value in options.values())
+        return all(map(partial(self.passes_one, tuple(itemset)), options, values))
+
+    def passes_one(self, itemset, name, value):
         levels = [self.level(member) for member in itemset]
 
         def is_distinct(level):
@@ -134,18 +148,15 @@ class Naive:
             ),
             "min_interest": lambda floor: reaches(self.interest(itemset), floor),
         }
-        return all(tests[name](value) for name, value in options.items())
+        return tests[name](value)
 
     def mine(self, minutil=None, *, top_k=None, keep="all", **filters):
         """The rows of the result: (itemset, utility, levels)."""
-        found = {
-            itemset: utility
-            for itemset, utility in self.everything.items()
-            if utility > 0 and utility >= Fraction(str(minutil or 0))
-            if self.passes(itemset, **filters)
-        }
+        least = Fraction(str(minutil or 0))
+        best = takewhile(lambda row: row[1] > 0 and row[1] >= least, self.everything.items())
+        found = {itemset: utility for itemset, utility in best if self.passes(itemset, **filters)}
         if keep != "all":
-            facts = {itemset: (self.nodes_in(itemset), self.count(itemset)) for itemset in found}
+            facts = {itemset: self.reach(itemset) for itemset in found}
             found = {
                 itemset: utility
                 for itemset, utility in found.items()
@@ -156,11 +167,7 @@ class Naive:
                     for other, (reach, baskets) in facts.items()
                 )
             }
-
-        def order(itemset):
-            return -found[itemset], len(itemset), [(self.level(m), m) for m in itemset]
-
         return [
             (itemset, float(found[itemset]), tuple(map(self.level, itemset)))
-            for itemset in sorted(found, key=order)[:top_k]
+            for itemset in list(found)[:top_k]
         ]

@@ -158,10 +158,11 @@ class Miner:
         share = "2%"
         if self.threshold and not self.threshold.is_share and self.threshold.value < 1:
             share = f"{float(self.threshold.value * 100):g}%"
+        fewer = "ask for fewer rows" if self._stop_at else "ask for the best rows with top_k=100"
         return (
             f"The threshold is the amount {amount:,f}, of a total of {total:,f}. Raise minutil (a "
-            f'share is written as text, "{share}"), ask for the best rows with top_k=100, or '
-            "shorten them with max_len=3. max_results=None lifts the limit."
+            f'share is written as text, "{share}"), {fewer}, or shorten them with max_len=3. '
+            "max_results=None lifts the limit."
         )
 
 

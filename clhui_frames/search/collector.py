@@ -12,10 +12,13 @@ from ..core.ordering import in_result_order
 from ..core.progress import Watch
 from ..core.taxonomy import Taxonomy
 from ..errors import TooManyResultsError
+from .query import MOST_COVERED, Query
 
 BATCH = 200_000
 SPARE_TIES = 64
 """Up to this many rows beyond `top_k`, ties are cheaper to keep than to sort out."""
+MIN_CANDIDATE_LIMIT = 10_000_000
+"""However low `max_results` is, a search may look at this many itemsets that are no rows."""
 
 
 class OverBudgetError(Exception):
@@ -51,7 +54,7 @@ class Collector:
         self.goal, self.taxonomy, self.watch, self.sift = goal, taxonomy, watch, sift
         self.threshold = Threshold(goal.minutil)
         self.seen = self.work = 0
-        self._held = self._unsettled = 0
+        self._held = self._unsettled = self._passed_over = 0
         self._kept = NO_ITEMSETS
         self._fresh: list[Itemsets] = []
         self._lock = threading.Lock()
@@ -59,6 +62,15 @@ class Collector:
     @property
     def minutil(self) -> int:
         return self.threshold.minutil
+
+    def counts_as_found(self, query: Query) -> bool:
+        """Whether nothing later rejects an itemset that refinement finds with `min_len` members.
+
+        Only then may a shortcut take k such itemsets for proof that the k-th row is worth as much.
+        A graph's are counted again, `accepts` checks the wanted nodes that have no bit, and `sift`
+        the floors on measures. Any new filter must be met in the kernel, or be named here.
+        """
+        return self.taxonomy.is_tree and len(query.wanted) <= MOST_COVERED and self.sift is None
 
     def batch(self, *, raises_itself: bool) -> int:
         """How many itemsets a search should find before it reports them."""
@@ -89,6 +101,11 @@ class Collector:
                 raise TooManyResultsError(
                     f"More than {self.goal.max_results:,} itemsets reach the threshold."
                 )
+            limit = max(self.goal.max_results or 0, MIN_CANDIDATE_LIMIT)
+            if self.goal.max_results is not None and self._passed_over > limit:
+                raise TooManyResultsError(
+                    f"Fewer than {self.goal.top_k:,} of {limit:,} itemsets pass the filters."
+                )
 
     def raise_to(self, minutil: int) -> None:
         """For a threshold that `top_k` itemsets are known to reach."""
@@ -108,13 +125,16 @@ class Collector:
 
     def _settle(self) -> None:
         passed, self._fresh, self._unsettled = Itemsets.concat(self._fresh), [], 0
+        offered = passed.size
         if self.goal.min_len > 1:
             passed = passed.where(passed.members.lengths >= self.goal.min_len)
         passed = self.sift(passed) if self.sift else passed
         kept = Itemsets.concat([self._kept, passed]) if self._kept.size else passed
         if top_k := self.goal.top_k:
             kept = kept.where(kept.utility >= self.minutil)
-        if top_k and kept.size >= top_k:
+            is_short = kept.size < top_k
+            self._passed_over = (self._passed_over + offered - passed.size) * is_short
+        if top_k and not is_short:
             minutil = int(np.partition(kept.utility, -top_k)[-top_k])
             kept = kept.where(kept.utility >= minutil)
             room = min(top_k + SPARE_TIES, self.goal.max_results or top_k + SPARE_TIES)
@@ -123,5 +143,4 @@ class Collector:
                 self.threshold = Threshold(minutil, kept.members.take(np.array([top_k - 1])).values)
             else:
                 self.threshold = Threshold(minutil)
-            self._held = kept.size
-        self._kept = kept
+        self._kept, self._held = kept, kept.size if top_k else self._held

@@ -11,14 +11,13 @@ from ..core.ledger import COUNT_BATCH, Ledger
 from ..core.lists import Lists, batches, renumbering
 from ..errors import TooManyCandidatesError
 from . import clh_miner, feacp, refine
-from .collector import Collector
+from .collector import MIN_CANDIDATE_LIMIT, Collector
 from .forest import Forest, Limits, Search
 from .proof import LongBasketsError, Prover
 from .query import Query
 from .scheduler import Effort, run_search
 from .twins import merge_twins, spell_out
 
-MIN_CANDIDATE_LIMIT = 10_000_000
 MOST_IN_A_HEAP = 20_000_000
 """Members, over all the rows that a kernel keeps as its best."""
 
@@ -57,7 +56,7 @@ def _search_levels(ledger: Ledger, levels: range, query: Query, collector: Colle
     # See `Forest`. Where the sums would not fit, or members overlap, results are counted again.
     is_exact = taxonomy.is_tree and (totals.gain + 2) * (totals.loss + 1) < 2**63
     base = totals.loss + 1 if is_exact else 1
-    is_sure = is_exact and query.is_met_by_refine(taxonomy) and collector.sift is None
+    is_sure = is_exact and collector.counts_as_found(query)
     longest = _longest(ledger, query)
     top_k = goal.top_k if goal.top_k and goal.top_k * longest <= MOST_IN_A_HEAP and is_sure else 0
     rules = refine.Rules(0, bool(goal.top_k), top_k, goal.min_len)
@@ -115,12 +114,10 @@ def _prepare(
     if not rules.is_ranked:  # each of a row's twins has a rank of its own
         twins, parent = merge_twins(nodes, parent, ledger.totals.lines[nodes])
         nodes = twins.reduce(np.minimum, twins.values)
-    # Siblings below the roots share their ancestor at `distinct_at_level`.
-    takes_siblings = (parent < 0) | (query.distinct_at_level is None)
     forest = Forest.of(nodes, parent, ledger, base)
     rules = rules._replace(required=required)
     prepared = refine.prepare_search(
-        forest, covers[nodes], takes_siblings, rules, _longest(ledger, query)
+        forest, covers[nodes], query.departments(taxonomy)[nodes], rules, _longest(ledger, query)
     )
     return prepared, twins if prepared.places is None else twins.take(prepared.places)
 

@@ -44,8 +44,10 @@ class Prover:
     @staticmethod
     def applies(ledger: Ledger, query: Query, collector: Collector) -> bool:
         goal, longest = collector.goal, min(len(ledger.totals.by_size) - 1, query.max_len)
-        if goal.top_k and (collector.sift or ledger.totals.line_count <= FEW_LINES):
+        is_small = ledger.totals.line_count <= FEW_LINES
+        if goal.top_k and (is_small or not collector.counts_as_found(query)):
             return False
+        # The proof takes any set of the shared nodes, whichever of them may meet.
         is_plain = query.distinct_at_level is None and query.partners is None
         return ledger.taxonomy.is_tree and is_plain and 0 < _enough(goal) < 2 ** int(longest)
 

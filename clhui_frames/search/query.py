@@ -39,12 +39,11 @@ class Query:
             allowed[taxonomy.lineage.take(parents[parents >= 0]).values] = False
         return allowed
 
-    def is_met_by_refine(self, taxonomy: Taxonomy) -> bool:
-        """Whether refinement finds only rows that `accepts`."""
-        is_simple = len(self.wanted) <= MOST_COVERED and not (
-            self.wanted and self.distinct_at_level
-        )
-        return taxonomy.is_tree and is_simple
+    def departments(self, taxonomy: Taxonomy) -> Array:
+        """Each node's ancestor at `distinct_at_level`; -1 where there is no such level."""
+        if self.distinct_at_level is None:
+            return np.full(taxonomy.size, -1)
+        return taxonomy.ancestor_at(self.distinct_at_level)
 
     def covers(self, taxonomy: Taxonomy) -> tuple[Array, int]:
         """A bit for each wanted node: (those that each node is at or under; all of them).
@@ -67,7 +66,7 @@ class Query:
     def are_distinct(self, members: Lists, taxonomy: Taxonomy) -> Array:
         passed = np.ones(members.size, bool)
         if self.distinct_at_level:
-            ancestors = taxonomy.ancestor_at(self.distinct_at_level)[members.values]
+            ancestors = self.departments(taxonomy)[members.values]
             keys = np.sort(members.owners << 32 | ancestors)
             passed[keys[1:][keys[1:] == keys[:-1]] >> 32] = False
         return passed

@@ -44,8 +44,9 @@ BRANCH = record(utility="i8", bound="i8", node="i8", start="u4", stop="u4")
 MEMBER = record(node="i4", column="i4")
 FROZEN = NO_NODE = -1
 
-# `covers` has a bit for each node of `must_contain` that this one is at or under.
-NODE = record(covers="i8", has_children="?", takes_siblings="?")
+# `covers` has a bit for each node of `must_contain` that this one is at or under. `department` is
+# its ancestor at `distinct_at_level`, which no two members may share; without that it is NO_NODE.
+NODE = record(covers="i8", department="i4", has_children="?", takes_siblings="?")
 
 
 class Rules(NamedTuple):
@@ -56,7 +57,7 @@ class Rules(NamedTuple):
     is_ranked: bool
     """Whether only the best rows are wanted, so that the best branches should come first."""
     top_k: int
-    """How many, if each that is found with `min_len` members is sure to count; else 0."""
+    """How many, where `Collector.counts_as_found` holds; else 0."""
     min_len: int
 
 
@@ -97,7 +98,7 @@ class Workspace(NamedTuple):
 
 
 def prepare_search(
-    forest: Forest, covers: Array, takes_siblings: Array, rules: Rules, longest: int
+    forest: Forest, covers: Array, department: Array, rules: Rules, longest: int
 ) -> Search:
     """`longest` is the most members that a row can have."""
     # The siblings numbered highest are taken first. They are the lighter ones, whose rows are few
@@ -109,7 +110,9 @@ def prepare_search(
     entries, rows = lay_out(forest._replace(nodes=forest.nodes[order], parent=parent))
 
     nodes = np.empty(forest.size, NODE)
-    nodes["covers"], nodes["takes_siblings"] = covers[order], takes_siblings[order]
+    nodes["covers"], nodes["department"] = covers[order], department[order]
+    # Siblings below the roots are in one department.
+    nodes["takes_siblings"] = (parent < 0) | (nodes["department"] == NO_NODE)
     nodes["has_children"] = np.bincount(parent + 1, minlength=forest.size + 1)[1:]
     database = Database(nodes, bool(parent.max() < 0), forest.base, rules, entries)
     branch = np.array([(0, np.iinfo("i8").max, NO_NODE, 0, len(rows))], BRANCH)
@@ -385,6 +388,15 @@ def _covered(database: Database, members: Array) -> int:
     return covered
 
 
+@inner_kernel
+def _has_department(database: Database, members: Array, department: int) -> bool:
+    """Neither refining nor extending parts two members again, so such a branch leads to nothing."""
+    is_taken = False
+    for member in members[: len(members) if department != NO_NODE else 0]:
+        is_taken |= database.nodes[member.node].department == department
+    return is_taken
+
+
 @kernel
 def _without(members: Array, dropped: int, stays_open: Array) -> Array:
     kept = np.empty(len(members) - (dropped < len(members)), MEMBER)
@@ -416,7 +428,7 @@ def _choose(
     for node in space.scratch.touched[:touched]:
         tally, facts = space.scratch.bins[node], database.nodes[node]
         rows, baskets = tally.counts & LOW_HALF, tally.counts >> 32
-        if baskets < limits.min_baskets:
+        if baskets < limits.min_baskets or _has_department(database, members, facts.department):
             continue
         minutil = max(limits.minutil, last_worth(space.best))
         covers_all = covered | facts.covers == rules.required

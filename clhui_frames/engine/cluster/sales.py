@@ -24,8 +24,7 @@ from ...core.pairs import Floors, PairCounts, PairTable
 from ...core.progress import Watch
 from ...core.taxonomy import Taxonomy
 from ...errors import TooManyCandidatesError, TooManyResultsError
-from ...search.collector import Collector, Goal
-from ...search.driver import MIN_CANDIDATE_LIMIT
+from ...search.collector import MIN_CANDIDATE_LIMIT, Collector, Goal
 from ...search.query import Query
 from ...search.scheduler import Effort
 from ..sales import PAIR_BATCH, LocalSales, Out
