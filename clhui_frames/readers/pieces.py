@@ -79,7 +79,8 @@ def cut_file(file: DataFile, expected: Expected, dialect: Dialect) -> list[Piece
         sheet = DeltaSheet(file) if file.format == "delta" else ParquetSheet(file)
         version = getattr(sheet, "version", None)
         spans = [sheet.span[start : start + PART_ROWS] for start in sheet.span[::PART_ROWS]]
-        return [Piece(file, span, version=version) for span in spans] or [Piece(file)]
+        pieces = [Piece(file, span, version=version) for span in spans if sheet.can_be_cut]
+        return pieces or [Piece(file)]
     if file.format != "text" or not file.is_plain or file.path.stat().st_size <= PART_BYTES:
         return [Piece(file)]
     with file.path.open("rb") as stream:

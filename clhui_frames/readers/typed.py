@@ -26,6 +26,7 @@ class TypedSheet(Sheet):
     usual_decimal: str | None = None
     span = range(0)
     """The rows of the file that this sheet has."""
+    can_be_cut = True
 
     def numbers(self, rows: Sequence[int]) -> list[int]:
         return [self.span.start + row + 1 for row in rows]
@@ -107,18 +108,22 @@ class DeltaSheet(TypedSheet):
 
         self.file, self.name, self.errors = file, str(file), DeltaError
         with self.reading(DeltaError):
-            table = DeltaTable(file.path, version=version)
+            self.table = table = DeltaTable(file.path, version=version)
             self.version, self.scan = table.version(), pl.scan_delta(table)
             self.schema = self.scan.collect_schema()
+            # Polars misses the deletion vectors of files whose addresses are percent-encoded.
+            # deltalake's own reader does not, but its rows come in no fixed order.
+            has_vectors = "deletionVectors" in (table.protocol().reader_features or ())
+            self.can_be_cut = not has_vectors or "%" not in f"{table.table_uri}{table.file_uris()}"
             self.span = span or range(self.scan.select(pl.len()).collect().item())
         self.columns = self.schema.names()
 
     def cells(self, places: Sequence[int], rows: int | None = None, start: int = 0) -> pl.DataFrame:
-        wanted = self.span[start:][:rows]
+        wanted, scan = self.span[start:][:rows], self.scan.select(pl.nth(places))
         with self.reading(self.errors):
-            return tidied(
-                self.scan.select(pl.nth(places)).slice(wanted.start, len(wanted)).collect()
-            )
+            if not self.can_be_cut:
+                scan = pl.DataFrame(self.table.scan([self.columns[at] for at in places])).lazy()
+            return tidied(scan.slice(wanted.start, len(wanted)).collect())
 
     def dtype(self, place: int) -> pl.DataType:
         return self.schema.dtypes()[place]

@@ -3,7 +3,10 @@
 import bz2
 import gzip
 import io
+import json
 import lzma
+import string
+import struct
 import zipfile
 
 import pandas as pd
@@ -241,3 +244,46 @@ def test_a_large_file_is_cut_between_its_rows(files, mine, monkeypatch, size):
     assert mine("s.csv") == {"jam+tea": 60, "tea": 40, "jam": 20}
     files({"s.csv": "tid,item,utility,note\n" + rows + "21,jam,free,\n"})
     mine("s.csv", refused="s.csv line 82")
+
+
+def delete_baskets(table, *tids):
+    """As Spark does, by a deletion vector. deltalake itself would write the file again."""
+    log = table / "_delta_log"
+    actions = map(json.loads, (log / f"{0:020}.json").read_text().splitlines())
+    (added,) = (action["add"] for action in actions if "add" in action)
+    stored = pl.read_parquet(next(table.glob("*/*.parquet")).read_bytes())
+    rows = stored["tid"].is_in(tids).arg_true().to_list()
+    bitmap = struct.pack("<IQIIIHHI", 1681511377, 1, 0, 12346, 1, 0, len(rows) - 1, 16)
+    bitmap += struct.pack(f"<{len(rows)}H", *rows)
+    digits = string.digits + string.ascii_letters + ".-:+=^!/*?&<>()[]{}@%$#"  # Z85
+    words = (word for (word,) in struct.iter_unpack(">I", bitmap))
+    text = "".join(digits[word // 85**place % 85] for word in words for place in (4, 3, 2, 1, 0))
+    vector = {"storageType": "i", "pathOrInlineDv": text, "sizeInBytes": len(bitmap)}
+    removed = {"path": added["path"], "dataChange": True}
+    added["deletionVector"] = vector | {"cardinality": len(rows)}
+    (log / f"{1:020}.json").write_text(
+        f"{json.dumps({'remove': removed})}\n{json.dumps({'add': added})}"
+    )
+
+
+@pytest.mark.parametrize("store", ["north", "Old Town"])
+@pytest.mark.parametrize("folder", ["sales", "My Data", "Café", "50%"])
+def test_a_delta_tables_deleted_rows_do_not_count(mine, tmp_path, monkeypatch, folder, store):
+    monkeypatch.setattr(pieces, "PART_ROWS", 3)
+    frame = pl.concat([FRAME, sales_frame((8, "tea", 50), (9, "oat", 70)), LATER])
+    write_deltalake(
+        tmp_path / "new",
+        frame.with_columns(store=pl.lit(store)).to_arrow(),
+        partition_by="store",
+        configuration={"delta.enableDeletionVectors": "true"},
+    )
+    delete_baskets((tmp_path / "new").rename(tmp_path / folder), 8, 9)
+    assert mine(f"'{folder}'") == BOTH
+
+
+def test_a_delta_table_with_column_mapping_is_refused(mine, tmp_path):
+    write_deltalake(tmp_path / "sales", FRAME.to_arrow())
+    (tmp_path / "sales" / "_delta_log" / f"{1:020}.json").write_text(
+        json.dumps({"protocol": {"minReaderVersion": 2, "minWriterVersion": 5}})
+    )
+    mine("sales", refused="Cannot read .*sales: .*(column mapping|reader version)")
