@@ -20,8 +20,6 @@ from ..frames.tables import Frame, Table
 PART_STRIDE = 2**32
 """Where baskets are known by their rows, each part of a table has this many numbers to itself."""
 
-_PADDING = ["NA", "NaN", "nan", "None", "NULL", "<NA>", "#N/A"]
-
 
 def as_sales_table(df: Frame) -> Table:
     """Like `as_table`, but a list of baskets will do."""
@@ -46,10 +44,6 @@ def basket_lines(baskets: pl.Series, first: int, table: str) -> pl.DataFrame:
         tid=pl.int_range(first, first + pl.len(), dtype=pl.Int64)
     )
     lines = lines.explode("item")
-    if lines["item"].dtype == pl.String and baskets.list.len().n_unique() == 1:
-        ends = baskets.list.last()  # rows of one width may have been padded to it
-        padding = ends.filter(ends.is_in(_PADDING)).unique()
-        lines = lines.filter(~pl.col("item").is_in(padding.implode()))
     named = lines.with_columns(clean_ids(lines["item"], table)).drop_nulls("item")
     return named.group_by("tid", "item", maintain_order=True).agg(qty=pl.len().cast(pl.Int64))
 

@@ -24,6 +24,7 @@ from .text import as_stream
 LONE_ROWS = 20
 """Among fewer baskets, the first may well be unlike the others."""
 
+_PADDING = ["NA", "NaN", "nan", "None", "NULL", "<NA>", "#N/A"]
 _NUMBERED = re.compile(r"(?:item|product|article|col(?:umn)?|v|x)?[ _.-]*(\d+)", re.IGNORECASE)
 _HEADING = re.compile(r"tid|(item|product|transaction|basket|order)s?( id)?")
 
@@ -80,7 +81,7 @@ class BasketRows(Table):
     ) -> pl.DataFrame:
         findings = self.findings = FileFindings()
         baskets = [rows for piece in self.pieces for rows in self._baskets(piece, findings)]
-        lines = basket_lines(pl.concat(baskets), self.first, self.name)
+        lines = basket_lines(pl.concat(map(_without_padding, baskets)), self.first, self.name)
         items = parse_ids(lines["item"], lambda _: self.name)
         items = integers_if_unchanged(items) if self.has_integer_ids else items
         return lines.with_columns(items).select(list(dict.fromkeys([*ids, *amounts])))
@@ -106,6 +107,15 @@ class BasketRows(Table):
         for baskets in found if not piece.skipped else ():
             _refuse_table(baskets.head(SAMPLE_ROWS).to_list(), name)
         return found
+
+
+def _without_padding(baskets: pl.Series) -> pl.Series:
+    """Rows that all have one width may have been padded to it."""
+    ends = baskets.list.last()
+    padding = ends.filter(ends.is_in(_PADDING)).unique().to_list()
+    if not padding or baskets.list.len().n_unique() > 1:
+        return baskets
+    return baskets.list.filter(~pl.element().is_in(padding))
 
 
 def _separator(head: bytes) -> str:

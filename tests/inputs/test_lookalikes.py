@@ -55,6 +55,11 @@ def test_padding_is_no_item(files, text):
     assert read_baskets("a.csv").rows() == [(1, "tea", 1), (1, "jam", 1), (2, "tea", 1)]
 
 
+def test_in_python_nothing_is_padding():
+    result = mine_clhui([["tea", "NA"], ["jam", "NA"]], top_k=1)
+    assert worths(result) == {("NA",): 2}
+
+
 def test_a_first_basket_of_rare_items_is_no_header_where_others_are_as_rare(files):
     files({"a.csv": "figs,kelp\n" + "tea,jam\ntea\n" * 10 + "rye,sage\n"})
     assert read_baskets("a.csv").head(2)["item"].to_list() == ["figs", "kelp"]
@@ -88,7 +93,6 @@ def test_what_would_pass_for_an_item_is_refused(files, text, cause):
     "baskets",
     [
         [["tea", "jam", np.nan], ["tea", "jam", np.nan]],
-        [["tea", "jam", "nan"], ["jam", "tea", "nan"]],
         [pd.array(["tea", "jam"], dtype="string")] * 2,
     ],
 )
