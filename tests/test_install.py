@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from clhui_frames.core.compiling import KERNEL_FOLDERS
+from clhui_frames.core.caching import KERNEL_FOLDERS
 from tests.cases import GROCERY, ROOT
 
 
@@ -76,3 +76,17 @@ def test_kernels_work_with_no_folder_to_cache_in(tmp_path):
         text=True,
     )
     assert (run.stdout, run.stderr) == ("2\n", "")
+
+
+@pytest.mark.parametrize("name", ["FunctionCache", "CompileResultCacheImpl"])
+def test_kernels_work_without_numbas_private_classes(name):
+    script = f"""if True:
+        import numba, numpy as np
+        numba.njit(lambda: 0)()  # Numba itself is done with the class
+        del numba.core.caching.{name}
+        from clhui_frames import mine_clhui
+        from clhui_frames.core.floats import fewest_decimals
+        print(fewest_decimals(np.array([1.25])))
+    """
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert run.stdout == "2\n", run.stderr

@@ -1,4 +1,4 @@
-"""How kernels are compiled and cached.
+"""How kernels are compiled.
 
 Kernels live in `core/` and `search/` alone, and use nothing from any other folder.
 """
@@ -9,15 +9,12 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from hashlib import sha256
-from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import caching, cgutils, event
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.core import cgutils, event
 from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 
@@ -25,8 +22,6 @@ from ..errors import PACKAGE
 
 Array: TypeAlias = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-KERNEL_FOLDERS = ("core", "search")
 
 logger = logging.getLogger(PACKAGE)
 
@@ -46,8 +41,11 @@ def inner_kernel(function: Function) -> Function:
 
 def _compile(function: Function, **options: bool) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    with suppress(RuntimeError):  # no cache folder is writable, so every process compiles
-        compiled._cache = _Cache(function)
+    # Where no folder is writable, or Numba's private classes have changed, every process compiles.
+    with suppress(RuntimeError, ImportError, AttributeError, TypeError):
+        from .caching import KernelCache
+
+        compiled._cache = KernelCache(function)
     if compiled is not function:  # as it is with the JIT off
         compiled.compile = partial(_off_the_main_thread, compiled.compile)
     return cast(Function, compiled)
@@ -67,47 +65,6 @@ def _off_the_main_thread(compile_for: Callable[[Any], Any], signature: Any) -> A
 def record(**fields: str) -> np.dtype[Any]:
     """The type of an array of structs, whose fields are attributes with or without the JIT."""
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
-
-
-def _digest_sources() -> str:
-    package, digest = Path(__file__).parents[1], sha256()
-    for path in sorted(path for name in KERNEL_FOLDERS for path in package.glob(f"{name}/*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:12]
-
-
-_SOURCES = _digest_sources()
-
-
-class _CacheNames(caching.CompileResultCacheImpl):  # type: ignore[misc]
-    def get_filename_base(self, fullname: str, abiflags: str) -> str:
-        return f"{super().get_filename_base(fullname, abiflags)}.{_SOURCES}"
-
-
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    """Numba's own cache notices edits to a kernel's file, but not to the tuples, constants and
-    kernels that it uses from other files. So the names of our cache files cover all those sources.
-    """
-
-    _impl_class = _CacheNames
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            compiled = super().load_overload(signature, context)
-        except Exception:  # a damaged pickle can raise anything
-            with suppress(OSError):
-                self.flush()
-            return None
-        # Two processes that compile for different types at once may take the same file's name.
-        return compiled if compiled and compiled.signature.args == tuple(signature) else None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        name = self._impl.filename_base.partition("-")[0]
-        with suppress(Exception):  # a full disk costs the next process a compile, and no more
-            for path in Path(self.cache_path).glob(f"{name}-*.nb[ic]"):
-                if _SOURCES not in path.name:
-                    path.unlink()
-            super().save_overload(signature, compiled)
 
 
 def prefetch(array: Array, index: Any) -> None:
@@ -136,7 +93,15 @@ def lowest_bit(word: Any) -> int:
     return (int(word) & -int(word)).bit_length() - 1
 
 
-overload(lowest_bit, strict=False)(lambda word: lambda word: np.int64(trailing_zeros(word)))
+def _emit_trailing_zeros(_: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return word(word), emit
+
+
+_trailing_zeros = intrinsic(_emit_trailing_zeros)
+overload(lowest_bit, strict=False)(lambda word: lambda word: np.int64(_trailing_zeros(word)))
 
 
 def read_only(array: Array) -> Array:
@@ -147,20 +112,32 @@ def read_only(array: Array) -> Array:
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the wait, once a process."""
+    """Explains the wait, once a process. Numba holds a lock while it calls these methods."""
 
     told = False
+    depth = 0
+    """How many of our kernels are being compiled, each for the one before."""
 
     def on_start(self, compilation: Any) -> None:
-        module = compilation.data["dispatcher"].py_func.__module__ or ""
-        if not self.told and module.startswith(f"{PACKAGE}."):
+        self.depth += _is_ours(compilation)
+        if self.depth and not self.told:
             self.told = True
             logger.warning(
                 "clhui-frames is compiling for this machine, which takes up to half a minute."
             )
 
     def on_end(self, compilation: Any) -> None:
-        pass
+        self.depth -= _is_ours(compilation)
 
 
-event.register("numba:compile", _CompileNotice())
+def _is_ours(compilation: Any) -> bool:
+    module: str = compilation.data["dispatcher"].py_func.__module__ or ""
+    return module.startswith(f"{PACKAGE}.")
+
+
+_notice = _CompileNotice()
+event.register("numba:compile", _notice)
+
+
+def is_compiling() -> bool:
+    return _notice.depth > 0
