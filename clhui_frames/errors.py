@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable
 from inspect import currentframe
 from itertools import islice
+from traceback import walk_stack
 
 PACKAGE = __name__.partition(".")[0]
 
@@ -40,7 +41,7 @@ def counted(number: int, noun: str) -> str:
 
 def warn(message: str) -> None:
     """Issue a warning that points at the caller's line, however deep we are."""
-    frame, depth = currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").startswith(f"{PACKAGE}."):
-        frame, depth = frame.f_back, depth + 1
-    warnings.warn(message, InputWarning, stacklevel=depth)
+    # Other modules' frames, such as contextlib's, may lie between ours.
+    frames = enumerate(walk_stack(currentframe()), 1)
+    ours = [n for n, (f, _) in frames if f.f_globals.get("__name__", "").startswith(f"{PACKAGE}.")]
+    warnings.warn(message, InputWarning, stacklevel=max(ours) + 1)

@@ -11,6 +11,7 @@ from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from ..errors import PACKAGE
+from .compiling import is_compiling
 
 Out = TypeVar("Out")
 
@@ -45,15 +46,22 @@ class Watch:
         self.stage = stage
 
     def how_far(self) -> str:
+        if is_compiling():
+            return "Compiling for this machine"
         found = [f"{self.found:,} itemsets so far"] * (self.stage == "Mining")
         return ", ".join([self.stage, *found, *list(self.details.values())])
+
+    def advice(self) -> str:
+        if is_compiling():
+            return "later runs start from a cache"
+        return self.remark or (QUICKER if self.stage == "Mining" else "")
 
     def check(self) -> None:
         if self.is_over.is_set() or self._is_stopped():
             raise CancelledError
         if self._timeout is not None and self.elapsed > self._timeout:
-            remedy = QUICKER if self.stage == "Mining" else "Less data would be quicker"
-            raise TimeoutError(f"Stopped at timeout={self._timeout:g}. {self.how_far()}. {remedy}.")
+            remedy = self.advice() or "less data would be quicker"
+            raise TimeoutError(f"Stopped at timeout={self._timeout:g}. {self.how_far()}; {remedy}.")
 
     def wait_for(self, future: Future[Out]) -> Out:
         while not future.done() and wait([future], timeout=0.05).not_done:
@@ -102,7 +110,7 @@ def _draw_bar(watch: Watch, was_asked_for: bool) -> None:
             is_over = watch.is_over.wait(0.2)
             bar.set_description_str(watch.how_far(), refresh=False)
             bar.set_postfix_str(
-                _advice(watch) if watch.remark or watch.elapsed > LOG_SECONDS else ""
+                watch.advice() if watch.remark or watch.elapsed > LOG_SECONDS else ""
             )
             if is_over:
                 return
@@ -112,15 +120,11 @@ def _log(watch: Watch, _: bool) -> None:
     """A line now and then, for a job that has no terminal."""
     pause = LOG_SECONDS
     while not watch.is_over.wait(pause):
-        advice = _advice(watch) if pause == LOG_SECONDS else ""
+        advice = watch.advice() if pause == LOG_SECONDS else ""
         logger.warning(
             "%s, after %.0f s%s.", watch.how_far(), watch.elapsed, advice and f"; {advice}"
         )
         pause = min(2 * pause, MOST_SECONDS_BETWEEN_LOGS)
-
-
-def _advice(watch: Watch) -> str:
-    return watch.remark or (QUICKER if watch.stage == "Mining" else "")
 
 
 def _has_audience() -> bool:

@@ -5,12 +5,15 @@ import random
 import subprocess
 import sys
 import threading
+from functools import partial
 
+import numba
 import numpy as np
 import polars as pl
 import pytest
+from numba.extending import overload
 
-from clhui_frames import TooManyResultsError, mine_clhui, prepare
+from clhui_frames import InputWarning, TooManyResultsError, mine_clhui, prepare
 from clhui_frames.core import progress
 from clhui_frames.options import ALGORITHMS
 from clhui_frames.search import driver
@@ -137,7 +140,7 @@ def test_long_work_says_how_far_it_has_come(
 
 
 def test_the_timeout_covers_loading_and_every_question():
-    with pytest.raises(TimeoutError, match="Less data"):
+    with pytest.raises(TimeoutError, match="less data"):
         mine_clhui(*sample(), "5%", timeout=1e-9)
     with pytest.raises(TimeoutError):
         prepare(*sample()).measure_itemsets([["Wine"]], timeout=1e-9)
@@ -200,3 +203,31 @@ def test_small_and_large_amounts_by_turns_each_get_their_own_kernels():
             mine_clhui(sales_frame((1, 1, amount), (1, 2, 1)), minutil=1)["utility"][0]
             == amount + 1
         )
+
+
+def test_a_wait_for_the_compiler_is_called_that():
+    watch, said = progress.Watch(), []
+    watch.begin("Mining")
+
+    def report(): ...
+
+    @overload(report)
+    def while_compiling():
+        said.append(f"{watch.how_far()}; {watch.advice()}")
+        return lambda: None
+
+    def ours():
+        report()
+
+    ours.__module__ = "clhui_frames.search"
+    numba.njit(ours)()
+    assert said[0] == "Compiling for this machine; later runs start from a cache"
+    assert watch.how_far().startswith("Mining")
+
+
+def test_a_warning_points_at_the_callers_line():
+    sales = sales_frame((1, "tea", 1), (2, "jam", 1))
+    for call in (prepare, partial(mine_clhui, top_k=1)):
+        with pytest.warns(InputWarning, match="No basket has two") as caught:
+            call(sales)
+        assert caught[0].filename == __file__
