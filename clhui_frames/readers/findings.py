@@ -19,7 +19,7 @@ class FileFindings:
     currencies: dict[tuple[str, str], str] = field(default_factory=dict)
     """For each column and currency, the first file that has it."""
     baskets: dict[str, pl.Series] = field(default_factory=dict)
-    """For each file that a till may have written, hashes of its baskets' keys."""
+    """For each file that a till may have written, its baskets' keys."""
 
     def __add__(self, other: Self) -> "FileFindings":
         skipped = dict(self.skipped_rows)
@@ -89,12 +89,16 @@ def name_of(files: list[str]) -> str:
     return files[0] + (f" (and {counted(len(files) - 1, 'more file')})" if files[1:] else "")
 
 
-def basket_hashes(rows: pl.DataFrame, basket: Sequence[str], amounts: Sequence[str]) -> pl.Series:
-    """A hash for each basket, but for those of returns alone, which quote an earlier receipt."""
+def basket_keys(rows: pl.DataFrame, basket: Sequence[str], amounts: Sequence[str]) -> pl.Series:
+    """Each basket as text, but for those of returns alone, which quote an earlier receipt."""
     numbers = [rows[name] for name in amounts if rows[name].dtype.is_numeric()]
     is_return = pl.select(pl.any_horizontal(False, *(column < 0 for column in numbers))).to_series()
     keys = pl.DataFrame([rows[name] for name in basket])
     keys = keys.filter(~is_return.fill_null(False)) if is_return.any() else keys
     starts = keys.filter(pl.any_horizontal(pl.all().ne_missing(pl.all().shift())))
     texts = [standard_spelling(clean_ids(column, "A file").cast(pl.String)) for column in starts]
-    return pl.DataFrame(texts).hash_rows()
+    return (
+        pl.DataFrame(texts)
+        .select(pl.concat_str(pl.all().fill_null(""), separator="\0"))
+        .to_series()
+    )

@@ -14,7 +14,7 @@ from ..inputs.amounts import check_numeric
 from ..options import Names, listed
 from .cells import integers_if_unchanged, parse_amounts, parse_ids, plain_numbers
 from .dialect import Dialect
-from .findings import FileFindings, basket_hashes, name_of
+from .findings import FileFindings, basket_keys, name_of
 from .paths import Source
 from .pieces import FILE_COLUMN, open_sheets
 from .sheets import Sheet
@@ -117,7 +117,7 @@ class FileTable(Table):
                     (name, c): sheet.name for c in seen if (name, c) not in findings.currencies
                 }
             if needs.basket and self._may_restart(sheet):
-                findings.add_baskets(sheet.name, basket_hashes(parts[-1], needs.basket, amounts))
+                findings.add_baskets(sheet.name, basket_keys(parts[-1], needs.basket, amounts))
         self.heights = [part.height for part in parts]
         return pl.DataFrame(
             [self._joined([p[name] for p in parts], name in amounts) for name in names]
@@ -179,7 +179,7 @@ class FileTable(Table):
                 )
                 baskets = pl.DataFrame({key: ids[key] for key in keys})
                 if keys and self._may_restart(sheet):
-                    findings.add_baskets(sheet.name, basket_hashes(baskets, keys, []))
+                    findings.add_baskets(sheet.name, basket_keys(baskets, keys, []))
                 yield Slab(
                     batch.height,
                     baskets,
