@@ -18,7 +18,15 @@ class Naive:
         self.baskets = list(baskets.values())
         self.total = sum(sum(basket.values()) for basket in self.baskets)
         self.sold = {item for basket in self.baskets for item in basket}
-        for name in ("lineage", "level", "by_size", "expected", "holding", "reach", "passes_one"):
+        for name in (
+            "lineage",
+            "level",
+            "by_size",
+            "expected",
+            "baskets_with",
+            "reach",
+            "passes_one",
+        ):
             setattr(self, name, cache(getattr(self, name)))
 
     def above(self, node):
@@ -38,9 +46,9 @@ class Naive:
         return [self.nodes_in(basket) for basket in self.baskets]
 
     def containing(self, itemset):
-        return self.holding(frozenset(itemset))
+        return self.baskets_with(frozenset(itemset))
 
-    def holding(self, members):
+    def baskets_with(self, members):
         return [b for b, nodes in zip(self.baskets, self.contents, strict=True) if members <= nodes]
 
     def reach(self, itemset):

@@ -1,5 +1,6 @@
 """How itemsets differ between groups, and why. docs/follow-ups.md defines the figures."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,9 +27,10 @@ _PERIOD = (
 
 
 class Standing(NamedTuple):
-    """Some itemsets in one group."""
+    """Some itemsets in one group. A basket of returns alone counts in `units` and nowhere else."""
 
     units: Array
+    bought_units: Array
     baskets: Array
     repeats: Array
     all_baskets: int
@@ -51,8 +53,11 @@ def compare(given: Given, whole: Scope, groups: Groups, baseline: Any) -> pl.Dat
 
     def standing(scope: Scope, _: int) -> Standing:
         own = members.holding(scope.taxonomy.own(members.values))
-        counts, all_baskets = scope.count(own), scope.sales.totals.basket_count
-        return Standing(counts.utility, counts.baskets, repeat_factors(own, scope), all_baskets)
+        trips = replace(scope, sales=scope.sales.without_returns())
+        bought, all_baskets = trips.count(own), trips.sales.totals.basket_count
+        net = bought if all_baskets == scope.sales.totals.basket_count else scope.count(own)
+        repeats = repeat_factors(own, trips)
+        return Standing(net.utility, bought.utility, bought.baskets, repeats, all_baskets)
 
     standings = list(
         groups.ask(whole, range(groups.keys.height), lambda _: members.values, standing)
@@ -64,8 +69,8 @@ def compare(given: Given, whole: Scope, groups: Groups, baseline: Any) -> pl.Dat
 
 
 def _changes(members: Lists, now: Standing, then: Standing, scope: Scope) -> pl.DataFrame:
-    utility, before = map(scope.scale.to_amounts, (now.units, then.units))
-    growth, is_new = now.all_baskets / then.all_baskets, then.baskets == 0
+    utility, bought, before = map(scope.scale.to_amounts, (now.units, now.bought_units, then.units))
+    growth, is_new = now.all_baskets / max(then.all_baskets, 1), then.baskets == 0
     each = before / np.maximum(then.baskets, 1)
     return pl.DataFrame(
         {
@@ -74,9 +79,9 @@ def _changes(members: Lists, now: Standing, then: Standing, scope: Scope) -> pl.
             "utility": utility,
             "baseline_utility": before,
             "change": scope.scale.to_amounts(now.units - then.units),
-            "from_traffic": before * (growth - 1) + 0.0,  # which makes -0.0 plain zero
-            "from_reach": np.where(is_new, utility, (now.baskets - then.baskets * growth) * each),
-            "from_spend": np.where(is_new, 0.0, utility - now.baskets * each),
+            "from_traffic": np.where(is_new, 0.0, before * (growth - 1)) + 0.0,  # no -0.0
+            "from_reach": np.where(is_new, bought, (now.baskets - then.baskets * growth) * each),
+            "from_spend": utility - np.where(is_new, bought + before, now.baskets * each),
             "p_value": _p_values(now, then),
         }
     )
@@ -87,12 +92,13 @@ def _p_values(now: Standing, then: Standing) -> Array:
     from scipy.special import ndtr
 
     (held, of), (held_then, of_then) = (
-        (side.baskets / side.repeats, side.all_baskets / side.repeats) for side in (now, then)
+        (side.baskets / side.repeats, max(side.all_baskets, 1) / side.repeats)
+        for side in (now, then)
     )
     pooled = (held + held_then) / (of + of_then)
     spread = np.sqrt(pooled * (1 - pooled) * (1 / of + 1 / of_then))
     distance = np.abs(held / of - held_then / of_then) / np.where(spread > 0, spread, np.inf)
-    return np.asarray(2 * ndtr(-distance))
+    return np.asarray(2 * ndtr(-distance * bool(now.all_baskets and then.all_baskets)))
 
 
 def _may_be_out_of_order(keys: pl.Series) -> bool:

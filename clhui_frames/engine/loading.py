@@ -72,6 +72,7 @@ def load(
     del rows, product  # the table's columns are as large as all that follows
     runs = find_runs(lines.basket, lines.customer, layout.sales.by, layout.sales.table)
     node, factors, returns = lines.node, lines.factors, lines.count_returns(layout.sales)
+    is_return = runs.are_returns(lines.directions(layout.sales))
     del lines
     scale = fit_scale(Extent.of(factors), catalog, layout)
     units = scale.to_units(factors)
@@ -81,17 +82,23 @@ def load(
 
     watch.begin(f"Gathering {len(runs.keys):,} baskets")
     cell, cells = number_cells(runs.keys, layout.sales.by)
-    sales = gather_baskets(runs, cell, node, units, catalog.taxonomy, layout.sales)
+    sales = gather_baskets(runs, cell, is_return, node, units, catalog.taxonomy, layout.sales)
     summary = summarize(sales, counts, returns, catalog, scale, layout, watch)
     return Loaded(sales, cells, scale, summary, layout)
 
 
 def gather_baskets(
-    runs: Runs, cell: Array, node: Array, units: Array, taxonomy: Taxonomy, layout: SalesLayout
+    runs: Runs,
+    cell: Array,
+    is_return: Array,
+    node: Array,
+    units: Array,
+    taxonomy: Taxonomy,
+    layout: SalesLayout,
 ) -> LocalSales:
     baskets = Baskets.of_runs(runs.bounds, runs.basket, node, units, taxonomy.size)
     tid = pl.DataFrame([runs.keys[column] for column in layout.own_tid])
-    return LocalSales(Ledger(baskets, taxonomy), BasketKeys(tid, cell, runs.customer))
+    return LocalSales(Ledger(baskets, taxonomy), BasketKeys(tid, cell, runs.customer, is_return))
 
 
 def _first_baskets_last_run(runs: Runs) -> int:

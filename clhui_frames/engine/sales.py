@@ -64,6 +64,9 @@ class Sales(Protocol):
     def by_customer(self) -> "Sales":
         """The same baskets, in parts that have no customer in common."""
 
+    def without_returns(self) -> "Sales":
+        """The baskets in which something was bought."""
+
     def keep_index(self) -> None:
         """Let the first count spend time and memory that make later ones quick."""
 
@@ -80,12 +83,15 @@ class BasketKeys(NamedTuple):
     """The `tid` columns, but for those that are also in `by`."""
     cell: Array
     customer: pl.Series | None
+    is_return: Array
+    """Whether it holds returns alone."""
 
     def take(self, baskets: Array) -> "BasketKeys":
         return BasketKeys(
             self.tid[baskets] if self.tid.width else self.tid,
             self.cell[baskets],
             None if self.customer is None else self.customer.gather(baskets),
+            self.is_return[baskets],
         )
 
 
@@ -98,9 +104,11 @@ class LocalSales:
         if len(parts) == 1:
             return parts[0]
         baskets = Baskets.concat([part.ledger.baskets for part in parts])
-        tid, cell, customer = zip(*(part.keys for part in parts), strict=True)
+        tid, cell, customer, is_return = zip(*(part.keys for part in parts), strict=True)
         customers = None if customer[0] is None else pl.concat(customer)
-        keys = BasketKeys(pl.concat(tid), np.concatenate(cell), customers)
+        keys = BasketKeys(
+            pl.concat(tid), np.concatenate(cell), customers, np.concatenate(is_return)
+        )
         return LocalSales(Ledger(baskets, parts[0].taxonomy), keys)
 
     @property
@@ -129,6 +137,10 @@ class LocalSales:
 
     def by_customer(self) -> "LocalSales":
         return self
+
+    def without_returns(self) -> "LocalSales":
+        is_return = self.keys.is_return
+        return self.take(np.flatnonzero(~is_return)) if is_return.any() else self
 
     @cached_property
     def customer_numbers(self) -> Array:

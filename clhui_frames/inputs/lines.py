@@ -1,7 +1,7 @@
 """The lines of the sales table, checked. Every step here works on any part of the table."""
 
 from functools import reduce
-from operator import and_
+from operator import and_, mul
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +33,12 @@ class Lines(NamedTuple):
             return 0
         quantity, *prices = self.factors
         return int(reduce(and_, (price > 0 for price in prices), quantity < 0).sum())
+
+    def directions(self, layout: SalesLayout) -> Array:
+        """1 where goods went out, -1 where they came back. With no quantity, the value tells."""
+        tellers = self.factors[:1] if layout.worth.quantity else self.factors
+        signs = ((factor > 0).cast(pl.Int8) - (factor < 0).cast(pl.Int8) for factor in tellers)
+        return reduce(mul, signs).to_numpy()
 
 
 def read_rows(table: Table, layout: SalesLayout) -> pl.DataFrame:

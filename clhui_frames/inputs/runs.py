@@ -22,6 +22,15 @@ class Runs(NamedTuple):
     customer: pl.Series | None
     """For each basket."""
 
+    def are_returns(self, directions: Array) -> Array:
+        """For each basket, whether it is returns alone. See `Lines.directions`."""
+        has_sale, has_return = np.zeros((2, self.keys.height), bool)
+        if directions.min(initial=0) < 0:
+            has_sale[self.basket[np.maximum.reduceat(directions, self.bounds[:-1]) > 0]] = True
+            has_return[self.basket[np.minimum.reduceat(directions, self.bounds[:-1]) < 0]] = True
+        are_returns: Array = has_return & ~has_sale
+        return are_returns
+
 
 def find_runs(
     keys: pl.DataFrame, customer: pl.Series | None, by: Sequence[str], table: str

@@ -109,6 +109,35 @@ def test_a_planted_change_in_reach_is_found():
     assert planted["from_reach"] > 0.9 * planted["change"] > 0
 
 
+@pytest.mark.parametrize("on_dask", [False, True])
+@pytest.mark.parametrize("worth", [{"unit_profit": "price"}, {"utility": "qty * price"}])
+def test_receipts_of_returns_alone_change_only_the_spend(worth, on_dask):
+    bought = [(tid, item, 1) for tid in range(2000) for item in ("tea", ["jam", "oat"][tid % 2])]
+    returned = [(tid, "jam", -1) for tid in range(5000, 5300)] + [(6000, "fig", -1)]
+    years = [sales_frame(*lines, amount="qty") for lines in (bought, bought + returned)]
+    sales = pl.concat(frame.with_columns(year=2025 + n, price=2) for n, frame in enumerate(years))
+    sales = dd.from_pandas(sales.to_pandas(), 3) if on_dask else sales
+    changes = compare_itemsets([["tea"], ["jam"], ["fig"]], sales, by="year", **worth)
+    parts = ["change", "from_traffic", "from_reach", "from_spend", "p_value"]
+    assert [[row[name] for name in parts] for row in records(changes)] == [
+        [0, 0, 0, 0, 1],
+        [-600, 0, 0, -600, 1],
+        [-2, 0, 0, -2, 1],
+    ]
+
+
+def test_a_sale_at_a_loss_is_still_a_visit():
+    lines = [
+        (2025, 1, "milk", -1),
+        (2025, 1, "jam", 3),
+        (2026, 2, "milk", -1),
+        (2026, 3, "milk", -1),
+    ]
+    sales = pl.DataFrame(lines, ["year", "tid", "item", "unit_profit"], orient="row")
+    changes = compare_itemsets([["milk"]], sales.with_columns(qty=1), by="year")
+    assert changes.select("change", "from_traffic", "from_spend").row(0) == (-1, -1, 0)
+
+
 def test_a_baseline_must_be_one_of_several_groups():
     sales, taxonomy = sample()
     with pytest.raises(InputError, match=r"'2025' is none of the groups: '2026-01'"):

@@ -4,7 +4,7 @@ import os
 import signal
 import time
 import warnings
-from itertools import pairwise
+from itertools import count, pairwise
 
 import dask
 import dask.dataframe as dd
@@ -277,3 +277,14 @@ def test_stopping_a_call_stops_its_running_tasks(client, stop, press_ctrl_c, cap
     assert_workers_come_to_rest(client)
     assert "one worker mines all the sales" in caplog.text
     assert len(dataset.mine(60)) == 2
+
+
+def test_customers_are_counted_once_where_workers_hash_differently(monkeypatch):
+    """As those with different versions of Polars do."""
+    seeds, hashed = count(), pl.Series.hash
+    monkeypatch.setattr(pl.Series, "hash", lambda values: hashed(values, next(seeds)))
+    sales = pd.DataFrame({"tid": range(1000), "who": [n % 100 for n in range(1000)]})
+    sales = sales.merge(pd.DataFrame({"item": ["tea", "jam"]}), how="cross")
+    with partition_lines(500):
+        result = measure_itemsets([["tea"]], stored(sales, [700]), customer="who", qty=1)
+    assert result["customers"].tolist() == [100]

@@ -113,7 +113,10 @@ def load_partitions(
     workers, most_lines = capacity()
     keys = survey.extremes.clear()
     no_lines = Lines(
-        keys, keys.get_column(layout.sales.customer or "", default=None), np.zeros(0, np.int32), []
+        keys,
+        keys.get_column(layout.sales.customer or "", default=None),
+        np.zeros(0, np.int32),
+        [pl.Series(dtype=pl.Int8)],
     )
     nothing = _shuffled_frame(no_lines, np.zeros(0, np.int64), known)
     frames = [task(_encode, part, plan, scale) for part in table.parts(columns)]
@@ -225,6 +228,7 @@ def _shuffled_frame(lines: Lines, units: Array, plan: Plan) -> pd.DataFrame:
         like = clean_ids(extremes[lines.customer.name], layout.table)
         customer = agreed(clean_ids(lines.customer, layout.table), like)
         columns["customer"] = customer.to_pandas(use_pyarrow_extension_array=True)
+    columns["direction"] = lines.directions(layout)
     return pd.DataFrame({**columns, "node": lines.node, "units": units}, copy=False)
 
 
@@ -238,7 +242,13 @@ def _gather(frame: pd.DataFrame, plan: Plan) -> Partition:
     cells = runs.keys[cell].to_numpy() if layout.by else np.zeros(runs.keys.height, np.int32)
     node, units = lines["node"].to_numpy(), lines["units"].to_numpy()
     sales = gather_baskets(
-        runs, cells, read_only(node), read_only(units), plan.catalog.taxonomy, layout
+        runs,
+        cells,
+        runs.are_returns(lines["direction"].to_numpy()),
+        read_only(node),
+        read_only(units),
+        plan.catalog.taxonomy,
+        layout,
     )
     return Partition(sales, LineCounts.of(units))
 

@@ -12,6 +12,7 @@ from operator import add
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import polars as pl
 
 from ...core.baskets import Totals
@@ -66,6 +67,9 @@ class ClusterSales:
 
     def by_customer(self) -> "ClusterSales":
         return self._regrouped
+
+    def without_returns(self) -> "ClusterSales":
+        return ClusterSales(self._each(LocalSales.without_returns), self.taxonomy, self.most_lines)
 
     @cached_property
     def _regrouped(self) -> "ClusterSales":
@@ -143,7 +147,8 @@ def _tallied(sales: LocalSales) -> LocalSales:
 def _dealt_by_customer(sales: LocalSales, parts: int) -> list[LocalSales]:
     customer = sales.keys.customer
     assert customer is not None
-    hashed = (customer.cast(pl.String).hash() % parts).cast(pl.Int64).to_numpy()
+    # Workers must agree on it. Polars' hash differs between its versions, and pandas' does not.
+    hashed = pd.util.hash_array(customer.cast(pl.String).fill_null("").to_numpy()) % parts
     part = np.where(customer.is_null().to_numpy(), np.arange(len(customer)) % parts, hashed)
     return [sales.take(np.flatnonzero(part == number)) for number in range(parts)]
 
