@@ -9,8 +9,8 @@ import matplotlib.pyplot as plt
 import pytest
 
 import clhui_frames
-from clhui_frames.analysis.columns import COLUMNS
 from clhui_frames.cli import main
+from clhui_frames.results.columns import COLUMNS
 from data import make_grocery
 from tests.cases import DATA, GROCERY, ROOT
 

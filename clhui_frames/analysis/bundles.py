@@ -19,9 +19,9 @@ from .evidence import (
     repeat_factors,
 )
 from .growing import grown
-from .ideas import distinct_pairs
 from .itemsets import Miner
 from .measures import Measures, ratio
+from .redundancy import distinct_pairs
 from .scope import Scope
 
 STEPS = (

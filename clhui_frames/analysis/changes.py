@@ -11,9 +11,9 @@ from ..core.lists import Lists
 from ..errors import InputError, some, warn
 from ..frames.series import from_objects
 from .evidence import repeat_factors
+from .frames import of_members
 from .given import Given
 from .groups import Groups, refuse_clash
-from .results import of_members
 from .scope import Scope
 
 _PERIOD = (

@@ -18,8 +18,8 @@ from .evidence import (
     is_beyond_chance,
     repeat_factors,
 )
-from .ideas import distinct_companions
 from .measures import expected_baskets, ratio, size_shares
+from .redundancy import distinct_companions
 from .scope import Scope
 
 FEW_NODES = 200

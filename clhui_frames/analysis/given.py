@@ -21,9 +21,9 @@ from ..frames.tables import places_of
 from ..inputs.clues import is_unnamed
 from ..inputs.names import look_up, suggest
 from ..options import listed
-from .columns import COLUMNS, group_columns
+from ..results.columns import COLUMNS, group_columns
+from .frames import refuse_joined
 from .groups import Groups, in_each_group, refuse_clash
-from .results import refuse_joined
 from .scope import Scope
 
 SOURCE_ROW = "\0source"

@@ -9,9 +9,9 @@ from ..core.itemsets import Itemsets
 from ..core.lists import Lists, batches
 from ..core.ordering import sort_members
 from .evidence import evidence, highest_first, is_beyond_chance
-from .ideas import distinct_sets
 from .itemsets import Miner
 from .measures import Measures
+from .redundancy import distinct_sets
 from .scope import Scope
 
 JOINS_ONE_IN = 5

@@ -23,10 +23,10 @@ from ..options import SearchOptions, Threshold, listed
 from ..search.collector import Collector, Goal, OverBudgetError
 from ..search.query import UNLIMITED, Query
 from ..search.top_k import FEW_LINES, Round, lower_until
+from .frames import itemset_frame
 from .groups import Groups, refuse_clash
 from .measures import Measures, passing_floors
 from .pairs import find_partners
-from .results import itemset_frame
 from .scope import Scope
 
 

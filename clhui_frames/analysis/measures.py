@@ -9,11 +9,11 @@ import polars as pl
 from ..core.baskets import Baskets
 from ..core.chance import SizeShares
 from ..core.compiling import Array
+from ..core.indexed import Ledger
 from ..core.itemsets import Itemsets
-from ..core.ledger import Ledger
 from ..core.lists import Lists, batches
 from ..core.threads import in_threads
-from .results import itemset_frame, nullable, of_members
+from .frames import itemset_frame, nullable, of_members
 from .scope import Scope
 
 PAIRS_AT_ONCE = 20_000

@@ -12,10 +12,10 @@ from ..frames.tables import places_of
 from ..inputs.clues import is_customer_name
 from ..options import CompanionOptions
 from .companions import find_companions
+from .frames import node_frame
 from .given import Given, in_every_group, in_own_groups
 from .groups import Groups
 from .measures import measure
-from .results import node_frame
 from .scope import Scope
 
 MOST_GROUPS = 5000

@@ -12,14 +12,13 @@ import polars as pl
 from ..analysis import measures, rules
 from ..analysis.bundles import Bundler, require_tree
 from ..analysis.changes import compare
-from ..analysis.columns import group_columns
 from ..analysis.companions import find_companions
+from ..analysis.frames import node_frame
 from ..analysis.given import Given, Question, in_every_group, in_own_groups
 from ..analysis.groups import Groups, in_each_group
 from ..analysis.itemsets import Miner, minutil_in_units, search_groups
 from ..analysis.receipts import find_baskets
 from ..analysis.remarks import suggest_customer, warn_of_one_product
-from ..analysis.results import node_frame
 from ..analysis.scope import Scope
 from ..analysis.survey import Survey
 from ..core.itemsets import Itemsets
@@ -28,7 +27,6 @@ from ..core.threads import refuse_fork
 from ..engine.loading import Loaded
 from ..engine.summary import Summary
 from ..errors import counted, warn
-from ..export.about import About, search_settings
 from ..export.page.contents import Contents
 from ..export.page.document import Page
 from ..frames.kinds import Kind
@@ -49,6 +47,8 @@ from ..options import (
     options_of,
     required_threshold,
 )
+from ..results.about import About, search_settings
+from ..results.columns import group_columns
 from .keywords import (
     AnyFrame,
     CompanionKeywords,

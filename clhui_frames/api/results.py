@@ -7,16 +7,16 @@ from typing import Any, overload
 
 import polars as pl
 
-from ..analysis.columns import group_columns
-from ..analysis.results import exploded, read_frame, read_itemsets
+from ..analysis.frames import exploded, read_frame, read_itemsets
 from ..errors import InputError
-from ..export.about import About
 from ..export.flat import joined
 from ..export.formats import check_destination, write_frame
 from ..export.page.contents import Contents
 from ..export.page.document import Page
 from ..options import RunOptions
 from ..readers.paths import PathLike
+from ..results.about import About
+from ..results.columns import group_columns
 from .dataset import Dataset
 from .keywords import AnyFrame, FrameT, Untyped
 

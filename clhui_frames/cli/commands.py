@@ -13,7 +13,6 @@ from ..api.dataset import Dataset
 from ..api.results import explode_members, write_results
 from ..core.progress import watching
 from ..errors import InputError, counted
-from ..export.about import Fact, search_settings, settings_of
 from ..export.csv_results import write_csv
 from ..export.display import group_names
 from ..export.formats import check_destination, read_results
@@ -24,6 +23,7 @@ from ..options import (
     required_threshold,
 )
 from ..readers.paths import list_files
+from ..results.about import Fact, search_settings, settings_of
 from .arguments import OPTIONS, PURPOSES, given
 from .sources import read_dataset, scheduler
 from .terminal import say, show

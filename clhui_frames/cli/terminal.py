@@ -8,8 +8,8 @@ from operator import call
 
 import polars as pl
 
-from ..analysis.columns import group_columns, own_columns
 from ..export.display import as_text, printable
+from ..results.columns import group_columns, own_columns
 
 TERMINAL_ROWS = 20
 MIN_WIDTH = 24

@@ -6,7 +6,7 @@ import numpy as np
 
 from .baskets import Baskets
 from .compiling import Array, kernel, prefetch, record
-from .ledger import Ledger
+from .indexed import Ledger
 from .lists import offsets_of
 from .rolling import Roller, roll
 

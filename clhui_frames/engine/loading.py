@@ -9,7 +9,7 @@ import polars as pl
 
 from ..core.baskets import Baskets
 from ..core.compiling import Array
-from ..core.ledger import Ledger
+from ..core.indexed import Ledger
 from ..core.progress import Watch
 from ..core.taxonomy import Taxonomy
 from ..errors import counted, some, warn

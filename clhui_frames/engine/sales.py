@@ -10,7 +10,7 @@ import polars as pl
 from ..core.baskets import Baskets, Totals
 from ..core.compiling import Array
 from ..core.counting import Counts
-from ..core.ledger import Ledger
+from ..core.indexed import Ledger
 from ..core.lists import Lists, in_runs
 from ..core.pairs import Floors, PairCounts, PairTable
 from ..core.progress import Watch

@@ -8,10 +8,10 @@ from typing import IO
 
 import polars as pl
 
-from ..analysis.columns import Column, own_columns
 from ..errors import InputError, some
 from ..readers.files import DataFile
 from ..readers.text import read_text
+from ..results.columns import Column, own_columns
 from . import flat
 
 _FORMULA = r"^('*(?:\s*[=+\-@]|[\t\r]))"

@@ -7,13 +7,13 @@ import fastexcel
 import polars as pl
 import xlsxwriter
 
-from ..analysis.columns import own_columns
 from ..errors import InputError
 from ..readers.cells import EXCEL_ROWS
 from ..readers.files import unreadable
+from ..results.about import CAVEAT, About, Fact
+from ..results.columns import own_columns
 from ..version import __version__
 from . import flat
-from .about import CAVEAT, About, Fact
 
 MAX_CELL = 32_767
 MAX_WIDTH = 80

@@ -9,7 +9,7 @@ from ..core.threads import refuse_fork
 from ..errors import InputError
 from ..readers.files import DataFile, unreadable
 from ..readers.paths import PathLike
-from .about import About
+from ..results.about import About
 from .atomic import check_writable, replacing
 from .csv_results import read_csv, write_csv
 from .spmf_results import read_spmf_results, write_spmf_results

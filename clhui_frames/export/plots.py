@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import polars as pl
 
-from ..analysis.columns import CHANGE_PARTS, COLUMNS, group_columns
 from ..core.taxonomy import SEPARATOR
+from ..results.columns import CHANGE_PARTS, COLUMNS, group_columns
 from .display import group_names
 
 if TYPE_CHECKING:

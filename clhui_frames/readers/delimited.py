@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from ..core.census import count_cells
+from ..core.csv_widths import count_cells
 from ..errors import InputError, some
 from .cells import stripped
 from .cuts import cut_lines

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from ..core.compiling import Array
+from ..core.indexed import COUNT_BATCH, Ledger
 from ..core.itemsets import Itemsets
-from ..core.ledger import COUNT_BATCH, Ledger
 from ..core.lists import Lists, batches, renumbering
 from ..errors import TooManyCandidatesError
 from . import clh_miner, feacp, refine

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.baskets import Postings
 from ..core.compiling import Array
-from ..core.ledger import Ledger
+from ..core.indexed import Ledger
 from ..core.lists import Lists
 from ..errors import InputError
 

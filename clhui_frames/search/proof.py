@@ -11,8 +11,8 @@ threshold is a knapsack problem, which is solved with every rounding against the
 import numpy as np
 
 from ..core.compiling import Array
+from ..core.indexed import Ledger
 from ..core.itemsets import Itemsets
-from ..core.ledger import Ledger
 from ..core.lists import Lists
 from ..errors import TooManyResultsError
 from .collector import Collector, Goal

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ...analysis.columns import CHANGE_PARTS, COLUMNS
 from ...core.compiling import Array
+from ...results.columns import CHANGE_PARTS, COLUMNS
+from ...results.kinds import CHANGES, RULES, Genre
 from .figures import shown
-from .genres import CHANGES, RULES, Genre
 
 
 class Span(NamedTuple):

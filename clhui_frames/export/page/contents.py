@@ -9,8 +9,8 @@ import polars as pl
 from ...analysis.survey import Breakdown, Survey
 from ...engine.summary import Summary
 from ...errors import warn
-from ..about import About
-from .genres import BUNDLES, CHANGES, TABLE, Genre, genre_of, groups_in
+from ...results.about import About
+from ...results.kinds import BUNDLES, CHANGES, TABLE, Genre, genre_of, groups_in
 
 MOST_ROWS = 5000
 OTHER_SALES = "The rows come from other sales than the totals, the map and the search."

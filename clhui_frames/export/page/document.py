@@ -11,20 +11,20 @@ from typing import Any
 
 import polars as pl
 
-from ...analysis.columns import CHANGE_PARTS, COLUMNS, ROW_NUMBER, Column
 from ...engine.summary import Summary
 from ...errors import InputError, counted
 from ...options import BUNDLE_DEFAULTS
 from ...readers.paths import PathLike
+from ...results.about import CAVEAT
+from ...results.columns import CHANGE_PARTS, COLUMNS, ROW_NUMBER, Column
+from ...results.kinds import TABLE
 from ...version import __version__
-from ..about import CAVEAT
 from ..atomic import replacing
 from ..display import group_names, printable
 from .chart import panels_of
 from .contents import OTHER_SALES, Contents, best_first
 from .directory import COMPANION_FIGURES, Directory
 from .figures import shown
-from .genres import TABLE
 from .tables import BREAKDOWN_FIGURES, Table, breakdown_for_script, heading_of
 
 CHART_ROWS = 10

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from ...analysis.columns import COLUMNS, Column
+from ...results.columns import COLUMNS, Column
 from ..display import as_text
 
 LARGE_AMOUNT = 1000

@@ -4,14 +4,14 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from ...analysis.columns import COLUMNS, Column, own_columns
 from ...analysis.survey import Breakdown
+from ...results.columns import COLUMNS, Column, own_columns
+from ...results.kinds import TABLE, Genre
 from ..csv_results import csv_lines
 from ..display import as_text, group_names, printable
 from .contents import Sheet
 from .directory import Directory, Name
 from .figures import shown
-from .genres import TABLE, Genre
 
 MOST_FIGURES = 7
 """Of more columns than this, only the plain ones are shown."""

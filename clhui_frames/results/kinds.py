@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ...analysis.columns import CHANGE_PARTS, COLUMNS, ROW_NUMBER, group_columns, own_columns
-from ...analysis.evidence import is_beyond_chance
-from ...analysis.given import is_row_number
-from ...analysis.measures import ratio
-from ...options import BUNDLE_DEFAULTS
+from ..analysis.evidence import is_beyond_chance
+from ..analysis.given import is_row_number
+from ..analysis.measures import ratio
+from ..options import BUNDLE_DEFAULTS
+from .columns import CHANGE_PARTS, COLUMNS, ROW_NUMBER, group_columns, own_columns
 
 
 class Genre(NamedTuple):

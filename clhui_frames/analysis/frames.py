@@ -10,7 +10,7 @@ from ..errors import InputError, some
 from ..frames.kinds import Kind
 from ..frames.libraries import as_table
 from ..frames.tables import Frame
-from .columns import ROW_NUMBER, group_columns, own_columns
+from ..results.columns import ROW_NUMBER, group_columns, own_columns
 from .scope import Scope
 
 
