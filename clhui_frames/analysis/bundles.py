@@ -99,7 +99,7 @@ def _pair_miner(miner: Miner) -> Miner:
 def _tests(pairs: Itemsets, scope: Scope, options: SearchOptions) -> Iterator[Itemsets]:
     """The pairs that are left after each of STEPS but the last. It must not go on after none."""
     yield pairs
-    scope.watch.begin(f"Testing {pairs.size:,} pairs")
+    scope.progress.begin(f"Testing {pairs.size:,} pairs")
     mined, measures = pairs.size, Measures(pairs, scope)
     lift = measures.adjusted_lift
     passed = (lift >= float(options.min_adjusted_lift or 0)) & (measures.lift > 1)
@@ -130,7 +130,7 @@ def _one_per_idea(pairs: Itemsets, scope: Scope, options: SearchOptions) -> Item
     if options.keep != "all":
         closed = options.keep == "closed"
         pairs = most_specific(
-            pairs, taxonomy, closed=closed, threads=scope.threads, watch=scope.watch
+            pairs, taxonomy, closed=closed, threads=scope.threads, progress=scope.progress
         )
     order = highest_first(evidence(pairs.baskets, Measures(pairs, scope).adjusted_lift))
     return pairs.take(np.sort(order[distinct_pairs(pairs.members.take(order), taxonomy)]))

@@ -12,7 +12,7 @@ from ..errors import InputError, some, warn
 from ..frames.series import from_objects
 from .evidence import repeat_factors
 from .frames import of_members
-from .given import Given
+from .given import GivenItemsets
 from .groups import Groups, refuse_clash
 from .scope import Scope
 
@@ -36,7 +36,7 @@ class Standing(NamedTuple):
     all_baskets: int
 
 
-def compare(given: Given, whole: Scope, groups: Groups, baseline: Any) -> pl.DataFrame:
+def compare(given: GivenItemsets, whole: Scope, groups: Groups, baseline: Any) -> pl.DataFrame:
     """Each itemset in each group but the baseline, against that one."""
     if groups.keys.height < 2:
         raise InputError(

@@ -48,7 +48,7 @@ def find_companions(scope: Scope, nodes: Array | None, options: CompanionOptions
     """`nodes` are distinct, and in the order of the result. None stands for all."""
     taxonomy, baskets = scope.taxonomy, scope.sales.totals.baskets
     scope.sales.keep_index()
-    scope.watch.begin("Finding companions")
+    scope.progress.begin("Finding companions")
     # The commonest come first, as `Sales.pairs` is then quickest.
     common = np.flatnonzero(baskets >= max(options.min_baskets, 1)).astype(np.int32)
     common = common[np.argsort(-baskets[common], kind="stable")]
@@ -121,7 +121,7 @@ def _meetings(
             yield nodes[run][row], common[place], held[row, place].astype(np.int64)
         return
     is_asked = renumbering(nodes, scope.taxonomy.size) >= 0
-    for pairs in scope.sales.pairs(common, Floors(least), scope.threads, scope.watch):
+    for pairs in scope.sales.pairs(common, Floors(least), scope.threads, scope.progress):
         first, second = common[pairs.first], common[pairs.second]
         for node, other in ((first, second), (second, first)):
             rows = is_asked[node]

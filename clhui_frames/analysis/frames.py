@@ -7,7 +7,7 @@ from ..core.compiling import Array
 from ..core.itemsets import Itemsets
 from ..core.lists import Lists
 from ..errors import InputError, some
-from ..frames.kinds import Kind
+from ..frames.kinds import FrameKind
 from ..frames.libraries import as_table
 from ..frames.tables import Frame
 from ..results.columns import ROW_NUMBER, group_columns, own_columns
@@ -37,7 +37,7 @@ def nullable(values: Array) -> pl.Series:
     return pl.Series(values, nan_to_null=True)
 
 
-def read_frame(result: Frame) -> tuple[pl.DataFrame, Kind]:
+def read_frame(result: Frame) -> tuple[pl.DataFrame, FrameKind]:
     """A result of any kind as a Polars frame, and the kind that it had."""
     table = as_table(result, "result")
     frame = table.read(table.columns)
@@ -47,10 +47,10 @@ def read_frame(result: Frame) -> tuple[pl.DataFrame, Kind]:
         for name, column in own_columns(frame.columns).items()
         if column.each and frame.schema[name] == pl.Null
     ]
-    return frame.with_columns(untyped), Kind.of(table, group_columns(frame.columns))
+    return frame.with_columns(untyped), FrameKind.of(table, group_columns(frame.columns))
 
 
-def read_itemsets(result: Frame) -> tuple[pl.DataFrame, Kind]:
+def read_itemsets(result: Frame) -> tuple[pl.DataFrame, FrameKind]:
     """Like `read_frame`, for a result that must have its itemsets as lists."""
     frame, kind = read_frame(result)
     if "itemset" in frame.columns:

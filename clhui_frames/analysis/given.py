@@ -14,7 +14,7 @@ from ..core.taxonomy import Taxonomy
 from ..core.threads import refuse_fork
 from ..errors import InputError, counted, some, warn
 from ..frames.ids import clean_ids, factorize, in_one_type
-from ..frames.kinds import Kind
+from ..frames.kinds import FrameKind
 from ..frames.libraries import as_table
 from ..frames.series import from_objects
 from ..frames.tables import places_of
@@ -32,22 +32,22 @@ Question: TypeAlias = Callable[[Scope, Lists], pl.DataFrame]
 """It gives a row for each itemset, or else says in SOURCE_ROW which one each row is about."""
 
 
-class Given(NamedTuple):
+class GivenItemsets(NamedTuple):
     names: pl.Series
     """The members of all itemsets, end to end."""
     lengths: Array
     leading: pl.DataFrame
     """The columns before `itemset`, if the itemsets are a result."""
-    kind: Kind | None
+    kind: FrameKind | None
     """None for a list, which may name members by their labels."""
 
     @staticmethod
-    def of(itemsets: Any) -> "Given":
+    def of(itemsets: Any) -> "GivenItemsets":
         refuse_fork()
-        if isinstance(itemsets, Given):
+        if isinstance(itemsets, GivenItemsets):
             return itemsets
         if not (hasattr(itemsets, "collect_schema") or hasattr(itemsets, "columns")):
-            return Given(*_flatten(itemsets), pl.DataFrame(), None)
+            return GivenItemsets(*_flatten(itemsets), pl.DataFrame(), None)
         table = as_table(itemsets, "itemsets")
         name = table.find("itemset") or table.find("itemsets")  # the plural is mlxtend's
         if name is None:
@@ -57,17 +57,17 @@ class Given(NamedTuple):
         frame = table.read([*leading, name])
         refuse_joined(frame[name])
         kept = pl.DataFrame([frame[column] for column in leading])
-        return Given(*_flatten(frame[name]), kept, Kind.of(table, leading))
+        return GivenItemsets(*_flatten(frame[name]), kept, FrameKind.of(table, leading))
 
     @staticmethod
-    def of_one(itemset: Any) -> "Given":
+    def of_one(itemset: Any) -> "GivenItemsets":
         is_row = "itemset" in getattr(itemset, "keys", tuple)()
         if is_row or hasattr(itemset, "columns"):
             raise InputError(
                 "itemset must be one row's members, and not the row or the frame. Give its cell, "
                 "such as result['itemset'][0]."
             )
-        return Given.of([itemset])
+        return GivenItemsets.of([itemset])
 
     def groups_among(self, columns: Sequence[str]) -> list[str]:
         """The result's group columns: those before `itemset` that the sales have too."""
@@ -75,7 +75,7 @@ class Given(NamedTuple):
 
     def resolved(self, scope: Scope) -> tuple[Lists, Scope]:
         """The itemsets as nodes, and the sales under a taxonomy that has them all."""
-        scope.watch.begin("Measuring")
+        scope.progress.begin("Measuring")
         codes, distinct = factorize(self.names)
         taxonomy = scope.taxonomy
         # A result holds ids. One that is gone must not become a node that bears it as a label.
@@ -95,7 +95,9 @@ class Given(NamedTuple):
         return members, scope
 
 
-def in_every_group(given: Given, whole: Scope, groups: Groups, question: Question) -> pl.DataFrame:
+def in_every_group(
+    given: GivenItemsets, whole: Scope, groups: Groups, question: Question
+) -> pl.DataFrame:
     """Ask about every itemset in every group."""
     members, whole = given.resolved(whole)
     if given.leading.width:  # a grouped result has an itemset once for each of its groups
@@ -109,7 +111,7 @@ def in_every_group(given: Given, whole: Scope, groups: Groups, question: Questio
 
 
 def in_own_groups(
-    given: Given, own: Sequence[str], whole: Scope, groups: Groups, question: Question
+    given: GivenItemsets, own: Sequence[str], whole: Scope, groups: Groups, question: Question
 ) -> pl.DataFrame:
     """Ask about each itemset in the group that its `own` columns name, in the order given."""
     members, whole = given.resolved(whole)

@@ -14,7 +14,7 @@ from ..engine.loading import Loaded
 from ..errors import InputError, some
 from ..frames.ids import factorize_rows
 from ..frames.keys import comparable, ranks_of
-from ..frames.kinds import Kind
+from ..frames.kinds import FrameKind
 from ..frames.tables import places_of
 from .scope import Scope
 
@@ -29,7 +29,7 @@ class Groups(NamedTuple):
     cells: Lists
 
     @staticmethod
-    def of(data: Loaded, by: Sequence[str], kind: Kind) -> "Groups":
+    def of(data: Loaded, by: Sequence[str], kind: FrameKind) -> "Groups":
         """`by` is some of the columns that the data was prepared with."""
         columns = list(dict.fromkeys(_prepared_column(data, name) for name in by))
         if not columns:
@@ -80,9 +80,11 @@ class Groups(NamedTuple):
             return [answer(groups[place]) for place in run.tolist()]
 
         runs, done = batches(len(groups), 64 if is_small else 1), 0
-        for answers in in_threads(answer_all, runs, 1 if is_small else whole.threads, whole.watch):
+        for answers in in_threads(
+            answer_all, runs, 1 if is_small else whole.threads, whole.progress
+        ):
             done += len(answers)
-            whole.watch.details["groups"] = f"{done:,} of {len(groups):,} groups done"
+            whole.progress.details["groups"] = f"{done:,} of {len(groups):,} groups done"
             yield from answers
 
 

@@ -70,7 +70,7 @@ class _Grower(NamedTuple):
 
 def grown(pairs: Itemsets, miner: Miner, scope: Scope) -> Itemsets:
     """Each pair, or in its place the set that it grows into, less the sets that repeat others."""
-    scope.watch.begin(f"Growing {pairs.size:,} pairs")
+    scope.progress.begin(f"Growing {pairs.size:,} pairs")
     grower, query, taxonomy = _grower(pairs, miner, scope), miner.query_in(scope), scope.taxonomy
     sets, rows = pairs.members.values.reshape(-1, 2), np.arange(pairs.size)
     finished: list[tuple[Array, Array]] = []

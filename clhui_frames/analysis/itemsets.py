@@ -12,7 +12,7 @@ from ..core.compiling import Array
 from ..core.itemsets import NO_ITEMSETS, Itemsets
 from ..core.ordering import in_result_order
 from ..core.pairs import Floors
-from ..core.progress import Watch
+from ..core.progress import Progress
 from ..core.specific import most_specific
 from ..core.taxonomy import Taxonomy
 from ..engine.sales import LocalSales, Sales
@@ -66,7 +66,7 @@ class Miner:
     def itemsets(self, scope: Scope) -> Itemsets:
         options, taxonomy = self.options, scope.taxonomy
         minutil = self.minutil(scope)
-        scope.watch.begin("Mining")
+        scope.progress.begin("Mining")
         if self._stop_at:
             found = self._best(scope, self._stop_at, minutil)
         else:
@@ -74,9 +74,9 @@ class Miner:
         if options.keep != "all":
             closed, threads = options.keep == "closed", scope.threads
             found = most_specific(
-                found, taxonomy, closed=closed, threads=threads, watch=scope.watch
+                found, taxonomy, closed=closed, threads=threads, progress=scope.progress
             )
-        found = in_result_order(found, taxonomy, scope.threads, scope.watch)
+        found = in_result_order(found, taxonomy, scope.threads, scope.progress)
         if options.top_k and found.size > options.top_k:
             return found.take(np.arange(options.top_k))
         return found
@@ -85,7 +85,7 @@ class Miner:
         threshold, wanted = self.threshold, self.query_in(scope).wanted
         if not (threshold and threshold.follows_nodes and wanted):
             return minutil_in_units(threshold, scope.sales, scope.scale)
-        total = scope.sales.fold(_worth_of_baskets, add, scope.watch, np.array(wanted))
+        total = scope.sales.fold(_worth_of_baskets, add, scope.progress, np.array(wanted))
         return max(1, -(-threshold.value * total // 1))
 
     def frame(self, scope: Scope, found: Itemsets) -> pl.DataFrame:
@@ -114,14 +114,14 @@ class Miner:
         return lower_until(k, thresholds, guess, lines, partial(self._search, scope))
 
     def _search(self, scope: Scope, minutil: int, budget: int | None) -> Round:
-        options, query, watch = self.options, self._pruning_query(scope, minutil), scope.watch
+        options, query, progress = self.options, self._pruning_query(scope, minutil), scope.progress
         if budget and not scope.is_group:
-            watch.details["threshold"] = f"trying {scope.scale.to_decimal(minutil):,f} for top_k"
+            progress.details["threshold"] = f"trying {scope.scale.to_decimal(minutil):,f} for top_k"
         has_floors = (options.min_adjusted_lift, options.min_interest) != (None, None)
         collector = Collector(
             Goal(minutil, options.max_results, self._stop_at, options.min_len or 1, budget),
             scope.taxonomy,
-            watch,
+            progress,
             partial(self.sift, scope) if has_floors else None,
         )
         try:
@@ -226,8 +226,8 @@ def minutil_in_units(threshold: Threshold | None, sales: Sales, scale: Scale) ->
     return max(1, -(-threshold.value * total // 1))
 
 
-def _worth_of_baskets(part: LocalSales, _: Watch, nodes: Array) -> int:
-    return int(part.ledger.baskets.take(part.ledger.containing(nodes)).units.sum())
+def _worth_of_baskets(part: LocalSales, _: Progress, nodes: Array) -> int:
+    return int(part.indexed.baskets.take(part.indexed.containing(nodes)).units.sum())
 
 
 def _refuse_graph(options: SearchOptions) -> None:

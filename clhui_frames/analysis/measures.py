@@ -9,7 +9,7 @@ import polars as pl
 from ..core.baskets import Baskets
 from ..core.chance import SizeShares
 from ..core.compiling import Array
-from ..core.indexed import Ledger
+from ..core.indexed import IndexedBaskets
 from ..core.itemsets import Itemsets
 from ..core.lists import Lists, batches
 from ..core.threads import in_threads
@@ -131,7 +131,11 @@ class Measures:
         sold = np.flatnonzero(self.sales.totals.baskets).astype(np.int32)
         alone = Baskets(np.arange(len(sold) + 1), sold, np.zeros(len(sold), np.int64))
         pairs = Lists.of_rows(self.pairs.nodes)
-        shared = Ledger(alone, taxonomy).count(pairs, self.scope.threads, self.scope.watch).baskets
+        shared = (
+            IndexedBaskets(alone, taxonomy)
+            .count(pairs, self.scope.threads, self.scope.progress)
+            .baskets
+        )
         return self._lowest_of_pairs(-shared) < 0
 
     def _lowest_lift(self, of_pairs: Array) -> Array:
@@ -163,7 +167,7 @@ def expected_baskets(scope: Scope, shares: SizeShares, first: Array, second: Arr
         return shares.expected(first, second)
     runs = batches(len(first), PAIRS_AT_ONCE)
     parts = in_threads(
-        lambda at: shares.expected(first[at], second[at]), runs, scope.threads, scope.watch
+        lambda at: shares.expected(first[at], second[at]), runs, scope.threads, scope.progress
     )
     return np.concatenate(list(parts))
 

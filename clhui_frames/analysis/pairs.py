@@ -32,7 +32,7 @@ def scan_pairs(scope: Scope, allowed: Array, floors: Floors) -> Iterator[Meeting
     # A node is paired with those before it, so the commonest, which cost most, come first.
     nodes = nodes[np.argsort(-totals.baskets[nodes], kind="stable")].astype(np.int32)
     shares = size_shares(scope, nodes)
-    for pairs in scope.sales.pairs(nodes, floors, scope.threads, scope.watch):
+    for pairs in scope.sales.pairs(nodes, floors, scope.threads, scope.progress):
         pairs = pairs.take(~taxonomy.are_related(nodes[pairs.first], nodes[pairs.second]))
         expected = expected_baskets(scope, shares, pairs.first, pairs.second)
         yield Meetings(

@@ -9,7 +9,7 @@ from ..core.compiling import Array
 from ..core.counting import Counts, Listing
 from ..core.itemsets import Itemsets
 from ..core.lists import Lists
-from ..core.progress import Watch
+from ..core.progress import Progress
 from ..core.rolling import Roller
 from ..core.tallies import Customers, by_customer, by_node, by_size
 from ..core.taxonomy import Taxonomy
@@ -23,7 +23,7 @@ class Scope:
     """All of them, or one group's."""
     scale: Scale
     threads: int
-    watch: Watch
+    progress: Progress
     has_customers: bool
     is_group: bool = False
     """A group's taxonomy may number the nodes in its own way: see `Taxonomy.own`."""
@@ -33,7 +33,7 @@ class Scope:
         return self.sales.taxonomy
 
     def count(self, itemsets: Lists) -> Counts:
-        return self.sales.count(itemsets, self.threads, self.watch)
+        return self.sales.count(itemsets, self.threads, self.progress)
 
     def counted(self, itemsets: Lists) -> Itemsets:
         counts = self.count(itemsets)
@@ -44,7 +44,7 @@ class Scope:
         if not itemsets.size:
             return Customers(*np.zeros((len(Customers._fields), 0), np.int64))
         return self.sales.by_customer().fold(
-            _customers, Customers.plus, self.watch, itemsets, self.threads
+            _customers, Customers.plus, self.progress, itemsets, self.threads
         )
 
     @property
@@ -54,39 +54,43 @@ class Scope:
 
     def nodes_by_size(self, nodes: Array) -> Array:
         """For each of some distinct nodes and each of `sizes`, the baskets that hold it."""
-        return self.sales.fold(_nodes_by_size, add, self.watch, nodes, self.sizes)
+        return self.sales.fold(_nodes_by_size, add, self.progress, nodes, self.sizes)
 
     def itemsets_by_size(self, itemsets: Lists) -> Array:
         return self.sales.fold(
-            _itemsets_by_size, add, self.watch, itemsets, self.sizes, self.threads
+            _itemsets_by_size, add, self.progress, itemsets, self.sizes, self.threads
         )
 
     def itemsets_by_node(self, itemsets: Lists, nodes: Array) -> Array:
         """For each itemset and each of these nodes, the baskets that hold both."""
-        return self.sales.fold(_itemsets_by_node, add, self.watch, itemsets, nodes, self.threads)
+        return self.sales.fold(_itemsets_by_node, add, self.progress, itemsets, nodes, self.threads)
 
 
-def _customers(part: LocalSales, watch: Watch, itemsets: Lists, threads: int) -> Customers:
+def _customers(part: LocalSales, progress: Progress, itemsets: Lists, threads: int) -> Customers:
     numbers = part.customer_numbers
-    tallies = part.ledger.tally(itemsets, lambda rows: by_customer(rows, numbers), threads, watch)
+    tallies = part.indexed.tally(
+        itemsets, lambda rows: by_customer(rows, numbers), threads, progress
+    )
     return Customers(*tallies.T)
 
 
-def _nodes_by_size(part: LocalSales, _: Watch, nodes: Array, sizes: Array) -> Array:
-    return part.ledger.baskets_by_size(nodes, sizes)
+def _nodes_by_size(part: LocalSales, _: Progress, nodes: Array, sizes: Array) -> Array:
+    return part.indexed.baskets_by_size(nodes, sizes)
 
 
 def _itemsets_by_size(
-    part: LocalSales, watch: Watch, itemsets: Lists, sizes: Array, threads: int
+    part: LocalSales, progress: Progress, itemsets: Lists, sizes: Array, threads: int
 ) -> Array:
-    ledger = part.ledger
-    return ledger.tally(itemsets, lambda rows: by_size(rows, ledger.baskets, sizes), threads, watch)
+    indexed = part.indexed
+    return indexed.tally(
+        itemsets, lambda rows: by_size(rows, indexed.baskets, sizes), threads, progress
+    )
 
 
 def _itemsets_by_node(
-    part: LocalSales, watch: Watch, itemsets: Lists, nodes: Array, threads: int
+    part: LocalSales, progress: Progress, itemsets: Lists, nodes: Array, threads: int
 ) -> Array:
     def table_of(rows: Listing) -> Array:
-        return by_node(rows, part.ledger.baskets, Roller.of(nodes, part.taxonomy))
+        return by_node(rows, part.indexed.baskets, Roller.of(nodes, part.taxonomy))
 
-    return part.ledger.tally(itemsets, table_of, threads, watch)
+    return part.indexed.tally(itemsets, table_of, threads, progress)

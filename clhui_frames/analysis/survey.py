@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from ..engine.loading import Loaded
-from ..frames.kinds import Kind
+from ..frames.kinds import FrameKind
 from ..frames.tables import places_of
 from ..inputs.clues import is_customer_name
 from ..options import CompanionOptions
 from .companions import find_companions
 from .frames import node_frame
-from .given import Given, in_every_group, in_own_groups
+from .given import GivenItemsets, in_every_group, in_own_groups
 from .groups import Groups
 from .measures import measure
 from .scope import Scope
@@ -41,7 +41,7 @@ class Breakdown(NamedTuple):
 class Survey:
     whole: Scope
     data: Loaded
-    kind: Kind
+    kind: FrameKind
 
     def nodes(self) -> pl.DataFrame:
         return node_frame(self.whole)
@@ -55,7 +55,9 @@ class Survey:
         """Rows of itemsets as these sales have them, each in its own group."""
         if (groups := self._groups(by)) is None:
             return None
-        return in_own_groups(Given.of(rows.select(*by, "itemset")), by, self.whole, groups, measure)
+        return in_own_groups(
+            GivenItemsets.of(rows.select(*by, "itemset")), by, self.whole, groups, measure
+        )
 
     def breakdown(
         self, itemsets: pl.Series, named: pl.DataFrame, *, only_named: bool
@@ -74,7 +76,7 @@ class Survey:
             return None
 
         itemsets = itemsets.head(MOST_MEASURED // groups.keys.height)
-        figures = in_every_group(Given.of(itemsets.to_frame()), self.whole, groups, measure)
+        figures = in_every_group(GivenItemsets.of(itemsets.to_frame()), self.whole, groups, measure)
         place = pl.int_range(pl.len())
         figures = (
             figures.drop(groups.keys.columns)

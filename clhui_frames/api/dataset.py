@@ -14,7 +14,7 @@ from ..analysis.bundles import Bundler, require_tree
 from ..analysis.changes import compare
 from ..analysis.companions import find_companions
 from ..analysis.frames import node_frame
-from ..analysis.given import Given, Question, in_every_group, in_own_groups
+from ..analysis.given import GivenItemsets, Question, in_every_group, in_own_groups
 from ..analysis.groups import Groups, in_each_group
 from ..analysis.itemsets import Miner, minutil_in_units, search_groups
 from ..analysis.receipts import find_baskets
@@ -22,14 +22,14 @@ from ..analysis.remarks import suggest_customer, warn_of_one_product
 from ..analysis.scope import Scope
 from ..analysis.survey import Survey
 from ..core.itemsets import Itemsets
-from ..core.progress import watching
+from ..core.progress import tracking
 from ..core.threads import refuse_fork
 from ..engine.loading import Loaded
 from ..engine.summary import Summary
 from ..errors import counted, warn
 from ..export.page.contents import Contents
 from ..export.page.document import Page
-from ..frames.kinds import Kind
+from ..frames.kinds import FrameKind
 from ..inputs.names import find_nodes
 from ..options import (
     BUNDLE_DEFAULTS,
@@ -62,7 +62,7 @@ from .keywords import (
 COMPANION_DEFAULTS = vars(CompanionOptions())
 
 Result = TypeVar("Result", covariant=True)
-GivenItemsets: TypeAlias = AnyFrame | Iterable[Nodes]
+ItemsetsLike: TypeAlias = AnyFrame | Iterable[Nodes]
 
 
 class Dataset(Generic[Result]):
@@ -83,7 +83,7 @@ class Dataset(Generic[Result]):
         1      (jam,)        4    (1,)
     """
 
-    def __init__(self, data: Loaded, kind: Kind) -> None:
+    def __init__(self, data: Loaded, kind: FrameKind) -> None:
         self._loaded, self._kind = data, kind
 
     @property
@@ -171,14 +171,14 @@ class Dataset(Generic[Result]):
 
     @spelled_out()
     def measure_itemsets(
-        self, itemsets: GivenItemsets, *, by: Names | None = None, **keywords: Unpack[RunKeywords]
+        self, itemsets: ItemsetsLike, *, by: Names | None = None, **keywords: Unpack[RunKeywords]
     ) -> Result:
         """The utility and measures of given itemsets: see `measure_itemsets`."""
         return self._ask_about(itemsets, measures.measure, options_of(RunOptions, keywords), by)
 
     @spelled_out()
     def association_rules(
-        self, result: GivenItemsets, *, by: Names | None = None, **keywords: Unpack[RuleKeywords]
+        self, result: ItemsetsLike, *, by: Names | None = None, **keywords: Unpack[RuleKeywords]
     ) -> Result:
         """The rules within given itemsets: see `association_rules`."""
         options = options_of(RuleOptions, keywords)
@@ -215,14 +215,14 @@ class Dataset(Generic[Result]):
     @spelled_out()
     def compare_itemsets(
         self,
-        itemsets: GivenItemsets,
+        itemsets: ItemsetsLike,
         *,
         by: Names,
         baseline: object = None,
         **keywords: Unpack[RunKeywords],
     ) -> Result:
         """How itemsets differ from one group to the others: see `compare_itemsets`."""
-        given, groups = Given.of(itemsets), self._groups(by)
+        given, groups = GivenItemsets.of(itemsets), self._groups(by)
         with self._scope(options_of(RunOptions, keywords)) as whole:
             return self._give(compare(given, whole, groups, baseline), groups)
 
@@ -233,7 +233,7 @@ class Dataset(Generic[Result]):
         """The baskets behind one row: see `find_baskets`."""
         self._groups(by)  # refuses columns that the data was not prepared with
         with self._scope(options_of(RunOptions, keywords)) as whole:
-            frame = find_baskets(Given.of_one(itemset), whole, self._data)
+            frame = find_baskets(GivenItemsets.of_one(itemset), whole, self._data)
         return cast(Result, self._kind.give(frame, self._data.layout.sales.basket))
 
     def _for_many_questions(self) -> Self:
@@ -263,19 +263,19 @@ class Dataset(Generic[Result]):
         miner = Miner.of(threshold, options, self._data.sales.taxonomy)
         with self._scope(options) as whole:
             frame = search_groups(miner, find, whole, groups)
-            whole.watch.found = frame.height
+            whole.progress.found = frame.height
         return frame
 
     def _ask_about(
         self, itemsets: Any, question: Question, options: RunOptions, by: Names | None
     ) -> Result:
-        given, groups = Given.of(itemsets), self._groups(by)
+        given, groups = GivenItemsets.of(itemsets), self._groups(by)
         with self._scope(options) as whole:
             if groups.keys.width:
                 return self._give(in_every_group(given, whole, groups, question), groups)
             own = given.groups_among(self._data.layout.columns)
             frame = in_own_groups(given, own, whole, self._groups(own), question)
-        kind = (given.kind or Kind()).as_library(self._kind.library)
+        kind = (given.kind or FrameKind()).as_library(self._kind.library)
         return cast(Result, kind.give(frame, group_columns(frame.columns)))
 
     def _groups(self, by: Names | None) -> Groups:
@@ -291,7 +291,7 @@ class Dataset(Generic[Result]):
 
     @contextmanager
     def _scope(self, options: RunOptions) -> Iterator[Scope]:
-        with watching(options.progress, options.timeout) as watch:
+        with tracking(options.progress, options.timeout) as progress:
             data = self._data
             has_customers = data.layout.sales.customer is not None
-            yield Scope(data.sales, data.scale, options.threads, watch, has_customers)
+            yield Scope(data.sales, data.scale, options.threads, progress, has_customers)

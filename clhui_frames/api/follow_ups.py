@@ -2,7 +2,7 @@
 
 from typing import Any, Unpack, overload
 
-from ..analysis.given import Given
+from ..analysis.given import GivenItemsets
 from ..export.page.document import Page
 from ..options import (
     BUNDLE_DEFAULTS,
@@ -15,7 +15,7 @@ from ..options import (
     listed,
     split_keywords,
 )
-from .dataset import COMPANION_DEFAULTS, GivenItemsets
+from .dataset import COMPANION_DEFAULTS, ItemsetsLike
 from .keywords import (
     BasketLists,
     DataAndCompanions,
@@ -84,7 +84,7 @@ def find_companions(
 
 @overload
 def compare_itemsets(
-    itemsets: GivenItemsets,
+    itemsets: ItemsetsLike,
     df: Typed[FrameT],
     taxonomy_df: Taxonomies | None = None,
     *,
@@ -94,7 +94,7 @@ def compare_itemsets(
 ) -> FrameT: ...
 @overload
 def compare_itemsets(
-    itemsets: GivenItemsets,
+    itemsets: ItemsetsLike,
     df: Untyped | BasketLists,
     taxonomy_df: Taxonomies | None = None,
     *,
@@ -104,7 +104,7 @@ def compare_itemsets(
 ) -> Any: ...
 @spelled_out()
 def compare_itemsets(
-    itemsets: GivenItemsets,
+    itemsets: ItemsetsLike,
     df: Sales,
     taxonomy_df: Taxonomies | None = None,
     *,
@@ -136,7 +136,7 @@ def compare_itemsets(
     """
     data, run = split_keywords(keywords, DataOptions, RunOptions)
     options, by = RunOptions(**run), listed(by)
-    given: Any = Given.of(itemsets)
+    given: Any = GivenItemsets.of(itemsets)
     with opened(df, taxonomy_df, data, options, by) as dataset:
         return dataset.compare_itemsets(given, by=by, baseline=baseline, **vars(options))
 

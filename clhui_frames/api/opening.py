@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from numbers import Number
 from typing import Any
 
-from ..analysis.given import Given
-from ..core.progress import watching
+from ..analysis.given import GivenItemsets
+from ..core.progress import tracking
 from ..engine.loading import load
 from ..errors import InputError, some
-from ..frames.kinds import Kind
+from ..frames.kinds import FrameKind
 from ..frames.tables import Frame, MissingColumnError, PartitionedTable
 from ..inputs.advice import with_advice
 from ..inputs.layout import find_layout
@@ -35,7 +35,7 @@ def open_dataset(
     taxonomy_df: Frame,
     data: Mapping[str, Any],
     by: Names | None = None,
-    given: Given | None = None,
+    given: GivenItemsets | None = None,
 ) -> Dataset[Any]:
     """`data` is the keywords that describe it. Without `by`, the groups are those of `given`."""
     if isinstance(df, Dataset):
@@ -52,14 +52,14 @@ def open_dataset(
         layout = find_layout(table, taxonomy_table, options, by)
     except MissingColumnError as error:
         raise with_advice(error, table, taxonomy_table, options) from None
-    with watching(progress=None) as watch:
+    with tracking(show=None) as progress:
         if isinstance(table, PartitionedTable):
             from ..engine.cluster.loading import load_partitions
 
-            loaded = load_partitions(table, taxonomy_table, layout, options, watch)
+            loaded = load_partitions(table, taxonomy_table, layout, options, progress)
         else:
-            loaded = load(table, taxonomy_table, layout, options, watch)
-    return Dataset(loaded, Kind.of(table, layout.sales.basket))
+            loaded = load(table, taxonomy_table, layout, options, progress)
+    return Dataset(loaded, FrameKind.of(table, layout.sales.basket))
 
 
 @contextmanager
@@ -69,10 +69,10 @@ def opened(
     data: Mapping[str, Any],
     run: RunOptions,
     by: Names | None = None,
-    given: Given | None = None,
+    given: GivenItemsets | None = None,
 ) -> Iterator[Dataset[Any]]:
     """`open_dataset` for one question, whose progress and timeout then cover the loading too."""
-    with watching(run.progress, run.timeout):
+    with tracking(run.progress, run.timeout):
         yield open_dataset(df, taxonomy_df, data, by, given)
 
 

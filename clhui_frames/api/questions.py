@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, Unpack, overload
 
 import polars as pl
 
-from ..analysis.given import Given
+from ..analysis.given import GivenItemsets
 from ..errors import InputError
 from ..options import (
     BUNDLE_DEFAULTS,
@@ -22,7 +22,7 @@ from ..options import (
     required_threshold,
     split_keywords,
 )
-from .dataset import Dataset, GivenItemsets
+from .dataset import Dataset, ItemsetsLike
 from .keywords import (
     AnyFrame,
     BasketLists,
@@ -218,7 +218,7 @@ def find_bundles(
 
 @overload
 def measure_itemsets(
-    itemsets: GivenItemsets,
+    itemsets: ItemsetsLike,
     df: Typed[FrameT],
     taxonomy_df: Taxonomies | None = None,
     *,
@@ -227,7 +227,7 @@ def measure_itemsets(
 ) -> FrameT: ...
 @overload
 def measure_itemsets(
-    itemsets: GivenItemsets,
+    itemsets: ItemsetsLike,
     df: Untyped | BasketLists,
     taxonomy_df: Taxonomies | None = None,
     *,
@@ -236,7 +236,7 @@ def measure_itemsets(
 ) -> Any: ...
 @spelled_out()
 def measure_itemsets(
-    itemsets: GivenItemsets,
+    itemsets: ItemsetsLike,
     df: Sales,
     taxonomy_df: Taxonomies | None = None,
     *,
@@ -263,14 +263,14 @@ def measure_itemsets(
     """
     data, run = split_keywords(keywords, DataOptions, RunOptions)
     options, by = RunOptions(**run), listed(by)
-    given: Any = Given.of(itemsets)  # read once, as it may be a stream
+    given: Any = GivenItemsets.of(itemsets)  # read once, as it may be a stream
     with opened(df, taxonomy_df, data, options, by, given) as dataset:
         return dataset.measure_itemsets(given, by=by, **vars(options))
 
 
 @overload
 def association_rules(
-    result: GivenItemsets,
+    result: ItemsetsLike,
     df: Typed[FrameT],
     taxonomy_df: Taxonomies | None = None,
     *,
@@ -279,7 +279,7 @@ def association_rules(
 ) -> FrameT: ...
 @overload
 def association_rules(
-    result: GivenItemsets,
+    result: ItemsetsLike,
     df: Untyped | BasketLists,
     taxonomy_df: Taxonomies | None = None,
     *,
@@ -288,7 +288,7 @@ def association_rules(
 ) -> Any: ...
 @spelled_out()
 def association_rules(
-    result: GivenItemsets,
+    result: ItemsetsLike,
     df: Sales,
     taxonomy_df: Taxonomies | None = None,
     *,
@@ -320,6 +320,6 @@ def association_rules(
     """
     data, run = split_keywords(keywords, DataOptions, RuleOptions)
     options, by = RuleOptions(**run), listed(by)
-    given: Any = Given.of(result)
+    given: Any = GivenItemsets.of(result)
     with opened(df, taxonomy_df, data, options, by, given) as dataset:
         return dataset.association_rules(given, by=by, **vars(options))

@@ -4,7 +4,7 @@ from typing import Any, overload
 
 import polars as pl
 
-from ..frames.kinds import Kind
+from ..frames.kinds import FrameKind
 from ..frames.libraries import as_table
 from ..inputs.levels import edge_table
 from ..inputs.wide import WideTable
@@ -45,7 +45,7 @@ def taxonomy_from_columns(
         [('brie', 'DAIRY > CHEESE', None), ('DAIRY > CHEESE', 'DAIRY', None)]
     """
     table = as_table(products, "products")
-    return Kind.of(table).give(edge_table(table, levels, item, label))
+    return FrameKind.of(table).give(edge_table(table, levels, item, label))
 
 
 @overload
@@ -73,4 +73,4 @@ def from_wide(frame: AnyFrame, *, tid: str | None = None) -> Any:
     table = WideTable(as_table(frame, "frame"), tid)
     lines = table.read(table.columns)
     lines.columns = ["tid", "item", "qty"]
-    return Kind(table.library).give(lines)
+    return FrameKind(table.library).give(lines)

@@ -11,7 +11,7 @@ import polars as pl
 from ..analysis.changes import baseline_of
 from ..api.dataset import Dataset
 from ..api.results import explode_members, write_results
-from ..core.progress import watching
+from ..core.progress import tracking
 from ..errors import InputError, counted
 from ..export.csv_results import write_csv
 from ..export.display import group_names
@@ -46,7 +46,7 @@ def run(arguments: Namespace) -> None:
     _check_output(arguments)
     itemsets = read_results(arguments.itemsets) if getattr(arguments, "itemsets", None) else None
 
-    with scheduler(arguments.scheduler), watching(options.progress, options.timeout):
+    with scheduler(arguments.scheduler), tracking(options.progress, options.timeout):
         dataset = _read(arguments)
         if arguments.command == "companions":
             settings = settings_of(options, of=arguments.of, by=arguments.by)

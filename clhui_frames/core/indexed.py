@@ -9,7 +9,7 @@ from .baskets import Baskets, Postings, Totals, by_likeness
 from .compiling import Array
 from .counting import Counter, Counts, Index, Listing
 from .lists import Lists, batches, in_runs, renumbering
-from .progress import Watch
+from .progress import Progress
 from .tallies import by_size
 from .taxonomy import Taxonomy
 from .threads import in_threads
@@ -18,13 +18,13 @@ COUNT_BATCH = 4_000
 LISTED_AT_ONCE = 1_000_000
 
 MOST_INDEXED = 200_000_000
-"""The most postings, of 12 bytes each, that a ledger keeps."""
+"""The most postings, of 12 bytes each, that are kept."""
 
 FEW_BASKETS = 1000
 """So few lie in the cache in any order."""
 
 
-class Ledger:
+class IndexedBaskets:
     keeps_index = False
     """Whether the first count lists every node's baskets, for the sake of later ones."""
 
@@ -43,13 +43,13 @@ class Ledger:
             return np.arange(self.baskets.size)
         return by_likeness(self.baskets, self.taxonomy, self.totals)
 
-    def take(self, baskets: Array) -> "Ledger":
-        return Ledger(self.baskets.take(baskets), self.taxonomy)
+    def take(self, baskets: Array) -> "IndexedBaskets":
+        return IndexedBaskets(self.baskets.take(baskets), self.taxonomy)
 
-    def narrowed(self, kept: Array) -> "Ledger":
+    def narrowed(self, kept: Array) -> "IndexedBaskets":
         """The same baskets under only the nodes that they have, and `kept`."""
         taxonomy, item = self.taxonomy.narrowed(self.baskets.item, kept)
-        return Ledger(self.baskets._replace(item=item), taxonomy)
+        return IndexedBaskets(self.baskets._replace(item=item), taxonomy)
 
     def index(self, nodes: Array) -> Index:
         """One that has at least these nodes, which must all differ."""
@@ -71,15 +71,15 @@ class Ledger:
     def counter(self, nodes: Array) -> Counter:
         return Counter(nodes, self.index(nodes), self.baskets, self.taxonomy)
 
-    def count(self, itemsets: Lists, threads: int, watch: Watch) -> Counts:
+    def count(self, itemsets: Lists, threads: int, progress: Progress) -> Counts:
         if not itemsets.size:
             return Counts(*np.zeros((3, 0), np.int64))
-        watch.check()
+        progress.check()
         counter = self.counter(np.flatnonzero(np.bincount(itemsets.values) > 0))
         runs = batches(itemsets.size, COUNT_BATCH)
         if itemsets.size < 100:  # too quick to be worth a thread
             return counter.count(itemsets)
-        parts = in_threads(lambda rows: counter.count(itemsets.take(rows)), runs, threads, watch)
+        parts = in_threads(lambda rows: counter.count(itemsets.take(rows)), runs, threads, progress)
         return Counts(*map(np.concatenate, zip(*parts, strict=True)))
 
     def baskets_by_size(self, nodes: Array, sizes: Array) -> Array:
@@ -88,7 +88,11 @@ class Ledger:
         return by_size(Listing(*index.bounds(nodes), index.postings.basket), self.baskets, sizes)
 
     def tally(
-        self, itemsets: Lists, table_of: Callable[[Listing], Array], threads: int, watch: Watch
+        self,
+        itemsets: Lists,
+        table_of: Callable[[Listing], Array],
+        threads: int,
+        progress: Progress,
     ) -> Array:
         """A row for each itemset, which `table_of` makes from its baskets."""
         counter = self.counter(np.unique(itemsets.values))
@@ -99,4 +103,4 @@ class Ledger:
             return table_of(counter.listing(itemsets.take(rows), room[rows]))
 
         runs = list(in_runs(room, LISTED_AT_ONCE))
-        return np.concatenate(list(in_threads(table, runs, threads, watch)))
+        return np.concatenate(list(in_threads(table, runs, threads, progress)))

@@ -9,7 +9,7 @@ import numpy as np
 from .compiling import Array, kernel
 from .itemsets import Itemsets
 from .lists import Lists, renumbering
-from .progress import Watch
+from .progress import Progress
 from .taxonomy import Taxonomy
 from .threads import in_threads
 
@@ -37,7 +37,9 @@ def sort_members(members: Lists, taxonomy: Taxonomy) -> Lists:
     return ranks.holding(ranking.nodes[ranks.values])
 
 
-def in_result_order(found: Itemsets, taxonomy: Taxonomy, threads: int, watch: Watch) -> Itemsets:
+def in_result_order(
+    found: Itemsets, taxonomy: Taxonomy, threads: int, progress: Progress
+) -> Itemsets:
     """Highest utility first; ties by fewer members, then member by member."""
     if not found.size:
         return found
@@ -50,7 +52,7 @@ def in_result_order(found: Itemsets, taxonomy: Taxonomy, threads: int, watch: Wa
     if len(bands) == 1:
         _sort_band(out, ranking.nodes, bands[0])
     else:
-        list(in_threads(partial(_sort_band, out, ranking.nodes), bands, threads, watch))
+        list(in_threads(partial(_sort_band, out, ranking.nodes), bands, threads, progress))
     return out
 
 

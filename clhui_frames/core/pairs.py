@@ -6,7 +6,7 @@ import numpy as np
 
 from .baskets import Baskets
 from .compiling import Array, kernel, prefetch, record
-from .indexed import Ledger
+from .indexed import IndexedBaskets
 from .lists import offsets_of
 from .rolling import Roller, roll
 
@@ -66,8 +66,8 @@ class PairTable(NamedTuple):
     listed: Array
 
     @staticmethod
-    def of(nodes: Array, ledger: Ledger) -> "PairTable":
-        offsets, baskets = offsets_of(ledger.totals.baskets[nodes]), ledger.baskets
+    def of(nodes: Array, indexed: IndexedBaskets) -> "PairTable":
+        offsets, baskets = offsets_of(indexed.totals.baskets[nodes]), indexed.baskets
         table = PairTable(
             np.empty(offsets[-1], np.uint32),
             np.empty(offsets[-1], np.int64),
@@ -76,7 +76,7 @@ class PairTable(NamedTuple):
             offsets,
             np.empty(offsets[-1], np.uint32),
         )
-        _fill(baskets, Roller.of(nodes, ledger.taxonomy), table)
+        _fill(baskets, Roller.of(nodes, indexed.taxonomy), table)
         return table
 
     def pairs_of(self, firsts: range, floors: Floors) -> PairCounts:

@@ -23,7 +23,7 @@ QUICKER = "max_len=3, a higher minutil or a lower top_k would be quicker"
 logger = logging.getLogger(PACKAGE)
 
 
-class Watch:
+class Progress:
     """Spans one call. Once that ends, by Ctrl-C too, its threads stop at their next check."""
 
     def __init__(self, timeout: float | None = None, is_stopped: Callable[[], bool] = bool) -> None:
@@ -69,60 +69,60 @@ class Watch:
         return future.result()
 
 
-_current: ContextVar[Watch | None] = ContextVar("watch", default=None)
+_current: ContextVar[Progress | None] = ContextVar("progress", default=None)
 
 
 @contextmanager
-def watching(progress: bool | None = False, timeout: float | None = None) -> Iterator[Watch]:
-    """Start a call's Watch. A method that a public function calls goes on under the function's."""
+def tracking(show: bool | None = False, timeout: float | None = None) -> Iterator[Progress]:
+    """Start a call's Progress. A method that a public function calls goes on under the function's."""
     if (outer := _current.get()) is not None:
         yield outer
         return
-    watch = Watch(timeout)
-    shows_bar = progress or (progress is None and _has_audience())
+    progress = Progress(timeout)
+    shows_bar = show or (show is None and _has_audience())
     reporter = threading.Thread(
-        target=_draw_bar if shows_bar else _log, args=(watch, bool(progress)), daemon=True
+        target=_draw_bar if shows_bar else _log, args=(progress, bool(show)), daemon=True
     )
-    token = _current.set(watch)
+    token = _current.set(progress)
     try:
-        if progress is not False:
+        if show is not False:
             reporter.start()
-        yield watch
+        yield progress
     finally:
-        watch.is_over.set()
+        progress.is_over.set()
         _current.reset(token)
         if shows_bar and reporter.is_alive():
             reporter.join()
 
 
-def _draw_bar(watch: Watch, was_asked_for: bool) -> None:
-    if not was_asked_for and watch.is_over.wait(BAR_SECONDS):
+def _draw_bar(progress: Progress, was_asked_for: bool) -> None:
+    if not was_asked_for and progress.is_over.wait(BAR_SECONDS):
         return
     from tqdm import tqdm
 
     # How much of a search is left cannot be known, so there is no percentage.
     bar: Any = tqdm(
-        bar_format="{desc} [{elapsed}{postfix}]", desc=watch.how_far(), leave=was_asked_for
+        bar_format="{desc} [{elapsed}{postfix}]", desc=progress.how_far(), leave=was_asked_for
     )
-    bar.start_t -= watch.elapsed
+    bar.start_t -= progress.elapsed
     with bar:
         while True:
-            is_over = watch.is_over.wait(0.2)
-            bar.set_description_str(watch.how_far(), refresh=False)
+            is_over = progress.is_over.wait(0.2)
+            bar.set_description_str(progress.how_far(), refresh=False)
             bar.set_postfix_str(
-                watch.advice() if watch.remark or watch.elapsed > LOG_SECONDS else ""
+                progress.advice() if progress.remark or progress.elapsed > LOG_SECONDS else ""
             )
             if is_over:
                 return
 
 
-def _log(watch: Watch, _: bool) -> None:
+def _log(progress: Progress, _: bool) -> None:
     """A line now and then, for a job that has no terminal."""
     pause = LOG_SECONDS
-    while not watch.is_over.wait(pause):
-        advice = watch.advice() if pause == LOG_SECONDS else ""
+    while not progress.is_over.wait(pause):
+        advice = progress.advice() if pause == LOG_SECONDS else ""
         logger.warning(
-            "%s, after %.0f s%s.", watch.how_far(), watch.elapsed, advice and f"; {advice}"
+            "%s, after %.0f s%s.", progress.how_far(), progress.elapsed, advice and f"; {advice}"
         )
         pause = min(2 * pause, MOST_SECONDS_BETWEEN_LOGS)
 

@@ -8,7 +8,7 @@ from .baskets import Baskets, Postings, Totals
 from .compiling import Array, kernel
 from .itemsets import Itemsets
 from .lists import Lists, batches
-from .progress import Watch
+from .progress import Progress
 from .taxonomy import Taxonomy
 from .threads import in_threads
 
@@ -27,7 +27,7 @@ class RowIndex(NamedTuple):
 
 
 def most_specific(
-    found: Itemsets, taxonomy: Taxonomy, *, closed: bool, threads: int, watch: Watch
+    found: Itemsets, taxonomy: Taxonomy, *, closed: bool, threads: int, progress: Progress
 ) -> Itemsets:
     found = found.take(np.argsort(-found.baskets))
     # A row is more specific than an itemset exactly when, read as a basket, it contains it.
@@ -42,7 +42,7 @@ def most_specific(
     if not closed:
         last[:] = found.size
     runs = batches(found.size, ROWS_AT_ONCE)
-    kept = in_threads(lambda rows: _unrivalled(index, rows, first, last), runs, threads, watch)
+    kept = in_threads(lambda rows: _unrivalled(index, rows, first, last), runs, threads, progress)
     return found.where(np.concatenate(list(kept)))
 
 

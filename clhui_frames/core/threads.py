@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from .progress import Watch
+from .progress import Progress
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -27,17 +27,17 @@ def refuse_fork() -> None:
 
 
 def in_threads(
-    function: Callable[[In], Out], inputs: Sequence[In], threads: int, watch: Watch
+    function: Callable[[In], Out], inputs: Sequence[In], threads: int, progress: Progress
 ) -> Iterator[Out]:
     """Map in worker threads, which leaves this one free for Ctrl-C and the timeout."""
-    if threading.get_ident() != watch.owner and min(threads, len(inputs)) == 1:
+    if threading.get_ident() != progress.owner and min(threads, len(inputs)) == 1:
         for value in inputs:
-            watch.check()
+            progress.check()
             yield function(value)
         return
     executor = ThreadPoolExecutor(threads, thread_name_prefix="clhui")
     try:
         for future in [executor.submit(function, value) for value in inputs]:
-            yield watch.wait_for(future)
+            yield progress.wait_for(future)
     finally:
         executor.shutdown(wait=False, cancel_futures=True)

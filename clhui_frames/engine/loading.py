@@ -9,8 +9,8 @@ import polars as pl
 
 from ..core.baskets import Baskets
 from ..core.compiling import Array
-from ..core.indexed import Ledger
-from ..core.progress import Watch
+from ..core.indexed import IndexedBaskets
+from ..core.progress import Progress
 from ..core.taxonomy import Taxonomy
 from ..errors import counted, some, warn
 from ..frames.ids import factorize_rows
@@ -58,11 +58,15 @@ class Loaded(NamedTuple):
 
 
 def load(
-    table: Table, taxonomy_table: Table | None, layout: Layout, options: DataOptions, watch: Watch
+    table: Table,
+    taxonomy_table: Table | None,
+    layout: Layout,
+    options: DataOptions,
+    progress: Progress,
 ) -> Loaded:
-    watch.begin("Reading the sales")
+    progress.begin("Reading the sales")
     rows = read_rows(table, layout.sales)
-    watch.begin(f"Checking {rows.height:,} lines")
+    progress.begin(f"Checking {rows.height:,} lines")
     report_findings(table)
     product, products = list_products(rows, layout.sales)
     line_counts = np.bincount(product) if layout.sales.label else None
@@ -80,10 +84,10 @@ def load(
     counts = LineCounts.of(units)
     warn_of_recurring_baskets(table, layout.sales, len(units), _first_baskets_last_run(runs))
 
-    watch.begin(f"Gathering {len(runs.keys):,} baskets")
+    progress.begin(f"Gathering {len(runs.keys):,} baskets")
     cell, cells = number_cells(runs.keys, layout.sales.by)
     sales = gather_baskets(runs, cell, is_return, node, units, catalog.taxonomy, layout.sales)
-    summary = summarize(sales, counts, returns, catalog, scale, layout, watch)
+    summary = summarize(sales, counts, returns, catalog, scale, layout, progress)
     return Loaded(sales, cells, scale, summary, layout)
 
 
@@ -98,7 +102,9 @@ def gather_baskets(
 ) -> LocalSales:
     baskets = Baskets.of_runs(runs.bounds, runs.basket, node, units, taxonomy.size)
     tid = pl.DataFrame([runs.keys[column] for column in layout.own_tid])
-    return LocalSales(Ledger(baskets, taxonomy), BasketKeys(tid, cell, runs.customer, is_return))
+    return LocalSales(
+        IndexedBaskets(baskets, taxonomy), BasketKeys(tid, cell, runs.customer, is_return)
+    )
 
 
 def _first_baskets_last_run(runs: Runs) -> int:
@@ -127,7 +133,7 @@ def summarize(
     catalog: Catalog,
     scale: Scale,
     layout: Layout,
-    watch: Watch,
+    progress: Progress,
 ) -> Summary:
     """Sum up the data, and warn of what looks like a mistake."""
     totals, taxonomy = sales.totals, sales.taxonomy
@@ -145,7 +151,7 @@ def summarize(
     if totals.basket_count > 1 and len(totals.by_size) == 2:
         check_lone_items(taxonomy.ids.gather(items), layout.sales)
     if layout.sales.customer is not None:
-        busiest = sales.fold(_busiest_customers, add, watch)
+        busiest = sales.fold(_busiest_customers, add, progress)
         warn_of_guests(busiest, totals.basket_count, layout.sales.customer)
     by_level = np.bincount(taxonomy.level[is_sold]).tolist()
     return Summary(
@@ -163,7 +169,7 @@ def summarize(
     )
 
 
-def _busiest_customers(part: LocalSales, _: Watch) -> Counter[object]:
+def _busiest_customers(part: LocalSales, _: Progress) -> Counter[object]:
     assert part.keys.customer is not None
     counts = part.keys.customer.drop_nulls().alias("customer").value_counts()
     return Counter(dict(counts.top_k(100, by="count").rows()))

@@ -10,10 +10,10 @@ import polars as pl
 from ..core.baskets import Baskets, Totals
 from ..core.compiling import Array
 from ..core.counting import Counts
-from ..core.indexed import Ledger
+from ..core.indexed import IndexedBaskets
 from ..core.lists import Lists, in_runs
 from ..core.pairs import Floors, PairCounts, PairTable
-from ..core.progress import Watch
+from ..core.progress import Progress
 from ..core.tallies import ANONYMOUS
 from ..core.taxonomy import Taxonomy
 from ..core.threads import in_threads
@@ -50,14 +50,14 @@ class Sales(Protocol):
     def search(self, query: Query, collector: Collector) -> Effort:
         """Give the collector every itemset that meets the query and reaches its threshold."""
 
-    def count(self, itemsets: Lists, threads: int, watch: Watch) -> Counts:
+    def count(self, itemsets: Lists, threads: int, progress: Progress) -> Counts:
         """The baskets and the utility of each itemset."""
 
     def split_off(self, cells: Array, kept: Array) -> "Sales":
         """The baskets of these cells. Their taxonomy may be narrowed to their nodes and `kept`."""
 
     def pairs(
-        self, nodes: Array, floors: Floors, threads: int, watch: Watch
+        self, nodes: Array, floors: Floors, threads: int, progress: Progress
     ) -> Iterator[PairCounts]:
         """The pairs of these nodes that reach the floors, a batch at a time."""
 
@@ -71,9 +71,13 @@ class Sales(Protocol):
         """Let the first count spend time and memory that make later ones quick."""
 
     def fold(
-        self, step: Callable[..., Out], merge: Callable[[Out, Out], Out], watch: Watch, *known: Any
+        self,
+        step: Callable[..., Out],
+        merge: Callable[[Out, Out], Out],
+        progress: Progress,
+        *known: Any,
     ) -> Out:
-        """Call `step(part, watch, *known)` on each part, a LocalSales, and merge what it gives."""
+        """Call `step(part, progress, *known)` on each part, a LocalSales, and merge what it gives."""
 
 
 class BasketKeys(NamedTuple):
@@ -96,20 +100,20 @@ class BasketKeys(NamedTuple):
 
 
 class LocalSales:
-    def __init__(self, ledger: Ledger, keys: BasketKeys) -> None:
-        self.ledger, self._keys = ledger, keys
+    def __init__(self, indexed: IndexedBaskets, keys: BasketKeys) -> None:
+        self.indexed, self._keys = indexed, keys
 
     @staticmethod
     def concat(parts: Sequence["LocalSales"]) -> "LocalSales":
         if len(parts) == 1:
             return parts[0]
-        baskets = Baskets.concat([part.ledger.baskets for part in parts])
+        baskets = Baskets.concat([part.indexed.baskets for part in parts])
         tid, cell, customer, is_return = zip(*(part.keys for part in parts), strict=True)
         customers = None if customer[0] is None else pl.concat(customer)
         keys = BasketKeys(
             pl.concat(tid), np.concatenate(cell), customers, np.concatenate(is_return)
         )
-        return LocalSales(Ledger(baskets, parts[0].taxonomy), keys)
+        return LocalSales(IndexedBaskets(baskets, parts[0].taxonomy), keys)
 
     @property
     def keys(self) -> BasketKeys:
@@ -117,23 +121,23 @@ class LocalSales:
 
     @property
     def taxonomy(self) -> Taxonomy:
-        return self.ledger.taxonomy
+        return self.indexed.taxonomy
 
     @property
     def totals(self) -> Totals:
-        return self.ledger.totals
+        return self.indexed.totals
 
     def under(self, taxonomy: Taxonomy) -> "LocalSales":
-        return LocalSales(Ledger(self.ledger.baskets, taxonomy), self.keys)
+        return LocalSales(IndexedBaskets(self.indexed.baskets, taxonomy), self.keys)
 
     def search(self, query: Query, collector: Collector) -> Effort:
         try:
-            return driver.search(self.ledger, query, collector)
+            return driver.search(self.indexed, query, collector)
         except LongBasketsError as error:
             raise TooManyResultsError(self._blaming(error)) from None
 
-    def count(self, itemsets: Lists, threads: int, watch: Watch) -> Counts:
-        return self.ledger.count(itemsets, threads, watch)
+    def count(self, itemsets: Lists, threads: int, progress: Progress) -> Counts:
+        return self.indexed.count(itemsets, threads, progress)
 
     def by_customer(self) -> "LocalSales":
         return self
@@ -150,30 +154,34 @@ class LocalSales:
         return np.where(is_named, factorize(self.keys.customer)[0], ANONYMOUS).astype(np.int64)
 
     def take(self, baskets: Array) -> "LocalSales":
-        return LocalSales(self.ledger.take(baskets), self.keys.take(baskets))
+        return LocalSales(self.indexed.take(baskets), self.keys.take(baskets))
 
     def keep_index(self) -> None:
-        self.ledger.keeps_index = True
+        self.indexed.keeps_index = True
 
     def split_off(self, cells: Array, kept: Array | None = None) -> "LocalSales":
         by_cell = self._baskets_by_cell
         baskets = by_cell.take(cells[cells < by_cell.size]).values
-        ledger = self.ledger.take(baskets)
-        return _Part(ledger if kept is None else ledger.narrowed(kept), self, baskets)
+        indexed = self.indexed.take(baskets)
+        return _Part(indexed if kept is None else indexed.narrowed(kept), self, baskets)
 
     def pairs(
-        self, nodes: Array, floors: Floors, threads: int, watch: Watch
+        self, nodes: Array, floors: Floors, threads: int, progress: Progress
     ) -> Iterator[PairCounts]:
         table, runs = (
-            PairTable.of(nodes, self.ledger),
+            PairTable.of(nodes, self.indexed),
             in_runs(self.totals.baskets[nodes], PAIR_BATCH),
         )
-        return in_threads(partial(table.pairs_of, floors=floors), list(runs), threads, watch)
+        return in_threads(partial(table.pairs_of, floors=floors), list(runs), threads, progress)
 
     def fold(
-        self, step: Callable[..., Out], merge: Callable[[Out, Out], Out], watch: Watch, *known: Any
+        self,
+        step: Callable[..., Out],
+        merge: Callable[[Out, Out], Out],
+        progress: Progress,
+        *known: Any,
     ) -> Out:
-        return step(self, watch, *known)
+        return step(self, progress, *known)
 
     @cached_property
     def _baskets_by_cell(self) -> Lists:
@@ -192,12 +200,12 @@ class LocalSales:
 class _Part(LocalSales):
     """Few questions need a group's keys, so they are taken only when asked for."""
 
-    def __init__(self, ledger: Ledger, whole: LocalSales, baskets: Array) -> None:
-        self.ledger, self._whole, self._baskets = ledger, whole, baskets
+    def __init__(self, indexed: IndexedBaskets, whole: LocalSales, baskets: Array) -> None:
+        self.indexed, self._whole, self._baskets = indexed, whole, baskets
 
     @cached_property
     def keys(self) -> BasketKeys:
         return self._whole.keys.take(self._baskets)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return LocalSales, (self.ledger, self.keys)
+        return LocalSales, (self.indexed, self.keys)

@@ -15,19 +15,21 @@ from .tables import Frame, Library, Table
 
 
 @dataclass(frozen=True)
-class Kind:
+class FrameKind:
     library: Library = "polars"
     blanks: Mapping[str, Any] = field(default_factory=dict)
     """For each key column whose type is known, its blank: see `keys`."""
 
     @staticmethod
-    def of(table: Table, keys: Iterable[str] = ()) -> "Kind":
+    def of(table: Table, keys: Iterable[str] = ()) -> "FrameKind":
         blanks = {column: table.blank(column) for column in keys}
-        return Kind(table.library, {c: blank for c, blank in blanks.items() if blank is not None})
+        return FrameKind(
+            table.library, {c: blank for c, blank in blanks.items() if blank is not None}
+        )
 
-    def as_library(self, library: Library) -> "Kind":
+    def as_library(self, library: Library) -> "FrameKind":
         """One library's types mean nothing to another."""
-        return self if library == self.library else Kind(library)
+        return self if library == self.library else FrameKind(library)
 
     def give(self, frame: pl.DataFrame, keys: Iterable[str] = ()) -> Frame:
         """The frame in this kind. `keys` get their types back, and in pandas lists are tuples."""

@@ -11,7 +11,7 @@ from ..options import BUNDLE_DEFAULTS
 from .columns import CHANGE_PARTS, COLUMNS, ROW_NUMBER, group_columns, own_columns
 
 
-class Genre(NamedTuple):
+class ResultKind(NamedTuple):
     noun: str
     """What one row is. It also names the answer's macro in answers.html."""
     title: str
@@ -40,35 +40,35 @@ class Genre(NamedTuple):
 
 _MEMBERS: dict[str, str | None] = {"itemset": "labels"}
 
-BUNDLES = Genre(
+BUNDLES = ResultKind(
     "bundle",
     "What sells together",
     _MEMBERS,
     ("attach_value", "utility", "baskets", "adjusted_lift"),
 )
-ITEMSETS = Genre("combination", "What earns most when bought together", _MEMBERS, ("utility",))
-CHANGES = Genre(
+ITEMSETS = ResultKind("combination", "What earns most when bought together", _MEMBERS, ("utility",))
+CHANGES = ResultKind(
     "comparison",
     "What changed",
     _MEMBERS,
     ("change", "utility", "baseline_utility", *CHANGE_PARTS, "p_value"),
 )
-COMPANIONS = Genre(
+COMPANIONS = ResultKind(
     "companion",
     "What goes with what",
     {"node": "node_label", "companion": "companion_label"},
     ("extra_utility", "baskets", "attach_rate", "adjusted_lift"),
 )
-RULES = Genre(
+RULES = ResultKind(
     "rule",
     "What else is in the basket",
     {"antecedents": None, "consequents": None},
     ("lift", "confidence"),
 )
-TABLE = Genre("row", "The result", {}, ())
+TABLE = ResultKind("row", "The result", {}, ())
 
 
-def genre_of(frame: pl.DataFrame) -> Genre:
+def genre_of(frame: pl.DataFrame) -> ResultKind:
     """A frame does not say which function made it, but its columns and its order do."""
     if ROW_NUMBER in frame.columns:
         return TABLE

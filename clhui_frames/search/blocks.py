@@ -44,7 +44,7 @@ class Blocks(NamedTuple):
 
 def lay_out(forest: Forest) -> Blocks:
     """The forest must be numbered family by family, each before its parent, and the roots last."""
-    totals = forest.ledger.totals
+    totals = forest.indexed.totals
     baskets = totals.baskets[forest.nodes]
     # Room for each family's blocks. The spare parent at the end, -1, is that of the roots.
     room = np.bincount(forest.parent % (forest.size + 1), baskets).astype(np.int64)
@@ -55,8 +55,10 @@ def lay_out(forest: Forest) -> Blocks:
     most = totals.richest_basket if (forest.parent >= 0).any() else totals.gain
     entries = np.empty(ends[-1], SMALL_ENTRY if (most + 1) * forest.base < 2**31 else ENTRY)
     blocks = Blocks(entries, np.empty(forest.basket_count, ROW))
-    roller = Roller.of(forest.nodes, forest.ledger.taxonomy, *forest.weights)
-    _write(forest.ledger.baskets, forest.ledger.order, roller, forest.parent, ends - room, *blocks)
+    roller = Roller.of(forest.nodes, forest.indexed.taxonomy, *forest.weights)
+    _write(
+        forest.indexed.baskets, forest.indexed.order, roller, forest.parent, ends - room, *blocks
+    )
     return blocks
 
 

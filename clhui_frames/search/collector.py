@@ -9,7 +9,7 @@ import numpy as np
 from ..core.compiling import Array
 from ..core.itemsets import NO_ITEMSETS, Itemsets
 from ..core.ordering import in_result_order
-from ..core.progress import Watch
+from ..core.progress import Progress
 from ..core.taxonomy import Taxonomy
 from ..errors import TooManyResultsError
 from .query import MOST_COVERED, Query
@@ -36,7 +36,7 @@ class Goal(NamedTuple):
     """In the units of `Effort.work`."""
 
 
-class Threshold(NamedTuple):
+class Cutoff(NamedTuple):
     minutil: int
     last: Array = NO_ITEMSETS.members.values
     """The members of the k-th row, which is worth `minutil`, once many rows have tied with it."""
@@ -47,12 +47,12 @@ class Collector:
         self,
         goal: Goal,
         taxonomy: Taxonomy,
-        watch: Watch,
+        progress: Progress,
         sift: Callable[[Itemsets], Itemsets] | None = None,
     ) -> None:
         """`sift` applies the floors on measures, which need more than the search knows."""
-        self.goal, self.taxonomy, self.watch, self.sift = goal, taxonomy, watch, sift
-        self.threshold = Threshold(goal.minutil)
+        self.goal, self.taxonomy, self.progress, self.sift = goal, taxonomy, progress, sift
+        self.cutoff = Cutoff(goal.minutil)
         self.seen = self.work = 0
         self._held = self._unsettled = self._passed_over = 0
         self._kept = NO_ITEMSETS
@@ -61,7 +61,7 @@ class Collector:
 
     @property
     def minutil(self) -> int:
-        return self.threshold.minutil
+        return self.cutoff.minutil
 
     def counts_as_found(self, query: Query) -> bool:
         """Whether nothing later rejects an itemset that refinement finds with `min_len` members.
@@ -92,7 +92,7 @@ class Collector:
             self._fresh.append(found)
             self._held += found.size
             self.seen += found.size
-            self.watch.found += found.size
+            self.progress.found += found.size
             self._unsettled += found.size
             is_due = self._unsettled >= self.batch(raises_itself=False)
             if self.goal.top_k and (is_due or self._is_over()):
@@ -111,7 +111,7 @@ class Collector:
         """For a threshold that `top_k` itemsets are known to reach."""
         with self._lock:
             if minutil > self.minutil:
-                self.threshold = Threshold(minutil)
+                self.cutoff = Cutoff(minutil)
 
     def result(self) -> Itemsets:
         """All that passed; with `top_k`, the best, and perhaps some that tie with the last."""
@@ -138,9 +138,9 @@ class Collector:
             minutil = int(np.partition(kept.utility, -top_k)[-top_k])
             kept = kept.where(kept.utility >= minutil)
             room = min(top_k + SPARE_TIES, self.goal.max_results or top_k + SPARE_TIES)
-            if kept.size > room or len(self.threshold.last):
-                kept = in_result_order(kept, self.taxonomy, 1, self.watch).take(np.arange(top_k))
-                self.threshold = Threshold(minutil, kept.members.take(np.array([top_k - 1])).values)
+            if kept.size > room or len(self.cutoff.last):
+                kept = in_result_order(kept, self.taxonomy, 1, self.progress).take(np.arange(top_k))
+                self.cutoff = Cutoff(minutil, kept.members.take(np.array([top_k - 1])).values)
             else:
-                self.threshold = Threshold(minutil)
+                self.cutoff = Cutoff(minutil)
         self._kept, self._held = kept, kept.size if top_k else self._held

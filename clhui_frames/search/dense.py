@@ -1,7 +1,7 @@
 """Finishes a branch that has few rows and few siblings left, with no taxonomy below them.
 
 On dense data nearly all branches are such, and a step would spend its time on keeping books. Here
-the rows are the bits of one word, and every set of the siblings is tried in one small table.
+the rows are the bits of one word, and every set of the siblings is tried in one small grid.
 """
 
 from typing import NamedTuple
@@ -19,7 +19,7 @@ MAX_NODES = 14
 ONE = np.uint64(1)
 
 
-class Table(NamedTuple):
+class Grid(NamedTuple):
     """One thread's scratch space."""
 
     nodes: Array
@@ -35,13 +35,13 @@ class Table(NamedTuple):
     base: Array
 
     @staticmethod
-    def empty() -> "Table":
+    def empty() -> "Grid":
         def cells() -> Array:
             return np.empty((MAX_NODES + 1, MAX_ROWS), np.int64)
 
         nodes, chosen = np.empty((2, MAX_NODES + 1), np.int32)
         rows_of, rows_at = np.empty((2, MAX_NODES + 1), np.uint64)
-        return Table(nodes, rows_of, cells(), cells(), chosen, rows_at, cells())
+        return Grid(nodes, rows_of, cells(), cells(), chosen, rows_at, cells())
 
 
 @kernel
@@ -51,14 +51,14 @@ def finish(
     entries: Array,
     scratch: Scratch,
     size: int,
-    table: Table,
+    grid: Grid,
     limits: Limits,
     found_members: list[np.int32],
     found: list[int],
 ) -> int:
     """Report each result among `members` with a set of the touched nodes, and count the tries."""
-    _fill(spans, entries, scratch, size, table)
-    nodes, rows_of, utility, later, chosen, rows_at, base = table
+    _fill(spans, entries, scratch, size, grid)
+    nodes, rows_of, utility, later, chosen, rows_at, base = grid
     depth = tries = 0
     chosen[0], rows_at[0] = -1, ~np.uint64(0)
     while depth >= 0:
@@ -92,17 +92,17 @@ def finish(
 
 
 @inner_kernel
-def _fill(spans: Array, entries: Array, scratch: Scratch, size: int, table: Table) -> None:
+def _fill(spans: Array, entries: Array, scratch: Scratch, size: int, grid: Grid) -> None:
     """Nodes are taken in the search's own order, from the highest number down."""
     for node in scratch.touched[:size]:
         place = 0
         for other in scratch.touched[:size]:
             place += other > node
-        scratch.bins[node].cursor, table.nodes[place], table.rows_of[place] = place, node, 0
+        scratch.bins[node].cursor, grid.nodes[place], grid.rows_of[place] = place, node, 0
     for row, span in enumerate(spans):
-        table.base[0, row], later = span.utility, 0
+        grid.base[0, row], later = span.utility, 0
         for entry in entries[span.start : span.stop]:
             place = scratch.bins[entry.node].cursor
-            table.rows_of[place] |= ONE << np.uint64(row)
-            table.utility[place, row], table.later[place, row] = entry.utility, later
+            grid.rows_of[place] |= ONE << np.uint64(row)
+            grid.utility[place, row], grid.later[place, row] = entry.utility, later
             later += int(np.int64(entry.utility))

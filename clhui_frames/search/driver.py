@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from ..core.compiling import Array
-from ..core.indexed import COUNT_BATCH, Ledger
+from ..core.indexed import COUNT_BATCH, IndexedBaskets
 from ..core.itemsets import Itemsets
 from ..core.lists import Lists, batches, renumbering
 from ..errors import TooManyCandidatesError
@@ -22,24 +22,26 @@ MOST_IN_A_HEAP = 20_000_000
 """Members, over all the rows that a kernel keeps as its best."""
 
 
-def search(ledger: Ledger, query: Query, collector: Collector) -> Effort:
+def search(indexed: IndexedBaskets, query: Query, collector: Collector) -> Effort:
     """Give the collector every itemset that meets the query and reaches its threshold."""
     chosen = None
     if query.wanted:  # a row with a member at or under each of them is in no other baskets
-        chosen = ledger.containing(np.array(query.wanted))
-        ledger = ledger.take(chosen)
+        chosen = indexed.containing(np.array(query.wanted))
+        indexed = indexed.take(chosen)
     effort = Effort()
     try:
         for levels in query.level_ranges:
-            effort = effort.plus(_search_levels(ledger, levels, query, collector))
+            effort = effort.plus(_search_levels(indexed, levels, query, collector))
     except LongBasketsError as error:
         error.baskets = error.baskets if chosen is None else chosen[error.baskets]
         raise
     return effort
 
 
-def _search_levels(ledger: Ledger, levels: range, query: Query, collector: Collector) -> Effort:
-    taxonomy, totals, goal = ledger.taxonomy, ledger.totals, collector.goal
+def _search_levels(
+    indexed: IndexedBaskets, levels: range, query: Query, collector: Collector
+) -> Effort:
+    taxonomy, totals, goal = indexed.taxonomy, indexed.totals, collector.goal
     if collector.minutil > totals.gain:
         return Effort()
     is_heavy = (totals.weight >= collector.minutil) & (totals.baskets >= query.min_baskets)
@@ -49,19 +51,19 @@ def _search_levels(ledger: Ledger, levels: range, query: Query, collector: Colle
     if not len(nodes):
         return Effort()
     prover = None
-    if Prover.applies(ledger, query, collector):
-        prover = Prover(ledger, nodes, query, collector)
+    if Prover.applies(indexed, query, collector):
+        prover = Prover(indexed, nodes, query, collector)
         prover.try_long_baskets()
 
     # See `Forest`. Where the sums would not fit, or members overlap, results are counted again.
     is_exact = taxonomy.is_tree and (totals.gain + 2) * (totals.loss + 1) < 2**63
     base = totals.loss + 1 if is_exact else 1
     is_sure = is_exact and collector.counts_as_found(query)
-    longest = _longest(ledger, query)
+    longest = _longest(indexed, query)
     top_k = goal.top_k if goal.top_k and goal.top_k * longest <= MOST_IN_A_HEAP and is_sure else 0
     rules = refine.Rules(0, bool(goal.top_k), top_k, goal.min_len)
-    prepared, twins = _prepare(ledger, nodes, base, query, rules)
-    settle = _settler(ledger, nodes, base, is_exact, collector)
+    prepared, twins = _prepare(indexed, nodes, base, query, rules)
+    settle = _settler(indexed, nodes, base, is_exact, collector)
 
     def report(found: Itemsets) -> None:
         for batch in spell_out(found, twins):
@@ -70,10 +72,10 @@ def _search_levels(ledger: Ledger, levels: range, query: Query, collector: Colle
             collector.add(batch := settle(batch))
             if prover:
                 prover.try_rows(batch)
-            collector.watch.check()
+            collector.progress.check()
 
     def limits(max_work: Array) -> Limits:
-        minutil, last = collector.threshold
+        minutil, last = collector.cutoff
         return Limits(
             minutil=minutil * base,
             max_len=query.max_len,
@@ -83,53 +85,53 @@ def _search_levels(ledger: Ledger, levels: range, query: Query, collector: Colle
             last=last,
         )
 
-    return run_search(prepared, limits, report, collector.spend, query.threads, collector.watch)
+    return run_search(prepared, limits, report, collector.spend, query.threads, collector.progress)
 
 
-def _longest(ledger: Ledger, query: Query) -> int:
+def _longest(indexed: IndexedBaskets, query: Query) -> int:
     """The most members that a search can put in a row. In a graph, one line may serve several."""
-    lines = len(ledger.totals.by_size) - 1
-    overlap = 1 if ledger.taxonomy.is_tree else int(ledger.taxonomy.lineage.lengths.max())
+    lines = len(indexed.totals.by_size) - 1
+    overlap = 1 if indexed.taxonomy.is_tree else int(indexed.taxonomy.lineage.lengths.max())
     return min(lines * overlap, query.max_len)
 
 
 def _prepare(
-    ledger: Ledger, nodes: Array, base: int, query: Query, rules: refine.Rules
+    indexed: IndexedBaskets, nodes: Array, base: int, query: Query, rules: refine.Rules
 ) -> tuple[Search, Lists]:
     """Set up the algorithm: (its search, the nodes that each of its own stands for)."""
-    taxonomy = ledger.taxonomy
+    taxonomy = indexed.taxonomy
     place = renumbering(nodes, taxonomy.size)
     parent, twins = place[taxonomy.parent[nodes]], Lists.of_rows(nodes[:, None])
     if query.algorithm == "clh-miner":
-        return clh_miner.prepare_search(Forest.of(nodes, parent, ledger, base)), twins
+        return clh_miner.prepare_search(Forest.of(nodes, parent, indexed, base)), twins
     # Refinement cannot use partners, since a pair may have a high lift where its parents have not.
     if query.algorithm != "refine" or query.partners is not None:
         partners = query.partners and query.partners.take(nodes)
         if partners:
             partners = partners.holding(place[partners.values]).where(place[partners.values] >= 0)
-        forest, prunes = Forest.of(nodes, parent, ledger, base), query.algorithm != "feacp-lu"
+        forest, prunes = Forest.of(nodes, parent, indexed, base), query.algorithm != "feacp-lu"
         return feacp.prepare_search(forest, partners, prunes_subtrees=prunes), twins
 
     covers, required = query.covers(taxonomy)
     if not rules.is_ranked:  # each of a row's twins has a rank of its own
-        twins, parent = merge_twins(nodes, parent, ledger.totals.lines[nodes])
+        twins, parent = merge_twins(nodes, parent, indexed.totals.lines[nodes])
         nodes = twins.reduce(np.minimum, twins.values)
-    forest = Forest.of(nodes, parent, ledger, base)
+    forest = Forest.of(nodes, parent, indexed, base)
     rules = rules._replace(required=required)
     prepared = refine.prepare_search(
-        forest, covers[nodes], query.departments(taxonomy)[nodes], rules, _longest(ledger, query)
+        forest, covers[nodes], query.departments(taxonomy)[nodes], rules, _longest(indexed, query)
     )
     return prepared, twins if prepared.places is None else twins.take(prepared.places)
 
 
 def _settler(
-    ledger: Ledger, nodes: Array, base: int, is_exact: bool, collector: Collector
+    indexed: IndexedBaskets, nodes: Array, base: int, is_exact: bool, collector: Collector
 ) -> Callable[[Itemsets], Itemsets]:
     """Turns the worths that a search adds up into utilities."""
-    taxonomy, limit = ledger.taxonomy, collector.goal.max_results
+    taxonomy, limit = indexed.taxonomy, collector.goal.max_results
     if is_exact and base == 1:
         return lambda found: found
-    counter = cache(lambda: ledger.counter(nodes))
+    counter = cache(lambda: indexed.counter(nodes))
     discarded = 0
 
     def settle(found: Itemsets) -> Itemsets:
@@ -140,7 +142,7 @@ def _settler(
         utility = np.subtract(*np.divmod(found.utility, base))
         for rows in () if is_exact else batches(found.size, COUNT_BATCH):
             utility[rows] = counter().count(found.members.take(rows)).utility
-            collector.watch.check()
+            collector.progress.check()
         found = found._replace(utility=utility).where(utility >= collector.goal.minutil)
         discarded += candidates - found.size
         if limit is not None and discarded > max(limit, MIN_CANDIDATE_LIMIT):

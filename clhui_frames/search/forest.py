@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.baskets import Postings
 from ..core.compiling import Array
-from ..core.indexed import Ledger
+from ..core.indexed import IndexedBaskets
 from ..core.lists import Lists
 from ..errors import InputError
 
@@ -20,21 +20,21 @@ class Forest(NamedTuple):
     that lies under it, and its losses, which make the utility exact.
     """
 
-    ledger: Ledger
+    indexed: IndexedBaskets
     nodes: Array
     parent: Array
     """-1 where the parent cannot be a member."""
     base: int
 
     @staticmethod
-    def of(nodes: Array, parent: Array, ledger: Ledger, base: int) -> "Forest":
+    def of(nodes: Array, parent: Array, indexed: IndexedBaskets, base: int) -> "Forest":
         # The searches index with 32 bits, and a posting takes up to two places.
-        if 2 * ledger.totals.baskets[nodes].sum() + ledger.baskets.size >= 2**32:
+        if 2 * indexed.totals.baskets[nodes].sum() + indexed.baskets.size >= 2**32:
             raise InputError(
                 "These sales have more than 2 billion pairs of basket and node, the limit for one "
                 "process. Raise minutil, or pass a Dask DataFrame."
             )
-        return Forest(ledger, nodes, parent, base)
+        return Forest(indexed, nodes, parent, base)
 
     @property
     def size(self) -> int:
@@ -42,17 +42,17 @@ class Forest(NamedTuple):
 
     @property
     def level(self) -> Array:
-        level: Array = self.ledger.taxonomy.level[self.nodes]
+        level: Array = self.indexed.taxonomy.level[self.nodes]
         return level
 
     @property
     def weight(self) -> Array:
-        weight: Array = self.ledger.totals.weight[self.nodes]
+        weight: Array = self.indexed.totals.weight[self.nodes]
         return weight
 
     @property
     def basket_count(self) -> int:
-        return self.ledger.baskets.size
+        return self.indexed.baskets.size
 
     @property
     def weights(self) -> tuple[int, int]:
@@ -60,9 +60,14 @@ class Forest(NamedTuple):
         return self.base, int(self.base > 1)
 
     def postings(self) -> Postings:
-        ledger = self.ledger
+        indexed = self.indexed
         return Postings.of(
-            self.nodes, ledger.baskets, ledger.taxonomy, ledger.totals, self.weights, ledger.order
+            self.nodes,
+            indexed.baskets,
+            indexed.taxonomy,
+            indexed.totals,
+            self.weights,
+            indexed.order,
         )
 
     def children(self, *keys: Array) -> Lists:

@@ -11,7 +11,7 @@ threshold is a knapsack problem, which is solved with every rounding against the
 import numpy as np
 
 from ..core.compiling import Array
-from ..core.indexed import Ledger
+from ..core.indexed import IndexedBaskets
 from ..core.itemsets import Itemsets
 from ..core.lists import Lists
 from ..errors import TooManyResultsError
@@ -33,28 +33,30 @@ class LongBasketsError(TooManyResultsError):
 
 
 class Prover:
-    def __init__(self, ledger: Ledger, nodes: Array, query: Query, collector: Collector) -> None:
+    def __init__(
+        self, indexed: IndexedBaskets, nodes: Array, query: Query, collector: Collector
+    ) -> None:
         """`nodes` are those that can be members."""
-        self.ledger, self.query, self.collector = ledger, query, collector
+        self.indexed, self.query, self.collector = indexed, query, collector
         self.enough = _enough(collector.goal)
-        self.is_candidate = np.zeros(ledger.taxonomy.size, bool)
+        self.is_candidate = np.zeros(indexed.taxonomy.size, bool)
         self.is_candidate[nodes] = True
         self.next_try = min(self.enough, 10_000) // 2
 
     @staticmethod
-    def applies(ledger: Ledger, query: Query, collector: Collector) -> bool:
-        goal, longest = collector.goal, min(len(ledger.totals.by_size) - 1, query.max_len)
-        is_small = ledger.totals.line_count <= FEW_LINES
+    def applies(indexed: IndexedBaskets, query: Query, collector: Collector) -> bool:
+        goal, longest = collector.goal, min(len(indexed.totals.by_size) - 1, query.max_len)
+        is_small = indexed.totals.line_count <= FEW_LINES
         if goal.top_k and (is_small or not collector.counts_as_found(query)):
             return False
         # The proof takes any set of the shared nodes, whichever of them may meet.
         is_plain = query.distinct_at_level is None and query.partners is None
-        return ledger.taxonomy.is_tree and is_plain and 0 < _enough(goal) < 2 ** int(longest)
+        return indexed.taxonomy.is_tree and is_plain and 0 < _enough(goal) < 2 ** int(longest)
 
     def try_long_baskets(self) -> None:
         """Those that reach the threshold alone."""
-        baskets = self.ledger.baskets
-        if self.ledger.totals.richest_basket >= self.collector.minutil:
+        baskets = self.indexed.baskets
+        if self.indexed.totals.richest_basket >= self.collector.minutil:
             lengths = np.diff(baskets.offsets)
             rich = np.flatnonzero(
                 np.add.reduceat(baskets.units, baskets.offsets[:-1]) >= self.collector.minutil
@@ -68,16 +70,16 @@ class Prover:
         if seen >= self.next_try and len(rows):
             self.next_try = 2 * seen
             longest = rows[np.argmax(found.members.lengths[rows])]
-            self._try(self.ledger.containing(found.members.take(np.array([longest])).values))
+            self._try(self.indexed.containing(found.members.take(np.array([longest])).values))
 
     def _try(self, baskets: Array) -> None:
-        ledger, query = self.ledger, self.query
+        indexed, query = self.indexed, self.query
         shared = self._lowest_shared(baskets)
         if 2 ** len(shared) <= self.enough:
             return
-        index = ledger.index(shared)
+        index = indexed.index(shared)
         lists = {node: index.baskets_with(node) for node in shared.tolist()}
-        wanted = [shared[ledger.taxonomy.at_or_under([node])[shared]][:1] for node in query.wanted]
+        wanted = [shared[indexed.taxonomy.at_or_under([node])[shared]][:1] for node in query.wanted]
         if not all(map(len, wanted)):
             return
         core = {int(node[0]) for node in wanted}
@@ -91,7 +93,7 @@ class Prover:
         if len(baskets) < query.min_baskets or len(core) > query.max_len:
             return
 
-        worth = ledger.counter(shared).count(Lists.of_rows(shared[None])).member_utility
+        worth = indexed.counter(shared).count(Lists.of_rows(shared[None])).member_utility
         in_core = np.isin(shared, list(core))
         others = np.sort(worth[~in_core & (worth >= 0)])[::-1][: query.max_len - len(core)]
         most, goal = int(worth[in_core].sum() + others.sum()), self.collector.goal
@@ -113,7 +115,7 @@ class Prover:
 
     def _lowest_shared(self, baskets: Array) -> Array:
         """The candidates that all these baskets hold, but for those above another such."""
-        few = self.ledger.take(baskets)
+        few = self.indexed.take(baskets)
         taxonomy = few.taxonomy
         shared = np.flatnonzero((few.totals.baskets == len(baskets)) & self.is_candidate)
         lineages = taxonomy.lineage.take(shared)

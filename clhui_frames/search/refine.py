@@ -89,7 +89,7 @@ class Workspace(NamedTuple):
 
     scratch: Scratch
     spans: Array
-    table: dense.Table
+    grid: dense.Grid
     best: Best
     spare_rows: Array
     spare_blocks: Array
@@ -119,7 +119,7 @@ def prepare_search(
     root = Step(np.empty(0, MEMBER), np.empty((0, 0), np.uint32), entries, rows, branch, (0, 0))
 
     own = forest.nodes[order]
-    rank = forest.ledger.taxonomy.ranks_among(own) if rules.is_ranked else np.zeros(0, np.int32)
+    rank = forest.indexed.taxonomy.ranks_among(own) if rules.is_ranked else np.zeros(0, np.int32)
 
     def make_explorer() -> Explorer:
         scratch = Scratch.empty(len(nodes))
@@ -127,7 +127,7 @@ def prepare_search(
         space = Workspace(
             scratch,
             np.empty(len(rows) + 1, ROW),
-            dense.Table.empty(),
+            dense.Grid.empty(),
             best,
             np.empty(len(entries), ROW),
             np.empty(len(entries), np.uint32),
@@ -211,7 +211,7 @@ def _explore(database: Database, space: Workspace, task: Step, limits: Limits) -
                     entries,
                     scratch,
                     touched,
-                    space.table,
+                    space.grid,
                     limits,
                     found_members,
                     found,

@@ -9,7 +9,7 @@ import numpy as np
 from ..core.compiling import Array
 from ..core.itemsets import Itemsets
 from ..core.lists import Lists
-from ..core.progress import Watch
+from ..core.progress import Progress
 from ..core.threads import in_threads
 from .forest import Limits, Search, Task
 
@@ -32,7 +32,7 @@ def run_search(
     report: Callable[[Itemsets], None],
     spend: Callable[[int], None],
     threads: int,
-    watch: Watch,
+    progress: Progress,
 ) -> Effort:
     """Explore every branch. `limits` is asked before each slice, since a threshold may rise."""
     pool = _Pool(search, threads)
@@ -53,13 +53,13 @@ def run_search(
                 if stack:  # a search that has just ended is not over its budget
                     spend(effort.work - paid)
                     paid = effort.work
-                watch.check()
+                progress.check()
         finally:
             pool.close()
         return effort
 
     total = Effort()
-    for effort in in_threads(lambda _: work(), range(threads), threads, watch):
+    for effort in in_threads(lambda _: work(), range(threads), threads, progress):
         total = total.plus(effort)
     return total
 

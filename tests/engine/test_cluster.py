@@ -251,7 +251,7 @@ def test_stopping_a_call_stops_its_tallies_too(client):
 
     sales = prepare(stored(pd.DataFrame({"tid": 1, "item": [1, 2], "qty": 1}), []))._data.sales
     with pytest.raises(TimeoutError):
-        sales.fold(endless, max, progress.Watch(timeout=2))
+        sales.fold(endless, max, progress.Progress(timeout=2))
     assert_workers_come_to_rest(client)
 
 

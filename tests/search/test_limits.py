@@ -206,7 +206,7 @@ def test_small_and_large_amounts_by_turns_each_get_their_own_kernels():
 
 
 def test_a_wait_for_the_compiler_is_called_that():
-    watch, said = progress.Watch(), []
+    watch, said = progress.Progress(), []
     watch.begin("Mining")
 
     def report(): ...

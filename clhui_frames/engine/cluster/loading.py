@@ -15,7 +15,7 @@ import pandas as pd
 import polars as pl
 
 from ...core.compiling import Array, read_only
-from ...core.progress import Watch
+from ...core.progress import Progress
 from ...frames.faults import RowsError
 from ...frames.ids import clean_ids, factorize_rows, in_one_spelling, standard_spelling
 from ...frames.keys import stacked, stacked_frames
@@ -33,7 +33,7 @@ from .sales import ClusterSales
 from .tasks import Lazy, capacity, kept, merged, run, shared, task
 
 
-class Survey(NamedTuple):
+class Inventory(NamedTuple):
     """What some parts hold."""
 
     products: pl.DataFrame
@@ -46,11 +46,11 @@ class Survey(NamedTuple):
     """The last row of the first part that has the first row's basket."""
     findings: Findings | None
 
-    def merged(self, other: "Survey") -> "Survey":
+    def merged(self, other: "Inventory") -> "Inventory":
         both = stacked_frames([self.products, other.products])
         product, products = factorize_rows(both.get_columns())
         line_counts = np.bincount(product, np.append(self.line_counts, other.line_counts))
-        return Survey(
+        return Inventory(
             products,
             line_counts.astype(np.int64),
             stacked_frames([self.cells, other.cells]).unique(maintain_order=True),
@@ -65,10 +65,10 @@ class Plan(NamedTuple):
     """What every part must agree on."""
 
     layout: SalesLayout
-    survey: Survey
+    inventory: Inventory
     catalog: Catalog
     cell: Array
-    """For each of the survey's cells, its number once all spellings of a key are one."""
+    """For each of the inventory's cells, its number once all spellings of a key are one."""
 
 
 class Amounts(NamedTuple):
@@ -89,29 +89,35 @@ def load_partitions(
     taxonomy_table: Table | None,
     layout: Layout,
     options: DataOptions,
-    watch: Watch,
+    progress: Progress,
 ) -> Loaded:
     columns = [*layout.sales.ids, *layout.sales.worth.columns]
-    watch.begin("Reading the sales")
-    survey = _over_parts(table.parts(columns), _survey, Survey.merged, layout.sales, watch)
-    if survey.findings:
-        survey.findings.report()
-    catalog = build_catalog(survey.products, survey.line_counts, taxonomy_table, layout, options)
-    spelled = pl.DataFrame([in_one_spelling(column)[0] for column in survey.cells])
+    progress.begin("Reading the sales")
+    inventory = _over_parts(
+        table.parts(columns), _inventory, Inventory.merged, layout.sales, progress
+    )
+    if inventory.findings:
+        inventory.findings.report()
+    catalog = build_catalog(
+        inventory.products, inventory.line_counts, taxonomy_table, layout, options
+    )
+    spelled = pl.DataFrame([in_one_spelling(column)[0] for column in inventory.cells])
     cell, cells = number_cells(spelled, layout.sales.by)
-    known = Plan(layout.sales, survey._replace(head=pl.DataFrame(), findings=None), catalog, cell)
+    known = Plan(
+        layout.sales, inventory._replace(head=pl.DataFrame(), findings=None), catalog, cell
+    )
     plan = shared(known)
-    line_count = int(survey.line_counts.sum())
-    watch.begin(f"Checking {line_count:,} lines")
-    extent, returns = _over_parts(table.parts(columns), _amounts, Amounts.merged, plan, watch)
+    line_count = int(inventory.line_counts.sum())
+    progress.begin(f"Checking {line_count:,} lines")
+    extent, returns = _over_parts(table.parts(columns), _amounts, Amounts.merged, plan, progress)
     scale = fit_scale(extent, catalog, layout)
-    warn_of_repeated_totals(survey.head, layout.sales)
-    again_at = max(survey.again_at, min(line_count - 1, SAMPLE_ROWS))
+    warn_of_repeated_totals(inventory.head, layout.sales)
+    again_at = max(inventory.again_at, min(line_count - 1, SAMPLE_ROWS))
     warn_of_recurring_baskets(table, layout.sales, line_count, again_at)
 
-    watch.begin("Gathering the baskets")
+    progress.begin("Gathering the baskets")
     workers, most_lines = capacity()
-    keys = survey.extremes.clear()
+    keys = inventory.extremes.clear()
     no_lines = Lines(
         keys,
         keys.get_column(layout.sales.customer or "", default=None),
@@ -128,11 +134,11 @@ def load_partitions(
     partitions = kept([task(_attempt, _gather, frame, plan) for frame in together.to_delayed()])
 
     counts = _outcome(
-        [task(_counts_of, partition) for partition in partitions], LineCounts.plus, watch
+        [task(_counts_of, partition) for partition in partitions], LineCounts.plus, progress
     )
     parts = [partition.sales for partition in partitions]
     sales = ClusterSales(parts, catalog.taxonomy, most_lines)
-    summary = summarize(sales, counts, returns, catalog, scale, layout, watch)
+    summary = summarize(sales, counts, returns, catalog, scale, layout, progress)
     return Loaded(sales, cells, scale, summary, layout)
 
 
@@ -141,14 +147,14 @@ def _over_parts(
     step: Callable[..., Any],
     merge: Callable[[Any, Any], Any],
     known: Any,
-    watch: Watch,
+    progress: Progress,
 ) -> Any:
-    return _outcome([task(_attempt, step, part, known) for part in parts], merge, watch)
+    return _outcome([task(_attempt, step, part, known) for part in parts], merge, progress)
 
 
-def _outcome(outcomes: Sequence[Lazy], merge: Callable[[Any, Any], Any], watch: Watch) -> Any:
+def _outcome(outcomes: Sequence[Lazy], merge: Callable[[Any, Any], Any], progress: Progress) -> Any:
     """Merge what a step made of each part. Bad rows are counted over all parts."""
-    outcome = run(merged(partial(_merge_outcomes, merge), outcomes), watch)
+    outcome = run(merged(partial(_merge_outcomes, merge), outcomes), progress)
     if isinstance(outcome, RowsError):
         raise outcome
     return outcome
@@ -172,7 +178,7 @@ def _counts_of(outcome: Partition | RowsError) -> LineCounts | RowsError:
     return outcome if isinstance(outcome, RowsError) else outcome.counts
 
 
-def _survey(part: Table, layout: SalesLayout) -> Survey:
+def _inventory(part: Table, layout: SalesLayout) -> Inventory:
     rows = read_rows(part, layout)
     product, products = list_products(rows, layout)
     _, cells = number_cells(rows, layout.by)
@@ -180,7 +186,7 @@ def _survey(part: Table, layout: SalesLayout) -> Survey:
     is_first = reduce(and_, (rows[name].eq_missing(rows[name].head(1)) for name in layout.tid))
     again_at = int(is_first.arg_true().tail(1).sum())
     head = rows[np.arange(min(rows.height, SAMPLE_ROWS))]  # a slice would hold on to all the rows
-    return Survey(
+    return Inventory(
         products,
         np.bincount(product),
         cells,
@@ -198,7 +204,7 @@ def _extremes(ids: pl.DataFrame) -> pl.DataFrame:
 def _lines(part: Table, plan: Plan) -> Lines:
     rows = read_rows(part, plan.layout)
     product, products = list_products(rows, plan.layout)
-    product = _rows_in(products, plan.survey.products)[product]
+    product = _rows_in(products, plan.inventory.products)[product]
     return value_lines(rows, product, plan.catalog, plan.layout)
 
 
@@ -214,14 +220,14 @@ def _encode(part: Table, plan: Plan, scale: Scale) -> pd.DataFrame:
 
 def _shuffled_frame(lines: Lines, units: Array, plan: Plan) -> pd.DataFrame:
     """The lines, with their ids in the same types and spelling for every part."""
-    layout, extremes = plan.layout, plan.survey.extremes
+    layout, extremes = plan.layout, plan.inventory.extremes
 
     def agreed(ids: pl.Series, like: pl.Series) -> pl.Series:
         return standard_spelling(stacked(like, ids)[len(like) :])
 
     columns: dict[str, Any] = {}
     if layout.by:
-        columns["cell"] = plan.cell[_rows_in(lines.basket[layout.by], plan.survey.cells)]
+        columns["cell"] = plan.cell[_rows_in(lines.basket[layout.by], plan.inventory.cells)]
     for place, name in enumerate(layout.own_tid):
         columns[f"tid{place}"] = agreed(lines.basket[name], extremes[name]).to_pandas()
     if lines.customer is not None:

@@ -22,7 +22,7 @@ from ...core.itemsets import Itemsets
 from ...core.lists import Lists, in_runs
 from ...core.ordering import sort_members
 from ...core.pairs import Floors, PairCounts, PairTable
-from ...core.progress import Watch
+from ...core.progress import Progress
 from ...core.taxonomy import Taxonomy
 from ...errors import TooManyCandidatesError, TooManyResultsError
 from ...search.collector import MIN_CANDIDATE_LIMIT, Collector, Goal
@@ -57,13 +57,13 @@ class ClusterSales:
         return ClusterSales(self._each(LocalSales.split_off, cells), self.taxonomy, self.most_lines)
 
     def pairs(
-        self, nodes: Array, floors: Floors, threads: int, watch: Watch
+        self, nodes: Array, floors: Floors, threads: int, progress: Progress
     ) -> Iterator[PairCounts]:
         """A floor holds for the sums, so each partition must list all the pairs that it has."""
         tables = kept(self._each(_pair_table, nodes))
         for firsts in in_runs(self.totals.baskets[nodes], PAIR_BATCH * len(tables)):
             counts = [task(PairTable.pairs_of, table, firsts, Floors()) for table in tables]
-            yield run(task(_passing, merged(PairCounts.plus, counts), floors), watch)
+            yield run(task(_passing, merged(PairCounts.plus, counts), floors), progress)
 
     def by_customer(self) -> "ClusterSales":
         return self._regrouped
@@ -82,10 +82,16 @@ class ClusterSales:
         """Not here: Dask could neither see that memory nor spill it."""
 
     def fold(
-        self, step: Callable[..., Out], merge: Callable[[Out, Out], Out], watch: Watch, *known: Any
+        self,
+        step: Callable[..., Out],
+        merge: Callable[[Out, Out], Out],
+        progress: Progress,
+        *known: Any,
     ) -> Out:
         with stopping_tasks() as is_stopped:
-            folded: Out = run(merged(merge, self._each(_watched, step, is_stopped, *known)), watch)
+            folded: Out = run(
+                merged(merge, self._each(_tracked, step, is_stopped, *known)), progress
+            )
         return folded
 
     def search(self, query: Query, collector: Collector) -> Effort:
@@ -98,7 +104,7 @@ class ClusterSales:
         if not (is_whole and collector.sift is None):  # a part cannot tell which rows are the best
             goal = goal._replace(top_k=None, min_len=1)
         if is_whole and len(self.partitions) > 1:
-            collector.watch.remark = (
+            collector.progress.remark = (
                 "one worker mines all the sales, as the threshold is too near one basket's worth "
                 "to be split. A higher minutil would use them all"
             )
@@ -107,7 +113,7 @@ class ClusterSales:
         try:
             with stopping_tasks() as is_stopped:
                 found = [task(_candidates, team, local, stake, is_stopped) for team in teams]
-                candidates, effort = run(merged(_united, found), collector.watch)
+                candidates, effort = run(merged(_united, found), collector.progress)
         except TooManyResultsError:
             if is_whole and not collector.goal.top_k:
                 raise
@@ -117,15 +123,15 @@ class ClusterSales:
                 "with more memory need fewer partitions."
             ) from None
 
-        counts = self.count(candidates, 1, collector.watch)
+        counts = self.count(candidates, 1, collector.progress)
         exact = Itemsets(candidates, counts.utility, counts.baskets)
         collector.add(exact.where(counts.baskets >= query.min_baskets))
         return Effort(*effort)
 
-    def count(self, itemsets: Lists, threads: int, watch: Watch) -> Counts:
+    def count(self, itemsets: Lists, threads: int, progress: Progress) -> Counts:
         if not itemsets.size:
             return Counts(*np.zeros((3, 0), np.int64))
-        return self.fold(_count, Counts.plus, watch, itemsets)
+        return self.fold(_count, Counts.plus, progress, itemsets)
 
     def _each(self, step: Callable[..., Any], *known: Any) -> list[Lazy]:
         arguments = list(map(shared, known))
@@ -158,14 +164,14 @@ def _candidates(
 ) -> tuple[Lists, Effort]:
     sales, (goal, all_gains) = LocalSales.concat(team), stake
     share = max(1, -(-goal.minutil * sales.totals.gain // all_gains))
-    watch = Watch(is_stopped=is_stopped)
-    collector = Collector(goal._replace(minutil=share), sales.taxonomy, watch)
+    progress = Progress(is_stopped=is_stopped)
+    collector = Collector(goal._replace(minutil=share), sales.taxonomy, progress)
     effort = sales.search(query, collector)
     return sort_members(collector.result().members, sales.taxonomy), effort
 
 
 def _pair_table(sales: LocalSales, nodes: Array) -> PairTable:
-    return PairTable.of(nodes, sales.ledger)
+    return PairTable.of(nodes, sales.indexed)
 
 
 def _passing(pairs: PairCounts, floors: Floors) -> PairCounts:
@@ -176,11 +182,11 @@ def _united(first: tuple[Lists, Effort], second: tuple[Lists, Effort]) -> tuple[
     return Lists.concat([first[0], second[0]]).distinct(), first[1].plus(second[1])
 
 
-def _watched(
+def _tracked(
     sales: LocalSales, step: Callable[..., Out], is_stopped: Callable[[], bool], *known: Any
 ) -> Out:
-    return step(sales, Watch(is_stopped=is_stopped), *known)
+    return step(sales, Progress(is_stopped=is_stopped), *known)
 
 
-def _count(sales: LocalSales, watch: Watch, itemsets: Lists) -> Counts:
-    return sales.count(itemsets, 1, watch)
+def _count(sales: LocalSales, progress: Progress, itemsets: Lists) -> Counts:
+    return sales.count(itemsets, 1, progress)

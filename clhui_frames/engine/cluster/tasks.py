@@ -11,7 +11,7 @@ from dask.base import compute, persist
 from dask.delayed import delayed
 from distributed import default_client
 
-from ...core.progress import Watch
+from ...core.progress import Progress
 from ...core.threads import in_threads
 
 Lazy: TypeAlias = Any
@@ -44,15 +44,15 @@ def merged(merge: Callable[[Any, Any], Any], values: Sequence[Lazy]) -> Lazy:
     return values[0]
 
 
-def run(value: Any, watch: Watch | None = None) -> Any:
+def run(value: Any, progress: Progress | None = None) -> Any:
     """Compute on the caller's client, or else on Dask's default scheduler."""
-    if watch is None:
+    if progress is None:
         return value.compute()
     if (client := _client()) is None:
-        return next(in_threads(run, [value], 1, watch))
+        return next(in_threads(run, [value], 1, progress))
     future = client.compute(value)
     try:
-        return next(in_threads(lambda _: future.result(), [None], 1, watch))
+        return next(in_threads(lambda _: future.result(), [None], 1, progress))
     except BaseException:
         future.cancel()
         raise

@@ -7,7 +7,7 @@ import polars as pl
 
 from ...core.compiling import Array
 from ...results.columns import CHANGE_PARTS, COLUMNS
-from ...results.kinds import CHANGES, RULES, Genre
+from ...results.kinds import CHANGES, RULES, ResultKind
 from .figures import shown
 
 
@@ -33,7 +33,7 @@ class Panel(NamedTuple):
     marks_net: bool
 
 
-def panels_of(rows: pl.DataFrame, genre: Genre) -> list[Panel]:
+def panels_of(rows: pl.DataFrame, genre: ResultKind) -> list[Panel]:
     if genre is CHANGES:
         parts = {name: _values(rows[name]) for name in CHANGE_PARTS}
         legend = {name: COLUMNS[name].heading for name in CHANGE_PARTS}

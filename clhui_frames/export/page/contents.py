@@ -10,13 +10,13 @@ from ...analysis.survey import Breakdown, Survey
 from ...engine.summary import Summary
 from ...errors import warn
 from ...results.about import About
-from ...results.kinds import BUNDLES, CHANGES, TABLE, Genre, genre_of, groups_in
+from ...results.kinds import BUNDLES, CHANGES, TABLE, ResultKind, genre_of, groups_in
 
 MOST_ROWS = 5000
 OTHER_SALES = "The rows come from other sales than the totals, the map and the search."
 
 
-class Sheet(NamedTuple):
+class Excerpt(NamedTuple):
     """The rows of one result that fit on the page, in its order."""
 
     rows: pl.DataFrame
@@ -25,8 +25,8 @@ class Sheet(NamedTuple):
 
 
 class Contents(NamedTuple):
-    genre: Genre
-    sheets: list[Sheet]
+    genre: ResultKind
+    sheets: list[Excerpt]
     """One result; or the answer for all the sales, and then that of each group."""
     about: About
     why_none: str = ""
@@ -86,16 +86,16 @@ class Contents(NamedTuple):
         )
 
 
-def best_first(rows: pl.DataFrame, genre: Genre) -> pl.DataFrame:
+def best_first(rows: pl.DataFrame, genre: ResultKind) -> pl.DataFrame:
     return rows.sort(genre.importance, descending=True, maintain_order=True)
 
 
-def _excerpt(result: pl.DataFrame, genre: Genre) -> Sheet:
+def _excerpt(result: pl.DataFrame, genre: ResultKind) -> Excerpt:
     """Each group keeps its best rows, so that a large store does not crowd out the others."""
     groups = [] if genre is TABLE else groups_in(result)
     if result.height <= MOST_ROWS:
-        return Sheet(result, result.height, groups)
+        return Excerpt(result, result.height, groups)
     rank = genre.importance.rank("ordinal", descending=True)
     turns = result.select(own=rank.over(groups) if groups else rank, overall=rank)
     rows = turns.with_row_index().bottom_k(MOST_ROWS, by=["own", "overall"])["index"].sort()
-    return Sheet(result[rows], result.height, groups)
+    return Excerpt(result[rows], result.height, groups)

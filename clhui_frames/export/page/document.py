@@ -25,7 +25,7 @@ from .chart import panels_of
 from .contents import OTHER_SALES, Contents, best_first
 from .directory import COMPANION_FIGURES, Directory
 from .figures import shown
-from .tables import BREAKDOWN_FIGURES, Table, breakdown_for_script, heading_of
+from .tables import BREAKDOWN_FIGURES, RowTable, breakdown_for_script, heading_of
 
 CHART_ROWS = 10
 FIRST_ROWS = 25
@@ -85,7 +85,7 @@ def _render(contents: Contents, decimal_comma: bool) -> str:
 
     genre, folder = contents.genre, files(__package__)
     directory = Directory(contents)
-    tables = [Table(sheet, genre, directory) for sheet in contents.sheets]
+    tables = [RowTable(sheet, genre, directory) for sheet in contents.sheets]
     style = (folder / "page.css").read_text("utf-8")
     # Modules that import each other would each need a file, or an address, of their own.
     sources = ((folder / "scripts" / f"{name}.js").read_text("utf-8") for name in SCRIPTS)
@@ -121,14 +121,14 @@ def _render(contents: Contents, decimal_comma: bool) -> str:
     )
 
 
-def _answer(table: Table, contents: Contents, directory: Directory) -> dict[str, Any]:
+def _answer(table: RowTable, contents: Contents, directory: Directory) -> dict[str, Any]:
     genre, baseline = contents.genre, contents.baseline
     if genre is TABLE or not table.sheet.total:
         return {"best": []}
     rows = best_first(table.sheet.rows, genre).head(CHART_ROWS)
     top = rows.row(0, named=True)
     return {
-        "best": Table(table.sheet._replace(rows=rows), genre, directory).first(CHART_ROWS),
+        "best": RowTable(table.sheet._replace(rows=rows), genre, directory).first(CHART_ROWS),
         "top": top,
         "are_by_chance": "adjusted_lift" not in rows.columns
         or (rows["adjusted_lift"].fill_null(0) < BUNDLE_DEFAULTS["min_adjusted_lift"]).any(),
@@ -139,7 +139,7 @@ def _answer(table: Table, contents: Contents, directory: Directory) -> dict[str,
 
 
 def _script_data(
-    tables: list[Table], contents: Contents, directory: Directory, decimal_comma: bool
+    tables: list[RowTable], contents: Contents, directory: Directory, decimal_comma: bool
 ) -> dict[str, Any]:
     breakdown = contents.breakdown
     return {
@@ -162,7 +162,7 @@ def _total(summary: Summary | None) -> dict[str, Any] | None:
     return {"utility": utility, "baskets": summary.baskets}
 
 
-def _definitions(tables: list[Table], contents: Contents) -> dict[str, Column]:
+def _definitions(tables: list[RowTable], contents: Contents) -> dict[str, Column]:
     """Of each figure that can come into view, by the name that it has in the CSV."""
     names = [name for table in tables for name, column in table.columns.items() if column]
     names += BREAKDOWN_FIGURES if contents.breakdown else []

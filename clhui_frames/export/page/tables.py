@@ -6,10 +6,10 @@ import polars as pl
 
 from ...analysis.survey import Breakdown
 from ...results.columns import COLUMNS, Column, own_columns
-from ...results.kinds import TABLE, Genre
+from ...results.kinds import TABLE, ResultKind
 from ..csv_results import csv_lines
 from ..display import as_text, group_names, printable
-from .contents import Sheet
+from .contents import Excerpt
 from .directory import Directory, Name
 from .figures import shown
 
@@ -24,8 +24,8 @@ class Row(NamedTuple):
     cells: dict[str, str]
 
 
-class Table:
-    def __init__(self, sheet: Sheet, genre: Genre, directory: Directory) -> None:
+class RowTable:
+    def __init__(self, sheet: Excerpt, genre: ResultKind, directory: Directory) -> None:
         self.sheet, self._directory = sheet, directory
         self.group_heading = printable(", ".join(sheet.groups))
         self.side_headings = [COLUMNS[name].heading for name in genre.sides]
@@ -96,7 +96,7 @@ def heading_of(name: str, column: Column | None, is_number: bool = True) -> dict
     return {"heading": heading, "meaning": meaning, "isNumber": is_number}
 
 
-def _shown_columns(sheet: Sheet, genre: Genre) -> dict[str, Column | None]:
+def _shown_columns(sheet: Excerpt, genre: ResultKind) -> dict[str, Column | None]:
     """Each with its declaration, unless it is a column of the user's own."""
     rows = sheet.rows
     own = own_columns(rows.columns)
