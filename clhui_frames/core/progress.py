@@ -74,7 +74,7 @@ _current: ContextVar[Progress | None] = ContextVar("progress", default=None)
 
 @contextmanager
 def tracking(show: bool | None = False, timeout: float | None = None) -> Iterator[Progress]:
-    """Start a call's Progress. A method that a public function calls goes on under the function's."""
+    """Start a call's Progress. A method that a public function calls shares the function's."""
     if (outer := _current.get()) is not None:
         yield outer
         return

@@ -77,7 +77,7 @@ class Sales(Protocol):
         progress: Progress,
         *known: Any,
     ) -> Out:
-        """Call `step(part, progress, *known)` on each part, a LocalSales, and merge what it gives."""
+        """Call `step(part, progress, *known)` on each part, a LocalSales, and merge the answers."""
 
 
 class BasketKeys(NamedTuple):

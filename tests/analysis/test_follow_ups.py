@@ -67,18 +67,23 @@ def test_companions_can_be_held_to_a_level():
 def test_changes_agree_with_their_twin(seed):
     sales, customer = random_shop(seed)[0], ["who", None][seed % 2]
     found = compare_itemsets(GIVEN, sales, TAXONOMY, by="store", baseline=1, customer=customer)
-    now, then = (twin_of(sales.filter(store=store), customer) for store in (0, 1))
+    is_trip = (pl.col("utility").max().over("tid") > 0) | (pl.col("utility").min().over("tid") == 0)
+    assert sales.filter(~is_trip).height
+    now, then = (
+        [twin_of(lines.filter(store=store), customer) for lines in (sales, sales.filter(is_trip))]
+        for store in (0, 1)
+    )
     assert found["store"].to_list() == [0] * len(GIVEN)
     for itemset, row in zip(GIVEN, records(found), strict=True):
         (u, n, total, d), (u0, n0, total0, d0) = (
             (
-                float(twin.utility(itemset)),
+                float(everything.utility(itemset)),
                 twin.count(itemset),
                 len(twin.baskets),
                 sum(c * c for c in twin.by_customer(itemset).values()) / max(twin.count(itemset), 1)
                 or 1,
             )
-            for twin in (now, then)
+            for everything, twin in (now, then)
         )
         parts = [row["from_traffic"], row["from_reach"], row["from_spend"]]
         expected = (
