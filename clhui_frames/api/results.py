@@ -9,7 +9,6 @@ import polars as pl
 
 from ..analysis.frames import exploded, read_frame, read_itemsets
 from ..errors import InputError
-from ..export.flat import joined
 from ..export.formats import check_destination, write_frame
 from ..export.page.contents import Contents
 from ..export.page.document import Page
@@ -17,6 +16,7 @@ from ..options import RunOptions
 from ..readers.paths import PathLike
 from ..results.about import About
 from ..results.columns import group_columns
+from ..results.flat import joined
 from .dataset import Dataset
 from .keywords import AnyFrame, FrameT, Untyped
 

@@ -14,7 +14,6 @@ from ..api.results import explode_members, write_results
 from ..core.progress import tracking
 from ..errors import InputError, counted
 from ..export.csv_results import write_csv
-from ..export.display import group_names
 from ..export.formats import check_destination, read_results
 from ..options import (
     bundle_options,
@@ -24,6 +23,7 @@ from ..options import (
 )
 from ..readers.paths import list_files
 from ..results.about import Fact, search_settings, settings_of
+from ..results.display import group_names
 from .arguments import OPTIONS, PURPOSES, given
 from .sources import read_dataset, scheduler
 from .terminal import say, show

@@ -8,8 +8,8 @@ from operator import call
 
 import polars as pl
 
-from ..export.display import as_text, printable
 from ..results.columns import group_columns, own_columns
+from ..results.display import as_text, printable
 
 TERMINAL_ROWS = 20
 MIN_WIDTH = 24

@@ -11,8 +11,8 @@ import polars as pl
 from ..errors import InputError, some
 from ..readers.files import DataFile
 from ..readers.text import read_text
+from ..results import flat
 from ..results.columns import Column, own_columns
-from . import flat
 
 _FORMULA = r"^('*(?:\s*[=+\-@]|[\t\r]))"
 _GUARDED = r"^'('*(?:\s*[=+\-@]|[\t\r]))"

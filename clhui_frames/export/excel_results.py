@@ -10,10 +10,10 @@ import xlsxwriter
 from ..errors import InputError
 from ..readers.cells import EXCEL_ROWS
 from ..readers.files import unreadable
+from ..results import flat
 from ..results.about import CAVEAT, About, Fact
 from ..results.columns import own_columns
 from ..version import __version__
-from . import flat
 
 MAX_CELL = 32_767
 MAX_WIDTH = 80

@@ -9,7 +9,7 @@ import polars as pl
 
 from ..core.taxonomy import SEPARATOR
 from ..results.columns import CHANGE_PARTS, COLUMNS, group_columns
-from .display import group_names
+from ..results.display import group_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

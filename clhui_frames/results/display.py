@@ -8,7 +8,7 @@ import polars as pl
 
 from ..core.compiling import read_only
 from ..core.floats import fewest_decimals
-from ..results.columns import Column
+from .columns import Column
 
 # Control codes, and the marks that reverse the direction of the text that follows.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from ...core.floats import MAX_DECIMALS
-from ..display import as_text, printable
+from ...results.display import as_text, printable
 from .budget import fitting
 from .contents import Contents
 from .figures import shown

@@ -17,10 +17,10 @@ from ...options import BUNDLE_DEFAULTS
 from ...readers.paths import PathLike
 from ...results.about import CAVEAT
 from ...results.columns import CHANGE_PARTS, COLUMNS, ROW_NUMBER, Column
+from ...results.display import group_names, printable
 from ...results.kinds import TABLE
 from ...version import __version__
 from ..atomic import replacing
-from ..display import group_names, printable
 from .chart import panels_of
 from .contents import OTHER_SALES, Contents, best_first
 from .directory import COMPANION_FIGURES, Directory

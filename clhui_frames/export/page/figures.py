@@ -3,7 +3,7 @@
 import polars as pl
 
 from ...results.columns import COLUMNS, Column
-from ..display import as_text
+from ...results.display import as_text
 
 LARGE_AMOUNT = 1000
 

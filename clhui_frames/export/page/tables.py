@@ -6,9 +6,9 @@ import polars as pl
 
 from ...analysis.survey import Breakdown
 from ...results.columns import COLUMNS, Column, own_columns
+from ...results.display import as_text, group_names, printable
 from ...results.kinds import TABLE, ResultKind
 from ..csv_results import csv_lines
-from ..display import as_text, group_names, printable
 from .contents import Excerpt
 from .directory import Directory, Name
 from .figures import shown
