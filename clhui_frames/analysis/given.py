@@ -18,11 +18,10 @@ from ..frames.kinds import FrameKind
 from ..frames.libraries import as_table
 from ..frames.series import from_objects
 from ..frames.tables import places_of
-from ..inputs.clues import is_unnamed
 from ..inputs.names import look_up, suggest
 from ..options import listed
-from ..results.columns import COLUMNS, group_columns
-from .frames import refuse_joined
+from ..results.columns import COLUMNS, group_columns, is_row_number
+from ..results.reading import refuse_joined
 from .groups import Groups, in_each_group, refuse_clash
 from .scope import Scope
 
@@ -191,9 +190,3 @@ def _refuse_related(members: Lists, taxonomy: Taxonomy) -> None:
             f"itemsets has {counted(len(bad), 'row')} with one member twice or above another, "
             f"such as {first}. Its lines would count twice: keep one of the two."
         )
-
-
-def is_row_number(column: pl.Series) -> bool:
-    """As `reset_index()` or a saved index leaves it, in a result and in the sales alike."""
-    is_named = column.name in ("index", "level_0") or is_unnamed(column.name)
-    return is_named and column.dtype.is_integer() and column.is_unique().all()

@@ -1,16 +1,25 @@
-"""What else the sales say about a result, for those who cannot ask for themselves."""
+"""What a page or a workbook may say of the sales behind a result. docs/page.md has the rules."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import PurePath
 
 import numpy as np
 import polars as pl
 
-from ..engine.loading import Loaded
-from ..frames.kinds import FrameKind
+from ..core.compiling import Array
+from ..core.lists import Lists
+from ..errors import warn
 from ..frames.tables import places_of
 from ..inputs.clues import is_customer_name
 from ..options import CompanionOptions
+from ..results import flat
+from ..results.about import Fact, Facts
+from ..results.backdrop import Backdrop, Breakdown
+from ..results.display import group_names
+from ..results.kinds import CHANGES
+from ..results.result import Result
+from .analyst import Analyst
 from .companions import find_companions
 from .frames import node_frame
 from .given import GivenItemsets, in_every_group, in_own_groups
@@ -18,89 +27,175 @@ from .groups import Groups
 from .measures import measure
 from .scope import Scope
 
+MOST_CHECKED = 5000
+"""The rows that are counted again, to see that they come from these sales."""
 MOST_GROUPS = 5000
 MOST_MEASURED = 300_000
 """Itemsets times groups."""
 MOST_KEPT = 25_000
 """The rows of a breakdown."""
+GROUPS_LISTED = 8
 
-
-class Breakdown(NamedTuple):
-    """Some itemsets in every group."""
-
-    itemsets: pl.Series
-    keys: pl.DataFrame
-    figures: pl.DataFrame
-    """The measures, with the places of the itemset and the group in `of` and `group`.
-
-    An itemset has no row for a group in which no basket holds it.
-    """
+_PLAINER = {"items": "products", "nodes": "hierarchy", "total utility": "total value"}
 
 
 @dataclass(frozen=True)
 class Survey:
+    analyst: Analyst
     whole: Scope
-    data: Loaded
-    kind: FrameKind
+    only: Groups | None = None
+    """The groups that it is about, if not all."""
 
-    def nodes(self) -> pl.DataFrame:
-        return node_frame(self.whole)
+    def behind(self, result: Result) -> "Survey | None":
+        """For rows that a caller gives: just the sales that they come from, if those can be told.
 
-    def companions(self) -> pl.DataFrame | None:
-        if not self.whole.taxonomy.is_tree:
+        Whoever has cut a result down to one store does not mean to show the others.
+        """
+        layout, by = self.analyst.data.layout, self._prepared_among(result)
+        counts = _stated_counts(result, by)
+        unprepared = [c for c in result.groups if c not in by and places_of(c, layout.columns)]
+        if unprepared and (counts is not None or not set(unprepared) <= set(layout.sales.tid)):
+            return _withheld(f"dataset= was prepared without by={unprepared!r}")
+        if counts is not None and not self._has_counts(counts, by):
+            return _withheld("The result's figures are not those of dataset=")
+        if not by:
+            return self
+        groups = self.analyst.groups(by)
+        named = _named(groups, result.rows.select(by))
+        # A comparison has no rows for its baseline.
+        if named.keys.height + (result.kind is CHANGES) >= groups.keys.height:
+            return self
+        # One shopper's whole history is more than their rows say.
+        sales = layout.sales
+        is_personal = sales.customer in by or any(map(is_customer_name, by))
+        if is_personal or set(sales.tid) <= set(by) or named.keys.is_empty():
             return None
-        return find_companions(self.whole, None, CompanionOptions())
+        return replace(self, only=named)
 
-    def measured(self, rows: pl.DataFrame, by: list[str]) -> pl.DataFrame | None:
-        """Rows of itemsets as these sales have them, each in its own group."""
-        if (groups := self._groups(by)) is None:
-            return None
-        return in_own_groups(
-            GivenItemsets.of(rows.select(*by, "itemset")), by, self.whole, groups, measure
+    def facts(self) -> Facts:
+        data, totals = self.analyst.data, self._covered.sales.totals
+        layout, described = data.layout, data.summary.described()
+        if self.only:
+            described = {
+                "only": self._only_in_words,
+                "baskets": f"{totals.basket_count:,}",
+                "total utility": f"{data.scale.to_decimal(totals.net):,f}, from {layout.source}",
+            }
+        facts = {
+            # The sender's folders are not the reader's business, nor is another group's file.
+            "file": not self.only and layout.file and PurePath(layout.file).name,
+            **{_PLAINER.get(name, name): text for name, text in described.items()},
+            "basket column": ", ".join(layout.sales.basket),
+            "customer column": layout.sales.customer,
+            "excluded": layout.excluded
+            and f"{len(layout.excluded):,} of the products and categories",
+        }
+        return {name: Fact(str(value)) for name, value in facts.items() if value}
+
+    def backdrop(self) -> Backdrop:
+        scope, totals = self._covered, self._covered.sales.totals
+        return Backdrop(
+            totals.basket_count,
+            scope.scale.to_decimal(totals.net),
+            self.analyst.data.layout.source,
+            self._only_in_words,
+            node_frame(scope),
+            find_companions(scope, None, CompanionOptions()) if scope.taxonomy.is_tree else None,
         )
 
-    def breakdown(
-        self, itemsets: pl.Series, named: pl.DataFrame, *, only_named: bool
-    ) -> Breakdown | None:
-        """As many of these distinct itemsets as fit. `named` has the keys of a result's rows.
+    def measures(self, result: Result) -> pl.DataFrame:
+        """Those of its itemsets, each in its own group."""
+        by = self._prepared_among(result)
+        given = GivenItemsets.of(result.rows.select(*by, "itemset"))
+        return in_own_groups(given, by, self.whole, self.analyst.groups(by), measure)
 
-        Groups that are single people or baskets are never shown unless the result names them.
-        """
-        groups = self._groups(named.columns)
-        if groups is None or not named.width or itemsets.is_empty():
+    def breakdown(self, itemsets: pl.Series, result: Result) -> Breakdown | None:
+        """As many of these distinct itemsets as fit, in the groups that the result has rows for."""
+        by = result.groups
+        if itemsets.is_empty() or not by or by != self._prepared_among(result):
             return None
-        if only_named or self._are_personal(groups.keys.columns):
-            chosen = np.setdiff1d(groups.with_keys(named.unique()), [-1])
-            groups = Groups(groups.keys[chosen], groups.cells.take(chosen))
-        if not 0 < groups.keys.height <= MOST_GROUPS:
+        groups = self.analyst.groups(by)
+        named = _named(groups, result.rows.select(by))
+        if not 0 < named.keys.height <= MOST_GROUPS:
             return None
 
-        itemsets = itemsets.head(MOST_MEASURED // groups.keys.height)
-        figures = in_every_group(GivenItemsets.of(itemsets.to_frame()), self.whole, groups, measure)
+        itemsets = itemsets.head(MOST_MEASURED // named.keys.height)
+        figures = in_every_group(GivenItemsets.of(itemsets.to_frame()), self.whole, named, measure)
         place = pl.int_range(pl.len())
         figures = (
-            figures.drop(groups.keys.columns)
+            figures.drop(named.keys.columns)
             .with_columns(of=place % len(itemsets), group=place // len(itemsets))
             .filter(pl.col("baskets") > 0)
             .sort("of", "group")
         )
-        whole = figures["of"][MOST_KEPT] if figures.height > MOST_KEPT else len(itemsets)
-        return Breakdown(itemsets.head(whole), groups.keys, figures.filter(pl.col("of") < whole))
+        kept = figures["of"][MOST_KEPT] if figures.height > MOST_KEPT else len(itemsets)
+        others = 0 if self.only else groups.keys.height - named.keys.height
+        return Breakdown(
+            itemsets.head(kept), named.keys, figures.filter(pl.col("of") < kept), others
+        )
 
-    def baseline(self, compared: pl.DataFrame) -> pl.DataFrame | None:
-        """The keys of the one group that is not among those of a comparison, if it is just one."""
-        groups = self._groups(compared.columns)
-        if groups is None or not compared.width:
+    def baseline(self, compared: Result) -> str | None:
+        """The one group that is not among those of a comparison, if it is just one."""
+        if not (by := self._prepared_among(compared)):
             return None
-        others = np.setdiff1d(np.arange(groups.keys.height), groups.with_keys(compared.unique()))
-        return groups.keys[others] if len(others) == 1 else None
+        groups = self.analyst.groups(by)
+        others = np.setdiff1d(np.arange(groups.keys.height), groups.with_keys(compared.rows[by]))
+        return group_names(groups.keys[others])[0] if len(others) == 1 else None
 
-    def _groups(self, by: list[str]) -> Groups | None:
-        """None where the data was prepared without one of these columns."""
-        if all(places_of(name, self.data.cells.columns) for name in by):
-            return Groups.of(self.data, by, self.kind)
+    @cached_property
+    def _covered(self) -> Scope:
+        if self.only is None:
+            return self.whole
+        sales = self.whole.sales.split_off(self.only.cells.values, np.zeros(0, np.int32))
+        return replace(self.whole, sales=sales, is_group=True)
+
+    @property
+    def _only_in_words(self) -> str:
+        if self.only is None:
+            return ""
+        keys = self.only.keys
+        more = [f"and {keys.height - GROUPS_LISTED:,} more"] * (keys.height > GROUPS_LISTED)
+        return f"{', '.join(keys.columns)}: {'; '.join(group_names(keys[:GROUPS_LISTED]) + more)}"
+
+    def _prepared_among(self, result: Result) -> list[str]:
+        """The result's columns that the sales can be split by, wherever they stand."""
+        prepared, own = self.analyst.data.cells.columns, result.own_columns
+        return [c for c in result.rows.columns if c not in own and places_of(c, prepared)]
+
+    def _has_counts(self, stated: pl.DataFrame, by: list[str]) -> bool:
+        """Whether the last column is what these sales give, but for rounding."""
+        figures = stated[:, -1].cast(pl.Float64)
+        given, groups = GivenItemsets.of(stated), self.analyst.groups(by)
+        counted = in_own_groups(given, by, self.whole, groups, _count)[figures.name]
+        rounding = 0.5 if (figures % 1 == 0).all() else 0.05
+        return bool(np.allclose(figures, counted, 1e-9, rounding))
+
+
+def _named(groups: Groups, keys: pl.DataFrame) -> Groups:
+    chosen: Array = np.setdiff1d(groups.with_keys(keys.unique()), [-1])
+    return Groups(groups.keys[chosen], groups.cells.take(chosen))
+
+
+def _withheld(reason: str) -> "Survey | None":
+    warn(f"{reason}, so the file holds the rows and nothing else about the sales.")
+    return None
+
+
+def _stated_counts(result: Result, by: list[str]) -> pl.DataFrame | None:
+    """Some rows as their groups, an `itemset`, and its `utility` or `baskets`, if they say so."""
+    own, rows = result.own_columns, result.rows.gather_every(result.rows.height // MOST_CHECKED + 1)
+    figures = [n for n in ("utility", "baskets") if n in own and rows.schema[n].is_numeric()]
+    if not figures or not (result.kind.sides or "itemset_key" in own):
         return None
+    members = (
+        pl.concat_list(*result.kind.sides)
+        if result.kind.sides
+        else flat.split(rows["itemset_key"].cast(pl.String))
+    )
+    return rows.select(*by, itemset=members).with_columns(rows[figures[0]]).drop_nulls(figures[0])
 
-    def _are_personal(self, by: list[str]) -> bool:
-        layout = self.data.layout.sales
-        return layout.customer in by or any(map(is_customer_name, by)) or set(layout.tid) <= set(by)
+
+def _count(scope: Scope, itemsets: Lists) -> pl.DataFrame:
+    counts = scope.count(itemsets)
+    utility = scope.scale.to_amounts(counts.utility)
+    return pl.DataFrame({"utility": utility, "baskets": counts.baskets})

@@ -206,15 +206,16 @@ def explore(
 
     It opens with the best bundles, and has a table of them all, a map of where the money sits, and
     a search for any category or common product. It shows in a notebook, and `save` writes it as
-    one file that needs no server. It holds totals only, and no basket or customer.
+    one file that needs no server. It holds totals only, and names no basket, and no group or rare
+    product that is not in its rows.
 
     Args:
         df: The sales, as for `mine_clhui`.
         taxonomy_df: The taxonomy, as for `mine_clhui`.
         top_k: The most bundles to list. By default it is all of them.
         minutil: The least that a bundle must be worth, as for `find_bundles`.
-        by: Columns of `df`. Each bundle then shows how it does in each of their groups, and each
-            group has its own bundles too.
+        by: Columns of `df`. Each group then has its own bundles too, and each bundle shows how
+            it does in the groups that have any.
 
     Examples:
         >>> baskets = [["tea", "jam"], ["milk", "eggs"], ["milk", "rice"], ["eggs", "rice"]] * 50

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from numbers import Number
 from typing import Any
 
+from ..analysis.analyst import Analyst
 from ..analysis.given import GivenItemsets
 from ..core.progress import tracking
 from ..engine.loading import load
@@ -42,6 +43,16 @@ def open_dataset(
         if late := [*data, *(["taxonomy_df"] * (taxonomy_df is not None))]:
             raise InputError(f"df is prepared already, so {some(late)} cannot apply to it.")
         return df
+    return Dataset(open_sales(df, taxonomy_df, data, by, given))
+
+
+def open_sales(
+    df: Frame,
+    taxonomy_df: Frame,
+    data: Mapping[str, Any],
+    by: Names | None = None,
+    given: GivenItemsets | None = None,
+) -> Analyst:
     options, by = DataOptions(**data), listed(by)
     taxonomy_table, table = as_taxonomy(taxonomy_df, options), as_sales_table(df)
     if given and not listed(by):
@@ -59,7 +70,7 @@ def open_dataset(
             loaded = load_partitions(table, taxonomy_table, layout, options, progress)
         else:
             loaded = load(table, taxonomy_table, layout, options, progress)
-    return Dataset(loaded, FrameKind.of(table, layout.sales.basket))
+    return Analyst(loaded, FrameKind.of(table, layout.sales.basket))
 
 
 @contextmanager

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import polars as pl
 
-from ..analysis.frames import read_frame, read_itemsets
 from ..errors import InputError
 from ..export.plots import draw_changes, draw_itemsets, draw_taxonomy, draw_thresholds
 from ..inputs.shapes import as_sales_table
 from ..options import DataOptions, Minutil, Names, split_keywords
 from ..results.columns import CHANGE_PARTS
+from ..results.reading import read_frame, read_itemsets
 from .dataset import Dataset
 from .keywords import AnyFrame, DataAndSearch, DataKeywords, Taxonomies, spelled_out
 from .opening import open_dataset

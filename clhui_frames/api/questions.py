@@ -22,7 +22,7 @@ from ..options import (
     required_threshold,
     split_keywords,
 )
-from .dataset import Dataset, ItemsetsLike
+from .dataset import Dataset, ItemsetsLike, analyst_of
 from .keywords import (
     AnyFrame,
     BasketLists,
@@ -154,7 +154,9 @@ def prepare(
     (data,) = split_keywords(keywords, DataOptions)
     if isinstance(df, Dataset) and listed(by):
         raise InputError("df is prepared already, so 'by' cannot apply to it.")
-    return open_dataset(df, taxonomy_df, data, by)._for_many_questions()
+    dataset = open_dataset(df, taxonomy_df, data, by)
+    analyst_of(dataset).data.sales.keep_index()
+    return dataset
 
 
 @overload

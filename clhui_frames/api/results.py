@@ -1,24 +1,23 @@
 """What users do with a result."""
 
 from collections.abc import Mapping
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, overload
 
 import polars as pl
 
-from ..analysis.frames import exploded, read_frame, read_itemsets
+from ..analysis.survey import Survey
 from ..errors import InputError
-from ..export.formats import check_destination, write_frame
-from ..export.page.contents import Contents
-from ..export.page.document import Page
+from ..export.formats import check_destination
 from ..options import RunOptions
 from ..readers.paths import PathLike
-from ..results.about import About
-from ..results.columns import group_columns
-from ..results.flat import joined
-from .dataset import Dataset
+from ..results.about import Fact
+from ..results.kinds import KindName
+from ..results.reading import read_frame, read_itemsets
+from ..results.result import Result
+from .dataset import Dataset, analyst_of
 from .keywords import AnyFrame, FrameT, Untyped
+from .reports import write
 
 
 @overload
@@ -41,13 +40,9 @@ def explode_members(result: AnyFrame) -> Any:
         0           1    jam        6      1   jam | tea
         1           1    tea        6      1   jam | tea
     """
-    frame, kind = read_itemsets(result)
-    return kind.give(exploded(frame, _keys(frame["itemset"])), group_columns(frame.columns))
-
-
-def _keys(itemsets: pl.Series) -> pl.Series:
-    """The members' own order goes by their levels and their ids' type, which can both change."""
-    return joined(itemsets.cast(pl.List(pl.String)).list.sort())
+    rows, frame_kind = read_itemsets(result)
+    exploded = Result.of_frame(rows).exploded()
+    return frame_kind.give(exploded.rows, exploded.groups)
 
 
 def write_results(
@@ -57,6 +52,7 @@ def write_results(
     decimal_comma: bool = False,
     dataset: Dataset[Any] | None = None,
     settings: Mapping[str, object] | None = None,
+    kind: KindName | None = None,
 ) -> None:
     """Write a result as .csv, .parquet, .xlsx, SPMF's lines (.txt) or a page (.html).
 
@@ -67,8 +63,11 @@ def write_results(
         path: Its extension chooses the format.
         decimal_comma: Write CSV for an Excel that has decimal commas: `84,5` and `;` between cells.
         dataset: The `prepare`d data. A workbook then says what was read, and a page also gets the
-            map, each node's sales and companions, and each row's figures in every group.
+            map, each node's sales and companions, and each row's figures in its groups. If the rows
+            are those of only some groups, all this is about those groups' sales.
         settings: What was asked, for a workbook or a page to list.
+        kind: What a page calls the rows, where the columns do not tell: `"bundles"`, since those
+            have the columns of any measured itemsets.
 
     Examples:
         >>> import pandas as pd
@@ -80,10 +79,11 @@ def write_results(
     """
     if not isinstance(dataset, Dataset | None):
         raise InputError("dataset must be what prepare returns, and not the sales themselves.")
-    frame, path = read_frame(result)[0], Path(path).expanduser()
-    about = About.of(dataset._data if dataset else None, settings or {})
-    if check_destination(path) != ".html":
-        return write_frame(frame, path, about, decimal_comma=decimal_comma)
-    with dataset._survey(RunOptions()) if dataset else nullcontext() as survey:
-        page = Page(Contents.of_result(frame, about, survey))
-    return page.save(path, decimal_comma=decimal_comma)
+    asked = {str(name): Fact(str(value)) for name, value in (settings or {}).items()}
+    rows = Result.of_frame(read_frame(result)[0], kind)._replace(settings=asked)
+    path = Path(path).expanduser()
+    if check_destination(path) not in (".html", ".xlsx") or dataset is None:
+        return write(rows, path, None, decimal_comma=decimal_comma)
+    analyst = analyst_of(dataset)
+    with analyst.scope(RunOptions()) as whole:
+        return write(rows, path, Survey(analyst, whole).behind(rows), decimal_comma=decimal_comma)

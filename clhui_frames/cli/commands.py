@@ -6,69 +6,67 @@ import time
 from argparse import Namespace
 from typing import Any
 
-import polars as pl
-
-from ..analysis.changes import baseline_of
-from ..api.dataset import Dataset
-from ..api.results import explode_members, write_results
+from ..analysis.analyst import Analyst
+from ..analysis.given import GivenItemsets
+from ..analysis.remarks import warn_of_one_product
+from ..analysis.settings import search_settings
+from ..analysis.survey import Survey
+from ..api.reports import explored, write
 from ..core.progress import tracking
 from ..errors import InputError, counted
 from ..export.csv_results import write_csv
 from ..export.formats import check_destination, read_results
+from ..export.page.document import Page
 from ..options import (
+    RunOptions,
+    SearchOptions,
+    Threshold,
     bundle_options,
     bundle_threshold,
     options_of,
     required_threshold,
 )
 from ..readers.paths import list_files
-from ..results.about import Fact, search_settings, settings_of
-from ..results.display import group_names
+from ..results.about import Fact
+from ..results.result import Result
 from .arguments import OPTIONS, PURPOSES, given
-from .sources import read_dataset, scheduler
+from .sources import read_sales, scheduler
 from .terminal import say, show
 
 
 def run(arguments: Namespace) -> None:
-    if arguments.command == "summary":
+    command = arguments.command
+    if command == "summary":
         with scheduler(arguments.scheduler):
-            return print(_read(arguments).summary())
+            return print(_read(arguments).data.summary)
 
-    record = OPTIONS[arguments.command]
-    keywords = given(arguments, record)
-    is_bundles = arguments.command == "bundles"
-    if is_explored := is_bundles and _wants_page(arguments):
-        keywords.setdefault("top_k", None)
-    options: Any = bundle_options(keywords) if is_bundles else options_of(record, keywords)
-    threshold = bundle_threshold(arguments.minutil) if is_bundles else None
-    if arguments.command == "mine":
-        threshold = required_threshold(arguments.minutil, options)
+    keywords = given(arguments, OPTIONS[command])
+    if is_explored := command == "bundles" and _wants_page(arguments):
+        keywords = {"top_k": None} | keywords | {"metrics": True}
+    if command == "bundles":
+        options: Any = bundle_options(keywords)
+        threshold: Any = bundle_threshold(arguments.minutil)
+    else:
+        options = options_of(OPTIONS[command], keywords)
+        threshold = required_threshold(arguments.minutil, options) if command == "mine" else None
     _check_output(arguments)
     itemsets = read_results(arguments.itemsets) if getattr(arguments, "itemsets", None) else None
 
     with scheduler(arguments.scheduler), tracking(options.progress, options.timeout):
-        dataset = _read(arguments)
-        if arguments.command == "companions":
-            settings = settings_of(options, of=arguments.of, by=arguments.by)
-            result = dataset.find_companions(arguments.of, by=arguments.by, **keywords)
-            say(f"Found {counted(result.height, 'companion')}")
-        elif arguments.command == "compare":
-            itemsets = dataset.find_bundles(**keywords) if itemsets is None else itemsets
-            result = dataset.compare_itemsets(
-                itemsets, by=arguments.by, baseline=arguments.baseline, **keywords
-            )
-            groups = dataset._groups(arguments.by)
-            (baseline,) = group_names(groups.keys[[baseline_of(groups, arguments.baseline)]])
-            settings = settings_of(options, by=arguments.by, baseline=baseline)
-            say(f"Compared {counted(result['itemset'].n_unique(), 'itemset')} with {baseline}")
+        analyst = _read(arguments)
+        if command == "companions":
+            result = analyst.companions(arguments.of, options, arguments.by)
+            say(f"Found {counted(result.rows.height, 'companion')}")
+        elif command == "compare":
+            result = _compare(arguments, analyst, itemsets, options)
         else:
-            settings = search_settings(threshold, options, arguments.by, dataset._data)
+            settings = search_settings(threshold, options, arguments.by, analyst.data)
             say(f"Threshold: {settings['threshold'].value}")
             if is_explored:
-                return _explore(arguments, dataset, keywords)
-            result = _find(arguments, dataset, keywords)
-        question = {"question": Fact(PURPOSES[arguments.command])}
-        return _deliver(result, arguments, dataset, question | settings)
+                return _explore(arguments, analyst, threshold, options)
+            result = _find(arguments, analyst, threshold, options)
+        result = result._replace(settings={"question": Fact(PURPOSES[command]), **result.settings})
+        return _deliver(result.exploded() if arguments.explode else result, arguments, analyst)
 
 
 def _wants_page(arguments: Namespace) -> bool:
@@ -92,56 +90,61 @@ def _check_output(arguments: Namespace) -> None:
         raise InputError("SPMF's lines have no place for --by. Write .csv, .xlsx or .parquet.")
 
 
-def _read(arguments: Namespace) -> Dataset[pl.DataFrame]:
-    dataset, name = read_dataset(arguments)
-    summary = dataset.summary()
+def _read(arguments: Namespace) -> Analyst:
+    analyst, name = read_sales(arguments)
+    summary = analyst.data.summary
     say(
         f"Read {name}: {counted(summary.lines, 'line')}, {counted(summary.baskets, 'basket')}, "
         f"{counted(summary.items, 'item')}, {counted(len(summary.nodes_by_level), 'level')}"
     )
     say(f"Utility: {summary.described()['total utility']}")
-    return dataset
+    return analyst
 
 
 def _find(
-    arguments: Namespace, dataset: Dataset[pl.DataFrame], keywords: dict[str, Any]
-) -> pl.DataFrame:
-    started = time.perf_counter()
-    find = dataset.find_bundles if arguments.command == "bundles" else dataset.mine
-    result: pl.DataFrame = find(minutil=arguments.minutil, by=arguments.by, **keywords)
-    noun = "bundle" if arguments.command == "bundles" else "itemset"
-    say(f"Found {counted(result.height, noun)} in {time.perf_counter() - started:.2f} s")
-    if arguments.command == "mine" and not keywords.get("must_contain"):
-        dataset._warn_of_one_product(result)
+    arguments: Namespace, analyst: Analyst, threshold: Threshold, options: SearchOptions
+) -> Result:
+    started, is_mining = time.perf_counter(), arguments.command == "mine"
+    if is_mining:
+        result = analyst.itemsets(threshold, options, arguments.by)
+    else:
+        (result,) = analyst.bundles(threshold, options, arguments.by)
+    found = counted(result.rows.height, "itemset" if is_mining else "bundle")
+    say(f"Found {found} in {time.perf_counter() - started:.2f} s")
+    if is_mining and not options.must_contain:
+        warn_of_one_product(result.rows, analyst.data.sales.taxonomy)
+    return result
+
+
+def _compare(arguments: Namespace, analyst: Analyst, itemsets: Any, options: RunOptions) -> Result:
+    if itemsets is None:
+        (bundles,) = analyst.bundles(bundle_threshold(None), bundle_options(vars(options)), None)
+        itemsets = bundles.rows
+    result = analyst.changes(GivenItemsets.of(itemsets), options, arguments.by, arguments.baseline)
+    say(f"Compared {counted(result.rows['itemset'].n_unique(), 'itemset')} with {result.baseline}")
     return result
 
 
 def _explore(
-    arguments: Namespace, dataset: Dataset[pl.DataFrame], keywords: dict[str, Any]
+    arguments: Namespace, analyst: Analyst, threshold: Threshold, options: SearchOptions
 ) -> None:
-    page = dataset.explore(minutil=arguments.minutil, by=arguments.by, **keywords)
-    say(f"Found {page._subject}")
-    page.save(arguments.output, decimal_comma=arguments.decimal_comma)
+    contents = explored(analyst, threshold, options, arguments.by)
+    say(f"Found {contents.subject}")
+    Page(contents).save(arguments.output, decimal_comma=arguments.decimal_comma)
     say(f"Wrote {arguments.output}")
 
 
-def _deliver(
-    result: pl.DataFrame,
-    arguments: Namespace,
-    dataset: Dataset[pl.DataFrame],
-    settings: dict[str, Fact],
-) -> None:
-    rows = explode_members(result) if arguments.explode else result
+def _deliver(result: Result, arguments: Namespace, analyst: Analyst) -> None:
     decimal_comma = arguments.decimal_comma
     if arguments.output:
-        write_results(
-            rows, arguments.output, decimal_comma=decimal_comma, dataset=dataset, settings=settings
-        )
+        with analyst.scope(RunOptions()) as whole:
+            path, survey = arguments.output.expanduser(), Survey(analyst, whole)
+            write(result, path, survey, decimal_comma=decimal_comma)
         say(f"Wrote {arguments.output}")
     elif sys.stdout.isatty():
-        show(rows, dataset.nodes())
+        show(result, analyst.nodes())
     else:
         text = io.BytesIO()  # Polars would hide a closed pipe in a plain OSError
-        write_csv(rows, text, decimal_comma=decimal_comma, bom=False)
+        write_csv(result, text, decimal_comma=decimal_comma, bom=False)
         sys.stdout.buffer.write(text.getbuffer())
         sys.stdout.flush()

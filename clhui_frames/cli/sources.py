@@ -1,4 +1,4 @@
-"""The command's files become a Dataset."""
+"""The command's files become sales to ask about."""
 
 import logging
 from argparse import Namespace
@@ -8,8 +8,8 @@ from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
-from ..api.dataset import Dataset
-from ..api.opening import open_dataset
+from ..analysis.analyst import Analyst
+from ..api.opening import open_sales
 from ..errors import InputError
 from ..frames.libraries import PolarsTable
 from ..frames.tables import Table
@@ -26,11 +26,11 @@ from .arguments import given
 CONNECT_SECONDS = 10
 
 
-def read_dataset(arguments: Namespace) -> tuple[Dataset[Any], str]:
+def read_sales(arguments: Namespace) -> tuple[Analyst, str]:
     """The data, and what to call the sales."""
     data, by = given(arguments, DataOptions), getattr(arguments, "by", None)
     sales, taxonomy = (_open_spmf if arguments.format == "spmf" else _open_tables)(arguments)
-    return open_dataset(sales, taxonomy, data, by), sales.name
+    return open_sales(sales, taxonomy, data, by), sales.name
 
 
 @contextmanager

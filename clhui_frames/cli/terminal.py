@@ -8,8 +8,8 @@ from operator import call
 
 import polars as pl
 
-from ..results.columns import group_columns, own_columns
 from ..results.display import as_text, printable
+from ..results.result import Result
 
 TERMINAL_ROWS = 20
 MIN_WIDTH = 24
@@ -21,16 +21,15 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-def show(result: pl.DataFrame, nodes: pl.DataFrame) -> None:
+def show(result: Result, nodes: pl.DataFrame) -> None:
     """Print the top rows, with their main figures and with names in place of ids."""
-    top, own = result.head(TERMINAL_ROWS), own_columns(result.columns)
+    top, own, height = result.rows.head(TERMINAL_ROWS), result.own_columns, result.rows.height
     if own.get("companion"):
         top = top.with_columns(node="node_label", companion="companion_label")
     if own.get("itemset"):
         label = pl.element().replace_strict(nodes["node"], nodes["label"], default=pl.element())
         top = top.with_columns(pl.col("itemset").list.eval(label))
-    groups = group_columns(top.columns)
-    shown = [c for c in top if c.name in groups or c.name not in own or own[c.name].is_headline]
+    shown = [c for c in top if c.name not in own or own[c.name].is_headline]
     texts = [[printable(c.name), *as_text(c, own.get(c.name))] for c in shown]
     widths = [max(map(len, cells)) for cells in texts]
     names = max(range(len(shown)), key=widths.__getitem__)
@@ -40,5 +39,5 @@ def show(result: pl.DataFrame, nodes: pl.DataFrame) -> None:
     for row in zip(*texts, strict=True):
         for line in zip_longest(*map(textwrap.wrap, row, widths), fillvalue=""):
             print(GAP.join(map(call, aligns, line, widths)).rstrip())
-    if result.height > TERMINAL_ROWS:
-        say(f"These are the top {TERMINAL_ROWS}. Write all {result.height:,} with -o result.csv")
+    if height > TERMINAL_ROWS:
+        say(f"These are the top {TERMINAL_ROWS}. Write all {height:,} with -o result.csv")

@@ -13,6 +13,7 @@ from ..readers.files import DataFile
 from ..readers.text import read_text
 from ..results import flat
 from ..results.columns import Column, own_columns
+from ..results.result import Result
 
 _FORMULA = r"^('*(?:\s*[=+\-@]|[\t\r]))"
 _GUARDED = r"^'('*(?:\s*[=+\-@]|[\t\r]))"
@@ -24,30 +25,28 @@ _DATETIME = "%Y-%m-%d %H:%M:%S%.f"
 _GUESSES = [pl.Int64(), pl.UInt64(), pl.Float64(), pl.Date(), pl.Datetime("us"), pl.Boolean()]
 
 
-def write_csv(frame: pl.DataFrame, file: IO[bytes], *, decimal_comma: bool, bom: bool) -> None:
+def write_csv(result: Result, file: IO[bytes], *, decimal_comma: bool, bom: bool) -> None:
     def looks_typed(text: pl.Series) -> bool:
         return _guessed(text, decimal_comma) != pl.String
 
-    header = _header(frame, decimal_comma, looks_typed)
+    header = _header(result, decimal_comma, looks_typed)
     file.write(("\N{ZERO WIDTH NO-BREAK SPACE}" * bom + header).encode())
-    _write_rows(frame, file, decimal_comma)
+    _write_rows(result.rows, file, decimal_comma)
 
 
-def csv_lines(frame: pl.DataFrame, *, decimal_comma: bool) -> tuple[str, list[str]]:
+def csv_lines(result: Result, *, decimal_comma: bool) -> tuple[str, list[str]]:
     """The header and each row as text. Any choice of the rows reads back right under it."""
     rows = io.BytesIO()
-    _write_rows(frame, rows, decimal_comma)
-    header = _header(frame, decimal_comma, lambda text: text.str.contains(_MAY_BE_TYPED).any())
+    _write_rows(result.rows, rows, decimal_comma)
+    header = _header(result, decimal_comma, lambda text: text.str.contains(_MAY_BE_TYPED).any())
     return header, _LINE.findall(rows.getvalue().decode())
 
 
-def _header(
-    frame: pl.DataFrame, decimal_comma: bool, looks_typed: Callable[[pl.Series], bool]
-) -> str:
+def _header(result: Result, decimal_comma: bool, looks_typed: Callable[[pl.Series], bool]) -> str:
     """CSV has no types. Quotes around a column's name, which no reader minds, say that its values
     are text even where they look like numbers.
     """
-    names, own = [], own_columns(frame.columns)
+    names, frame, own = [], result.rows, result.own_columns
     for name, column in zip(
         _guarded(pl.Series(frame.columns)), map(flat.plain, frame), strict=True
     ):

@@ -11,8 +11,8 @@ from ..errors import InputError
 from ..readers.cells import EXCEL_ROWS
 from ..readers.files import unreadable
 from ..results import flat
-from ..results.about import CAVEAT, About, Fact
-from ..results.columns import own_columns
+from ..results.about import CAVEAT, Fact, Facts
+from ..results.result import Result
 from ..version import __version__
 
 MAX_CELL = 32_767
@@ -46,14 +46,15 @@ class _FullFloat(float):
         return repr(float(self))
 
 
-def write_excel(frame: pl.DataFrame, file: IO[bytes], about: About) -> None:
+def write_excel(result: Result, file: IO[bytes], read: Facts) -> None:
+    frame = result.rows
     if frame.height >= EXCEL_ROWS:
         raise InputError(
             f"A sheet holds {EXCEL_ROWS - 1:,} rows and this result has {frame.height:,}. "
             "Write .parquet or .csv, or ask for fewer with top_k=."
         )
     cells = pl.DataFrame([_as_cells(flat.plain(column)) for column in frame])
-    shares = [name for name, c in own_columns(frame.columns).items() if c.holds == "share"]
+    shares = [name for name, c in result.own_columns.items() if c.holds == "share"]
     with xlsxwriter.Workbook(file, {"remove_timezone": True, "in_memory": True}) as book:
         sheet, notes, types = map(book.add_worksheet, ["results", "about", TYPES_SHEET])
         bold = book.add_format({"bold": True})
@@ -70,7 +71,7 @@ def write_excel(frame: pl.DataFrame, file: IO[bytes], about: About) -> None:
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, frame.height, frame.width - 1)
         types.hide()
-        _write_about(notes, frame, about, bold)
+        _write_about(notes, result, read, bold)
 
 
 def read_excel(path: Path) -> pl.DataFrame:
@@ -101,12 +102,12 @@ def read_excel(path: Path) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _write_about(sheet: Any, frame: pl.DataFrame, about: About, bold: Any) -> None:
-    own = own_columns(frame.columns)
+def _write_about(sheet: Any, result: Result, read: Facts, bold: Any) -> None:
+    frame, own = result.rows, result.own_columns
     made = {"rows": Fact(f"{frame.height:,}"), "made by": Fact(f"clhui-frames {__version__}")}
     sections = {
-        "What was read": about.read,
-        "What was asked": about.asked,
+        "What was read": read,
+        "What was asked": result.settings,
         "The result": made | ({"mind": Fact(CAVEAT)} if len(own) > 1 else {}),
         "Its columns": {name: Fact(column.meaning) for name, column in own.items()},
     }

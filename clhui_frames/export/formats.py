@@ -9,7 +9,8 @@ from ..core.threads import refuse_fork
 from ..errors import InputError
 from ..readers.files import DataFile, unreadable
 from ..readers.paths import PathLike
-from ..results.about import About
+from ..results.about import Facts
+from ..results.result import Result
 from .atomic import check_writable, replacing
 from .csv_results import read_csv, write_csv
 from .spmf_results import read_spmf_results, write_spmf_results
@@ -17,24 +18,24 @@ from .spmf_results import read_spmf_results, write_spmf_results
 EXTENSIONS = (".csv", ".parquet", ".xlsx", ".txt", ".html")
 
 
-def write_frame(frame: pl.DataFrame, path: Path, about: About, *, decimal_comma: bool) -> None:
+def write_file(result: Result, path: Path, read: Facts, *, decimal_comma: bool) -> None:
     """In any format but the page's, which `Page` writes."""
     extension = path.suffix.lower()
     with replacing(path) as file:
         if extension == ".csv":
-            write_csv(frame, file, decimal_comma=decimal_comma, bom=True)
+            write_csv(result, file, decimal_comma=decimal_comma, bom=True)
             return
         # The libraries would report a full disk in errors of their own, some while being freed.
         content = io.BytesIO()
         match extension:
             case ".parquet":
-                frame.write_parquet(content)
+                result.rows.write_parquet(content)
             case ".txt":
-                write_spmf_results(frame, content)
+                write_spmf_results(result.rows, content)
             case ".xlsx":
                 from .excel_results import write_excel
 
-                write_excel(frame, content, about)
+                write_excel(result, content, read)
         file.write(content.getbuffer())
 
 

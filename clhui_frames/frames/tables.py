@@ -147,3 +147,8 @@ def places_of(name: str, columns: Sequence[str]) -> list[int]:
 def folded(name: object) -> str:
     """A column's name without its case, outer spaces and line breaks."""
     return " ".join(str(name).split()).casefold()
+
+
+def is_unnamed(name: str) -> bool:
+    """As the column that a saved pandas index becomes."""
+    return name.strip() in ("", "Unnamed: 0")

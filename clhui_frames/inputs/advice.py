@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from ..errors import InputError
-from ..frames.tables import Table
+from ..frames.tables import Table, is_unnamed
 from ..options import DataOptions, listed
 from .clues import (
     BASKET_NAMES,
@@ -19,7 +19,6 @@ from .clues import (
     is_customer_name,
     is_named_quantity,
     is_place_name,
-    is_unnamed,
     may_be_money,
     may_be_quantity,
     may_hold_days,

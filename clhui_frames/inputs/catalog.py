@@ -80,7 +80,7 @@ def build_catalog(
 
     votes = []
     if sales.label:
-        votes.append(_votes(node, products[sales.label], line_counts))
+        votes.append(_without_one_offs(_votes(node, products[sales.label], line_counts)))
     if hierarchy and hierarchy.label:
         votes.append(_votes(child_node[: rows.height], rows[hierarchy.label], None))
     elif listing and listing.label:
@@ -166,6 +166,13 @@ def _edges_in_sales(
 def _votes(nodes: Array, labels: pl.Series, counts: Array | None) -> pl.DataFrame:
     votes = np.ones(len(nodes), np.int64) if counts is None else counts.astype(np.int64)
     return pl.DataFrame({"node": nodes, "label": labels.cast(pl.String), "votes": votes})
+
+
+def _without_one_offs(votes: pl.DataFrame) -> pl.DataFrame:
+    """Text on just a few of a product's many lines, such as "for J. Doe", is not its name."""
+    lines = pl.col("votes").sum()
+    own = lines.over("node", "label")
+    return votes.filter((own >= 10) | (5 * own >= lines.over("node")))
 
 
 def _refuse_category_sales(

@@ -62,11 +62,6 @@ def words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|[$€£¥%#]", spaced))
 
 
-def is_unnamed(name: str) -> bool:
-    """As the column that a saved pandas index becomes."""
-    return name.strip() in ("", "Unnamed: 0")
-
-
 def is_id_name(name: str) -> bool:
     return bool(_ID.search(words(name)))
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import polars as pl
 
 from ..errors import InputError, some
-from ..frames.tables import MissingColumnError, Table
+from ..frames.tables import MissingColumnError, Table, is_unnamed
 from ..options import DataOptions
-from .clues import is_unnamed, may_be_money, may_be_quantity
+from .clues import may_be_money, may_be_quantity
 from .expression import Expression
 from .shapes import single_values
 

@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import polars as pl
 
+from ..frames.tables import is_unnamed
+
 Content: TypeAlias = Literal[
     "id", "text", "amount", "estimate", "count", "share", "ratio", "chance"
 ]
@@ -150,7 +152,7 @@ _FIRST_OWN = ("itemset", "member", "antecedents")
 
 
 def group_columns(names: Sequence[str]) -> list[str]:
-    """The columns before a result's own. They are the user's, and may have any name."""
+    """The columns before a plain frame's own. They are the user's, and may have any name."""
     # Companions start with their node, and an itemset's baskets end with its utility.
     firsts = (
         _FIRST_OWN
@@ -161,8 +163,14 @@ def group_columns(names: Sequence[str]) -> list[str]:
     return [name for name in names[:first_own] if name != ROW_NUMBER]
 
 
-def own_columns(names: Sequence[str]) -> dict[str, Column]:
-    """The declarations of a result's own columns."""
+def own_columns(names: Sequence[str], groups: Sequence[str] | None = None) -> dict[str, Column]:
+    """The declarations of a result's own columns. A plain frame's `groups` are not known."""
     declared = COLUMNS | _EXPLODED if ROW_NUMBER in names else COLUMNS
-    groups = group_columns(names)
+    groups = group_columns(names) if groups is None else groups
     return {name: declared[name] for name in names if name in declared and name not in groups}
+
+
+def is_row_number(column: pl.Series) -> bool:
+    """As `reset_index()` or a saved index leaves it, in a result and in the sales alike."""
+    is_named = column.name in ("index", "level_0") or is_unnamed(column.name)
+    return is_named and column.dtype.is_integer() and column.is_unique().all()

@@ -1,14 +1,13 @@
 """The kinds of result, each of which opens with an answer of its own."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import polars as pl
 
-from ..analysis.evidence import is_beyond_chance
-from ..analysis.given import is_row_number
-from ..analysis.measures import ratio
-from ..options import BUNDLE_DEFAULTS
-from .columns import CHANGE_PARTS, COLUMNS, ROW_NUMBER, group_columns, own_columns
+from ..errors import InputError, some
+from .columns import CHANGE_PARTS, COLUMNS, ROW_NUMBER, own_columns
+
+KindName: TypeAlias = Literal["itemsets", "bundles", "changes", "companions", "rules", "table"]
 
 
 class ResultKind(NamedTuple):
@@ -68,34 +67,27 @@ RULES = ResultKind(
 TABLE = ResultKind("row", "The result", {}, ())
 
 
-def genre_of(frame: pl.DataFrame) -> ResultKind:
-    """A frame does not say which function made it, but its columns and its order do."""
-    if ROW_NUMBER in frame.columns:
-        return TABLE
-    if BUNDLES.fits(frame) and _are_bundles(frame):
-        return BUNDLES
-    return next(
-        genre for genre in (CHANGES, ITEMSETS, COMPANIONS, RULES, TABLE) if genre.fits(frame)
-    )
+KINDS = {
+    "changes": CHANGES,
+    "itemsets": ITEMSETS,
+    "bundles": BUNDLES,
+    "companions": COMPANIONS,
+    "rules": RULES,
+    "table": TABLE,
+}
+"""Where several fit a frame, the first tells it. Bundles have the columns of measured itemsets."""
 
 
-def groups_in(frame: pl.DataFrame) -> list[str]:
-    return [name for name in group_columns(frame.columns) if not is_row_number(frame[name])]
-
-
-def _are_bundles(frame: pl.DataFrame) -> bool:
-    """Mining gives its rows by utility. A few bundles may be in that order too, by chance."""
-    groups = groups_in(frame)
-
-    def is_ordered_by(name: str) -> bool:
-        rises = pl.col(name).diff().over(groups) if groups else pl.col(name).diff()
-        return not frame.select((rises > 0).any()).item()
-
-    baskets, lifts = frame.select("baskets", "adjusted_lift").cast(pl.Float64).to_numpy().T
-    is_strong = (baskets >= BUNDLE_DEFAULTS["min_baskets"]) & (
-        lifts >= BUNDLE_DEFAULTS["min_adjusted_lift"]
-    )
-    if is_ordered_by("utility"):
-        return is_ordered_by("attach_value") and bool(is_strong.all())
-    # Under lower floors a bundle is still no luck, which rows that a user chose may well be.
-    return bool((is_strong | is_beyond_chance(baskets, ratio(baskets, lifts), tests=1)).all())
+def kind_of(frame: pl.DataFrame, name: KindName | None) -> ResultKind:
+    """The kind of that name, or else the one that the columns show."""
+    if name is None:
+        is_exploded = ROW_NUMBER in frame.columns
+        return TABLE if is_exploded else next(kind for kind in KINDS.values() if kind.fits(frame))
+    if name not in KINDS:
+        raise InputError(f"kind must be one of {some(KINDS, 10)}, not {name!r}.")
+    if not (kind := KINDS[name]).fits(frame):
+        raise InputError(
+            f"kind={name!r} needs the columns {some([*kind.sides, *kind.needs], 10)}, with no "
+            f"figure missing. The result has {some(frame.columns, 40)}."
+        )
+    return kind

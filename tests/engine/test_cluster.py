@@ -249,7 +249,9 @@ def test_stopping_a_call_stops_its_tallies_too(client):
             watch.check()
             time.sleep(0.05)
 
-    sales = prepare(stored(pd.DataFrame({"tid": 1, "item": [1, 2], "qty": 1}), []))._data.sales
+    sales = prepare(
+        stored(pd.DataFrame({"tid": 1, "item": [1, 2], "qty": 1}), [])
+    )._analyst.data.sales
     with pytest.raises(TimeoutError):
         sales.fold(endless, max, progress.Progress(timeout=2))
     assert_workers_come_to_rest(client)

@@ -125,12 +125,14 @@ def test_a_workbook_says_what_was_read_and_asked(clhui, tmp_path):
 
     files = [GROCERY / "sales.csv", "--taxonomy", GROCERY / "taxonomy.csv"]
     clhui("bundles", *files, "--exclude", "Wine", "--max-level", 2, "-o", "r.xlsx")
-    facts = {"file": "sales.csv", "excluded": "Wine", "max level": "2", "min baskets": "10"}
+    facts = {"file": "sales.csv", "max level": "2", "min baskets": "10"}
+    assert about()["excluded"] == "1 of the products and categories"
     assert facts.items() <= about().items()
     assert about()["threshold"].endswith("(0.03% of the total)")
     assert "chance" in about()["adjusted_lift"]
 
-    write_results(RESULT, tmp_path / "r.xlsx", dataset=prepare(*sample()), settings={"=1": "=2"})
+    shop = prepare(*sample())
+    write_results(shop.mine(top_k=2), tmp_path / "r.xlsx", dataset=shop, settings={"=1": "=2"})
     assert {"baskets": "4,000", "=1": "=2", "rows": "2"}.items() <= about().items()
     assert "file" not in about()
     table = read_table(tmp_path / "r.xlsx", ids=["itemset"], amounts=["utility"])

@@ -2,41 +2,38 @@
 
 import polars as pl
 
-from ...options import CompanionOptions
+from ...results.about import FEWEST_BASKETS_NAMED
 from ..csv_results import csv_lines
 from .contents import Contents
 
 PAGE_BYTES = 4_300_000
 LEAST_BYTES = 1_500_000
-"""The nodes get this much whatever the rows take, and rare products get no more."""
+"""The nodes get this much whatever the rows take."""
 ROW_BYTES, NODE_BYTES, COMPANION_BYTES = 60, 30, 25
 """About what each takes in the page's data, beside its names and its line of CSV."""
 WEIGHTY_NODES = 3000
-"""A rare product may still be worth much, or lose much, and the map must then have it."""
+"""A product that is seldom sold may still be worth much, or lose much, and belong on the map."""
 
 
 def fitting(nodes: pl.DataFrame, contents: Contents) -> pl.Series:
-    """The ids of those in the rows; then of the categories and products that there is room for."""
+    """The ids of those in the rows; then of the common nodes that there is room for."""
     node, is_in_rows = pl.col("node"), pl.col("is_in_rows")
     is_category = node.is_in(pl.col("parent").implode())
     is_weighty = pl.col("utility").abs().rank("ordinal", descending=True) <= WEIGHTY_NODES
-    is_common = pl.col("baskets") >= CompanionOptions.min_baskets
     room = max(PAGE_BYTES - _bytes_of_rows(contents), LEAST_BYTES)
-    limit = pl.when(is_category | is_weighty | is_common).then(room).otherwise(LEAST_BYTES)
 
-    in_turn = nodes.sort(
+    in_turn = nodes.filter(is_in_rows | (pl.col("baskets") >= FEWEST_BASKETS_NAMED)).sort(
         ~is_in_rows, ~is_category, ~is_weighty, -pl.col("baskets"), maintain_order=True
     )
-    chosen = [in_turn.filter(is_in_rows | (_bytes_of_node(contents).cum_sum() <= limit))]
+    chosen = [in_turn.filter(is_in_rows | (_bytes_of_node(contents).cum_sum() <= room))]
     while len(parents := chosen[-1]["parent"].drop_nulls()):
         chosen.append(nodes.filter(node.is_in(parents.implode())))
     return pl.concat(part["node"] for part in chosen)
 
 
 def _bytes_of_rows(contents: Contents) -> int:
-    lines = [
-        line for rows, *_ in contents.sheets for line in csv_lines(rows, decimal_comma=False)[1]
-    ]
+    results = (excerpt.result for excerpt in contents.excerpts)
+    lines = [line for result in results for line in csv_lines(result, decimal_comma=False)[1]]
     in_groups = contents.breakdown.figures.height if contents.breakdown else 0
     return len("".join(lines).encode()) + ROW_BYTES * (len(lines) + in_groups)
 

@@ -33,14 +33,14 @@ class Panel(NamedTuple):
     marks_net: bool
 
 
-def panels_of(rows: pl.DataFrame, genre: ResultKind) -> list[Panel]:
-    if genre is CHANGES:
+def panels_of(rows: pl.DataFrame, kind: ResultKind) -> list[Panel]:
+    if kind is CHANGES:
         parts = {name: _values(rows[name]) for name in CHANGE_PARTS}
         legend = {name: COLUMNS[name].heading for name in CHANGE_PARTS}
         texts = shown(rows["change"])
         return [_stacked("Change in value", parts, legend, texts)._replace(marks_net=True)]
-    lead = _single(rows[genre.needs[0]], "lead")
-    if genre is RULES:
+    lead = _single(rows[kind.needs[0]], "lead")
+    if kind is RULES:
         return [_single(rows["confidence"], "beyond"), lead]
     has_chance = {"baskets", "adjusted_lift"} <= set(rows.columns)
     return [_against_chance(rows), lead] if has_chance else [lead]

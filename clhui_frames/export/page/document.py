@@ -11,18 +11,18 @@ from typing import Any
 
 import polars as pl
 
-from ...engine.summary import Summary
 from ...errors import InputError, counted
 from ...options import BUNDLE_DEFAULTS
 from ...readers.paths import PathLike
-from ...results.about import CAVEAT
+from ...results.about import CAVEAT, FEWEST_BASKETS_NAMED
+from ...results.backdrop import Backdrop
 from ...results.columns import CHANGE_PARTS, COLUMNS, ROW_NUMBER, Column
-from ...results.display import group_names, printable
+from ...results.display import printable
 from ...results.kinds import TABLE
 from ...version import __version__
 from ..atomic import replacing
 from .chart import panels_of
-from .contents import OTHER_SALES, Contents, best_first
+from .contents import Contents
 from .directory import COMPANION_FIGURES, Directory
 from .figures import shown
 from .tables import BREAKDOWN_FIGURES, RowTable, breakdown_for_script, heading_of
@@ -49,7 +49,7 @@ class Page:
         self._contents = contents
 
     def __repr__(self) -> str:
-        return f"<Page: {self._subject}>"
+        return f"<Page: {self._contents.subject}>"
 
     def save(self, path: PathLike, *, decimal_comma: bool = False) -> None:
         """Write the page. An earlier file at that path stays intact until it is complete.
@@ -64,18 +64,11 @@ class Page:
         with replacing(path) as file:
             file.write(_render(self._contents, decimal_comma).encode())
 
-    @property
-    def _subject(self) -> str:
-        first, *others = (
-            counted(s.total, self._contents.genre.noun) for s in self._contents.sheets
-        )
-        return first + "".join(f", and {rows} in groups" for rows in others)
-
     def _repr_html_(self) -> str:
         """A frame of its own keeps its styles, ids and script from the notebook and other pages."""
         page = html.escape(_render(self._contents, decimal_comma=False))
         return (
-            f'<iframe title="{self._contents.genre.title}" sandbox="allow-scripts allow-downloads" '
+            f'<iframe title="{self._contents.kind.title}" sandbox="allow-scripts allow-downloads" '
             f'width="100%" height="720" style="border: 1px solid #d5dce3" srcdoc="{page}"></iframe>'
         )
 
@@ -83,9 +76,9 @@ class Page:
 def _render(contents: Contents, decimal_comma: bool) -> str:
     import jinja2
 
-    genre, folder = contents.genre, files(__package__)
+    kind, folder = contents.kind, files(__package__)
     directory = Directory(contents)
-    tables = [RowTable(sheet, genre, directory) for sheet in contents.sheets]
+    tables = [RowTable(excerpt, directory) for excerpt in contents.excerpts]
     style = (folder / "page.css").read_text("utf-8")
     # Modules that import each other would each need a file, or an address, of their own.
     sources = ((folder / "scripts" / f"{name}.js").read_text("utf-8") for name in SCRIPTS)
@@ -99,11 +92,15 @@ def _render(contents: Contents, decimal_comma: bool) -> str:
     )
     environment.globals.update(counted=counted)
     environment.filters.update(printable=printable)
-    opening = next((table for table in tables if table.sheet.total), tables[0])
+    opening = next((table for table in tables if table.excerpt.total), tables[0])
     return environment.get_template("page.html").render(
         **contents._asdict(),
+        kind=kind,
+        asked=contents.excerpts[-1].result.settings,
+        why_none=opening.excerpt.result.why_none,
+        fewest_baskets=FEWEST_BASKETS_NAMED,
         **_answer(opening, contents, directory),
-        total=_total(contents.summary),
+        total=_total(contents.backdrop),
         opening=opening,
         has_names=directory.listed.height > 0,
         is_exploded=ROW_NUMBER in opening.columns,
@@ -112,7 +109,6 @@ def _render(contents: Contents, decimal_comma: bool) -> str:
         left_out=directory.left_out(),
         definitions=_definitions(tables, contents),
         caveat=CAVEAT,
-        other_sales=OTHER_SALES,
         version=__version__,
         data=_as_json(_script_data(tables, contents, directory, decimal_comma)),
         style=style,
@@ -122,19 +118,19 @@ def _render(contents: Contents, decimal_comma: bool) -> str:
 
 
 def _answer(table: RowTable, contents: Contents, directory: Directory) -> dict[str, Any]:
-    genre, baseline = contents.genre, contents.baseline
-    if genre is TABLE or not table.sheet.total:
+    kind = contents.kind
+    if kind is TABLE or not table.excerpt.total:
         return {"best": []}
-    rows = best_first(table.sheet.rows, genre).head(CHART_ROWS)
+    rows = table.excerpt.best_first.head(CHART_ROWS)
     top = rows.row(0, named=True)
     return {
-        "best": RowTable(table.sheet._replace(rows=rows), genre, directory).first(CHART_ROWS),
+        "best": RowTable(table.excerpt.holding(rows), directory).first(CHART_ROWS),
         "top": top,
         "are_by_chance": "adjusted_lift" not in rows.columns
         or (rows["adjusted_lift"].fill_null(0) < BUNDLE_DEFAULTS["min_adjusted_lift"]).any(),
-        "panels": panels_of(rows, genre),
+        "panels": panels_of(rows, kind),
         "cause": max(CHANGE_PARTS, key=lambda part: abs(top.get(part) or 0)),
-        "baseline_name": None if baseline is None else group_names(baseline)[0],
+        "baseline_name": table.excerpt.result.baseline,
     }
 
 
@@ -143,9 +139,9 @@ def _script_data(
 ) -> dict[str, Any]:
     breakdown = contents.breakdown
     return {
-        "noun": contents.genre.noun,
+        "noun": contents.kind.noun,
         "pageRows": FIRST_ROWS,
-        "total": _total(contents.summary),
+        "total": _total(contents.backdrop),
         "isTree": contents.is_tree,
         "nodes": directory.for_script(),
         "companionColumns": [heading_of(name, COLUMNS[name]) for name in COMPANION_FIGURES],
@@ -154,12 +150,12 @@ def _script_data(
     }
 
 
-def _total(summary: Summary | None) -> dict[str, Any] | None:
-    if summary is None:
+def _total(backdrop: Backdrop | None) -> dict[str, Any] | None:
+    if backdrop is None:
         return None
-    total = summary.total_utility
+    total = backdrop.total_utility
     (utility,) = shown(pl.Series("utility", [float(total) if "." in f"{total:f}" else int(total)]))
-    return {"utility": utility, "baskets": summary.baskets}
+    return {"utility": utility, "baskets": backdrop.baskets}
 
 
 def _definitions(tables: list[RowTable], contents: Contents) -> dict[str, Column]:

@@ -3,19 +3,21 @@
 import polars as pl
 
 from ...core.taxonomy import SEPARATOR
+from ...results.about import FEWEST_BASKETS_NAMED
 from .contents import Contents
 
 
 def named_nodes(contents: Contents) -> pl.DataFrame:
     """Those that are sold or in the rows, with ids as text. In a graph, none has a parent."""
     nodes = in_rows = _named_in_rows(contents)
-    if contents.nodes is not None:
+    if contents.backdrop:
         parent = pl.col("parent") if contents.is_tree else pl.lit(None).alias("parent")
-        sold = contents.nodes.with_columns(pl.col("node").cast(pl.String), parent.cast(pl.String))
+        sold = contents.backdrop.nodes.with_columns(
+            pl.col("node").cast(pl.String), parent.cast(pl.String)
+        )
         nodes = pl.concat([sold, in_rows.join(sold, "node", "anti")], how="diagonal_relaxed")
-    return _with_names(nodes).with_columns(
-        is_in_rows=pl.col("node").is_in(in_rows["node"].implode())
-    )
+    is_in_rows = pl.col("node").is_in(in_rows["node"].implode())
+    return _without_rare_names(_with_names(nodes).with_columns(is_in_rows=is_in_rows))
 
 
 def _named_in_rows(contents: Contents) -> pl.DataFrame:
@@ -24,8 +26,8 @@ def _named_in_rows(contents: Contents) -> pl.DataFrame:
     parts = [
         pl.DataFrame(schema=dict.fromkeys(texts, pl.String) | dict.fromkeys(numbers, pl.Int64))
     ]
-    for rows, *_ in contents.sheets:
-        for ids, labels in contents.genre.sides.items():
+    for rows in (excerpt.rows for excerpt in contents.excerpts):
+        for ids, labels in contents.kind.sides.items():
             node = _flat(rows[ids]).cast(pl.String)
             facts = {"label": labels, "level": "levels"}
             known = {
@@ -51,6 +53,18 @@ def _with_names(nodes: pl.DataFrame) -> pl.DataFrame:
     nodes = nodes.with_columns(name=title.str.strip_suffix(" (" + category + ")").fill_null(title))
     return nodes.with_columns(
         other_id=pl.when((node == name) | (node == label)).then(pl.lit("")).otherwise(node)
+    )
+
+
+def _without_rare_names(nodes: pl.DataFrame) -> pl.DataFrame:
+    """A rare category is on the page only to hold a product of the rows, and needs no name."""
+    is_rare = ~pl.col("is_in_rows") & (pl.col("baskets") < FEWEST_BASKETS_NAMED)
+    is_under_rare = pl.col("parent").is_in(pl.col("node").filter(is_rare).implode())
+    name = pl.when(is_rare).then(pl.lit("A rare category")).otherwise("name")
+    return nodes.with_columns(
+        name=name,
+        title=pl.when(is_rare | is_under_rare).then(name).otherwise("title"),
+        other_id=pl.when(is_rare).then(pl.lit("")).otherwise("other_id"),
     )
 
 

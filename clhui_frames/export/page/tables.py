@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from ...analysis.survey import Breakdown
-from ...results.columns import COLUMNS, Column, own_columns
+from ...results.backdrop import Breakdown
+from ...results.columns import COLUMNS, Column
 from ...results.display import as_text, group_names, printable
-from ...results.kinds import TABLE, ResultKind
+from ...results.kinds import TABLE
 from ..csv_results import csv_lines
 from .contents import Excerpt
 from .directory import Directory, Name
@@ -25,21 +25,24 @@ class Row(NamedTuple):
 
 
 class RowTable:
-    def __init__(self, sheet: Excerpt, genre: ResultKind, directory: Directory) -> None:
-        self.sheet, self._directory = sheet, directory
-        self.group_heading = printable(", ".join(sheet.groups))
-        self.side_headings = [COLUMNS[name].heading for name in genre.sides]
-        self.columns = _shown_columns(sheet, genre)
-        self._groups = group_names(sheet.rows.select(sheet.groups)) or [""] * sheet.rows.height
-        self._sides = [self._places(sheet.rows[name]) for name in genre.sides]
+    def __init__(self, excerpt: Excerpt, directory: Directory) -> None:
+        kind = excerpt.result.kind
+        self.excerpt, self._directory = excerpt, directory
+        self.group_heading = printable(", ".join(excerpt.groups))
+        self.side_headings = [COLUMNS[name].heading for name in kind.sides]
+        self.columns = _shown_columns(excerpt)
+        self._groups = (
+            group_names(excerpt.rows.select(excerpt.groups)) or [""] * excerpt.rows.height
+        )
+        self._sides = [self._places(excerpt.rows[name]) for name in kind.sides]
         self._cells = {
-            name: shown(sheet.rows[name], column) if column else as_text(sheet.rows[name], None)
+            name: shown(excerpt.rows[name], column) if column else as_text(excerpt.rows[name], None)
             for name, column in self.columns.items()
         }
 
     @property
     def headings(self) -> list[dict[str, Any]]:
-        types = self.sheet.rows.schema
+        types = self.excerpt.rows.schema
         return [heading_of(name, c, types[name].is_numeric()) for name, c in self.columns.items()]
 
     def first(self, count: int) -> list[Row]:
@@ -49,12 +52,12 @@ class RowTable:
                 [list(map(self._directory.name_at, side[row])) for side in self._sides],
                 {name: cells[row] for name, cells in self._cells.items()},
             )
-            for row in range(min(count, self.sheet.rows.height))
+            for row in range(min(count, self.excerpt.rows.height))
         ]
 
     def for_script(self, breakdown: Breakdown | None, *, decimal_comma: bool) -> dict[str, Any]:
-        rows = self.sheet.rows
-        header, lines = csv_lines(rows, decimal_comma=decimal_comma)
+        rows = self.excerpt.rows
+        header, lines = csv_lines(self.excerpt.result, decimal_comma=decimal_comma)
         broken_down = []
         if breakdown:
             places = {tuple(itemset): at for at, itemset in enumerate(breakdown.itemsets.to_list())}
@@ -87,6 +90,7 @@ def breakdown_for_script(breakdown: Breakdown) -> dict[str, Any]:
     return {
         "columns": [heading_of(name, COLUMNS[name]) for name in BREAKDOWN_FIGURES],
         "groups": group_names(breakdown.keys),
+        "unnamedGroups": breakdown.unnamed_groups,
         "rows": rows,
     }
 
@@ -96,15 +100,14 @@ def heading_of(name: str, column: Column | None, is_number: bool = True) -> dict
     return {"heading": heading, "meaning": meaning, "isNumber": is_number}
 
 
-def _shown_columns(sheet: Excerpt, genre: ResultKind) -> dict[str, Column | None]:
+def _shown_columns(excerpt: Excerpt) -> dict[str, Column | None]:
     """Each with its declaration, unless it is a column of the user's own."""
-    rows = sheet.rows
-    own = own_columns(rows.columns)
+    rows, kind, own = excerpt.rows, excerpt.result.kind, excerpt.result.own_columns
     # A user may have turned our figures into text.
     figures = {n: c for n, c in own.items() if c.is_number and rows.schema[n].is_numeric()}
-    if genre is TABLE:
+    if kind is TABLE:
         return {name: figures.get(name) for name in rows.columns}
     if len(figures) > MOST_FIGURES:
-        figures = {name: c for name, c in figures.items() if c.is_plain or name in genre.needs}
-    added = [name for name in rows.columns if name not in own and name not in sheet.groups]
+        figures = {name: c for name, c in figures.items() if c.is_plain or name in kind.needs}
+    added = [name for name in rows.columns if name not in own and name not in excerpt.groups]
     return {**figures, **dict.fromkeys(added)}

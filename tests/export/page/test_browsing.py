@@ -348,9 +348,10 @@ def test_the_command_writes_the_same_page(read, clhui, tmp_path, shop):
     files = [GROCERY / "sales.csv", "--taxonomy", GROCERY / "taxonomy.csv"]
     assert "Found 3 bundles" in clhui("bundles", *files, "-o", "r.html").err
     written, explored = read(tmp_path / "r.html"), read(shop.explore())
+    from_frame = read(shop.find_bundles(), dataset=shop, kind="bundles")
     for part in (TOP, "#rows", "#map"):
         assert written.text(part) == explored.text(part)
-        assert read(shop.find_bundles(), dataset=shop).text(part) == explored.text(part)
+        assert from_frame.text(part) == explored.text(part)
     assert "file sales.csv baskets 4,000" in written.text("#about")
 
     clhui("compare", *files, "--by", "month", "-o", "r.html")

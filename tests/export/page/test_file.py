@@ -49,34 +49,33 @@ def test_it_names_no_customer_and_no_store_that_the_rows_do_not(text_of):
     assert data_in(text_of(harbour, dataset=shop))["breakdown"]["groups"] == ["Harbour"]
 
 
-def test_rows_from_other_sales_are_said_to_be_and_get_no_figures_from_these(text_of):
+def test_rows_from_other_sales_get_no_figures_from_these(text_of):
     sales, taxonomy = sample()
     later = prepare(sales.filter(month="2026-02"), taxonomy, by="store")
-    with pytest.warns(InputWarning, match="other sales"):
-        text = text_of(prepare(sales, taxonomy, by="store").find_bundles(by="store"), dataset=later)
-    assert "The rows come from other sales" in text
-    assert data_in(text)["breakdown"] is None
+    bundles = prepare(sales, taxonomy, by="store").find_bundles(by="store")
+    with pytest.warns(InputWarning, match="figures are not those of dataset="):
+        assert text_of(bundles, dataset=later) == text_of(bundles)
 
 
-def test_a_result_is_told_as_what_it_is(text_of):
+def test_a_frame_is_told_by_its_columns_or_its_kind_in_any_order(text_of):
     shop = prepare(*sample(), by="store")
-    bundles, pairs = shop.find_bundles(), {"min_len": 2, "max_len": 2, "metrics": True}
-    weak = bundles.with_columns(pl.col("adjusted_lift") - 1).reverse()
-    lucky = shop.measure_itemsets([["Apples", other] for other in ("Chicken wings", "Baguette")])
-    assert (lucky["adjusted_lift"] > 1).all()
-    nouns = {
-        "bundle": [bundles, weak, shop.find_bundles(by="store"), bundles.head(1)],
-        "combination": [
-            lucky,
-            bundles.reverse().with_columns(baskets=2),
-            shop.mine("0.3%", min_adjusted_lift=1.5, min_baskets=10, **pairs),
-            shop.mine(top_k=1, **pairs),
-            bundles.with_columns(attach_value=pl.lit(None, pl.Float64)),
-        ],
-        "row": [bundles.with_columns(utility=pl.lit(None, pl.Float64)), bundles.drop("itemset")],
+    bundles = shop.find_bundles()
+    results = {
+        "combination": bundles,
+        "comparison": shop.compare_itemsets(bundles, by="store"),
+        "companion": shop.find_companions(),
+        "rule": shop.association_rules(bundles),
+        "row": bundles.drop("itemset"),
     }
-    for noun, results in nouns.items():
-        assert [data_in(text_of(result))["noun"] for result in results] == [noun] * len(results)
+    for noun, result in results.items():
+        for rows in (result, result.reverse(), result.sort(result.columns[-1])):
+            assert data_in(text_of(rows))["noun"] == noun
+    for rows in (bundles, bundles.sort("utility", descending=True), bundles.sort("lift")):
+        assert data_in(text_of(rows, kind="bundles"))["noun"] == "bundle"
+    with pytest.raises(InputError, match="kind='bundles' needs the columns .*'attach_value'"):
+        text_of(shop.mine(top_k=3), kind="bundles")
+    with pytest.raises(InputError, match="kind must be one of"):
+        text_of(bundles, kind="pairs")
 
 
 def test_every_kind_of_frame_gives_one_page(text_of, kind):
@@ -104,9 +103,10 @@ def test_measures_are_added_from_the_sales_that_the_rows_came_from_and_no_others
         return [column["heading"] for column in sheet["columns"]]
 
     assert headings(result, sales) == ["Value", "Baskets", "Times chance", "Extra value"]
-    with pytest.warns(InputWarning, match="other sales"):
+    with pytest.warns(InputWarning, match="not those of dataset="):
         assert headings(result, sales.head(5000)) == ["Value"]
-    assert headings(mine_clhui(sales, taxonomy, top_k=3, by="store"), sales) == ["Value"]
+    with pytest.warns(InputWarning, match="prepared without by="):
+        assert headings(mine_clhui(sales, taxonomy, top_k=3, by="store"), sales) == ["Value"]
     assert headings(result.with_columns(owner=pl.lit("Dairy team")), sales)[-1] == "owner"
 
 

@@ -160,31 +160,40 @@ def test_past_five_thousand_rows_each_group_keeps_its_best(read):
 
 
 def test_a_large_range_is_cut_to_size_and_the_page_says_so(read, tmp_path):
-    rng, products = random.Random(0), 300_000
-    items = [*range(products), *(rng.randrange(2000) for _ in range(100_000))]
-    sales = pl.DataFrame(
-        {"tid": [rng.randrange(90_000) for _ in items], "item": items}
-    ).with_columns(
+    rng, products = random.Random(0), 100_000
+    items = [*range(products)] * 10 + [rng.randrange(2000) for _ in range(100_000)]
+    sales = pl.DataFrame({"tid": rng.sample(range(len(items)), len(items)), "item": items})
+    sales = sales.with_columns(
+        tid=pl.col("tid") // 2,
         aisle="Aisle " + (pl.col("item") % 50).cast(pl.String),
         label="A product with the number " + pl.col("item").cast(pl.String),
-        utility=pl.when(pl.col("item") == 299_999).then(-5000).otherwise(1),
+        utility=pl.when(pl.col("item") == 99_999).then(-500).otherwise(1),
     )
     with pytest.warns(InputWarning, match="There is no bundle"):
         explore(sales, levels="aisle").save(path := tmp_path / "large.html")
-    assert path.stat().st_size < 3_000_000
+    assert path.stat().st_size < 5_000_000
     page = read(path)
     listed = page.evaluate(
         "JSON.parse(document.getElementById('data').textContent).nodes.name.length"
     )
     left_out = products + 50 - listed
     assert f"leaves out the {left_out:,} rarest" in page.text("#left-out")
-    assert f"than 1 basket, and together they are worth {left_out:,}." in page.text("#left-out")
+    assert f"10 baskets, and together they are worth {10 * left_out:,}." in page.text("#left-out")
     page.look_up("Aisle 49")
     page.click("#inside summary")
-    assert page.rows("#inside")[0][:2] == ["A product with the number 299999", "-5,000"]
+    assert page.rows("#inside")[0][:2] == ["A product with the number 99999", "-5,000"]
     assert "The page leaves out" in page.text("#inside")
-    page.look_up("number 299998")
+    page.look_up("number 99998")
     assert "leaves out the rarest" in page.text("#no-match")
+
+
+def test_a_category_of_rare_products_says_that_they_are_rare(read):
+    sales = paired(["tea", "jam", "milk", "cake"]).with_columns(aisle=pl.lit("Food"))
+    rare = sales.head(20).with_columns(item=pl.format("lipstick {}", "tid"), aisle=pl.lit("Beauty"))
+    page = read(explore(pl.concat([sales, rare]), levels="aisle"))
+    page.look_up("Beauty")
+    assert "too rare to list" in page.text("#inside")
+    assert "leaves out 10 rare ones" in page.text("#inside")
 
 
 @tolerates_odd_shops

@@ -35,7 +35,12 @@ export function mapOf(parent) {
 // The boxes always fill the board, however little of the money they hold.
 function captionOf(drawn, parent) {
   const all = parent.children.length + unlistedUnder(parent).count;
-  if (!drawn.length) return "Nothing here is worth more than zero.";
+  if (!drawn.length) {
+    const hasRare = unlistedUnder(parent).count > 0;
+    return hasRare
+      ? "What earns here is too rare to list."
+      : "Nothing here is worth more than zero.";
+  }
   if (drawn.length === all) return "A box is as large as its value. Click one to open it.";
   const share = percent(worthOfAll(drawn), worthOf(parent));
   const part = share && `, with ${share} of the value`;

@@ -56,12 +56,16 @@ export class Rows {
 
 function inEachGroup(row) {
   if (!row.breakdown) return amongTheRows(row);
-  const { groups, columns } = data.breakdown;
+  const { groups, columns, unnamedGroups } = data.breakdown;
   const lines = row.breakdown.map(([group, ...cells]) => ({ group: groups[group], cells }));
   const others = groups.length - lines.length;
   return [
     new Table([groupColumn, ...figureColumns(columns)], lines).element,
     others > 0 && note(`No basket holds it in ${counted(others, "more group")}.`),
+    unnamedGroups > 0 &&
+      note(
+        `The page leaves out ${counted(unnamedGroups, "group")} with no ${data.noun} of its own.`,
+      ),
   ];
 }
 

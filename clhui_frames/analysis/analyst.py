@@ -1,0 +1,129 @@
+"""Every question that can be put to loaded sales. The API and the command both ask through this."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from ..core.itemsets import Itemsets
+from ..core.progress import tracking
+from ..engine.loading import Loaded
+from ..errors import warn
+from ..frames.kinds import FrameKind
+from ..inputs.names import find_nodes
+from ..options import CompanionOptions, Names, Nodes, RunOptions, SearchOptions, Threshold, listed
+from ..results.display import group_names
+from ..results.kinds import BUNDLES, CHANGES, COMPANIONS, ITEMSETS, TABLE, ResultKind
+from ..results.result import Result
+from .bundles import Bundler, require_tree
+from .changes import baseline_of, compare
+from .companions import find_companions
+from .frames import node_frame
+from .given import GivenItemsets, Question, in_every_group, in_own_groups
+from .groups import Groups, in_each_group
+from .itemsets import Miner, search_groups
+from .receipts import find_baskets
+from .remarks import suggest_customer, warn_of_one_product
+from .scope import Scope
+from .settings import discreetly, search_settings, settings_of
+
+
+@dataclass(frozen=True)
+class Analyst:
+    data: Loaded
+    frame_kind: FrameKind
+
+    def nodes(self) -> pl.DataFrame:
+        with self.scope(RunOptions()) as whole:
+            return node_frame(whole)
+
+    def itemsets(
+        self, threshold: Threshold | None, options: SearchOptions, by: Names | None
+    ) -> Result:
+        return self._search(Miner.itemsets, ITEMSETS, threshold, options, by)
+
+    def bundles(
+        self, threshold: Threshold, options: SearchOptions, *groupings: Names | None
+    ) -> list[Result]:
+        """A result for each of these values of `by`."""
+        bundler = Bundler()
+        results = [self._search(bundler, BUNDLES, threshold, options, by) for by in groupings]
+        found = next((result.rows for result in results if result.rows.height), None)
+        if found is None:
+            warn(bundler.why_none())
+            return [result._replace(why_none=bundler.why_none()) for result in results]
+        suggest_customer(self.data.layout)
+        if not options.must_contain:
+            warn_of_one_product(found, self.data.sales.taxonomy)
+        return results
+
+    def companions(
+        self, nodes: Nodes | None, options: CompanionOptions, by: Names | None
+    ) -> Result:
+        taxonomy, groups = self.data.sales.taxonomy, self.groups(by)
+        require_tree(taxonomy, "find_companions")
+        names = listed(nodes)
+        asked = np.array(list(dict.fromkeys(find_nodes(taxonomy, names, "nodes"))), np.int32)
+
+        def question(scope: Scope) -> pl.DataFrame:
+            own = None if nodes is None else scope.taxonomy.own(asked)
+            return find_companions(scope, own, options)
+
+        with self.scope(options) as whole:
+            rows = in_each_group(whole, groups, asked, question)
+        if rows.height:
+            suggest_customer(self.data.layout)
+        by, of = groups.keys.columns, discreetly(names, self.data, "nodes")
+        return Result(rows, COMPANIONS, by, settings_of(options, self.data, of=of, by=by))
+
+    def changes(
+        self, given: GivenItemsets, options: RunOptions, by: Names, baseline: object
+    ) -> Result:
+        groups = self.groups(by)
+        with self.scope(options) as whole:
+            rows = compare(given, whole, groups, baseline)
+        (name,) = group_names(groups.keys[[baseline_of(groups, baseline)]])
+        settings = settings_of(options, self.data, by=groups.keys.columns, baseline=name)
+        return Result(rows, CHANGES, groups.keys.columns, settings, baseline=name)
+
+    def baskets(self, itemset: GivenItemsets, options: RunOptions) -> Result:
+        with self.scope(options) as whole:
+            rows = find_baskets(itemset, whole, self.data)
+        return Result(rows, TABLE, rows.columns[:-1])
+
+    def ask_about(
+        self, given: GivenItemsets, question: Question, options: RunOptions, by: Names | None
+    ) -> pl.DataFrame:
+        """Each itemset in every group of `by`, or else in its own."""
+        groups = self.groups(by)
+        with self.scope(options) as whole:
+            if groups.keys.width:
+                return in_every_group(given, whole, groups, question)
+            own = given.groups_among(self.data.layout.columns)
+            return in_own_groups(given, own, whole, self.groups(own), question)
+
+    def groups(self, by: Names | None) -> Groups:
+        return Groups.of(self.data, listed(by), self.frame_kind)
+
+    @contextmanager
+    def scope(self, options: RunOptions) -> Iterator[Scope]:
+        data, has_customers = self.data, self.data.layout.sales.customer is not None
+        with tracking(options.progress, options.timeout) as progress:
+            yield Scope(data.sales, data.scale, options.threads, progress, has_customers)
+
+    def _search(
+        self,
+        find: Callable[[Miner, Scope], Itemsets],
+        kind: ResultKind,
+        threshold: Threshold | None,
+        options: SearchOptions,
+        by: Names | None,
+    ) -> Result:
+        groups, miner = self.groups(by), Miner.of(threshold, options, self.data.sales.taxonomy)
+        with self.scope(options) as whole:
+            rows = search_groups(miner, find, whole, groups)
+            whole.progress.found = rows.height
+        by = groups.keys.columns
+        return Result(rows, kind, by, search_settings(threshold, options, by, self.data))
