@@ -4,7 +4,7 @@ import polars as pl
 
 from ..core.taxonomy import Taxonomy
 from ..errors import warn
-from ..inputs.clues import is_customer_name, words
+from ..inputs.column_roles import is_customer_name, words
 from ..inputs.layout import Layout
 
 FEW_ROWS = 10

@@ -11,7 +11,7 @@ from ..core.compiling import Array
 from ..core.lists import Lists
 from ..errors import warn
 from ..frames.tables import places_of
-from ..inputs.clues import is_customer_name
+from ..inputs.column_roles import is_customer_name
 from ..options import CompanionOptions
 from ..results import flat
 from ..results.about import Fact, Facts

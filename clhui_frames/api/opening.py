@@ -7,12 +7,12 @@ from typing import Any
 
 from ..analysis.analyst import Analyst
 from ..analysis.given import GivenItemsets
+from ..checks.suggestions import with_advice
 from ..core.progress import tracking
 from ..engine.loading import load
 from ..errors import InputError, some
 from ..frames.kinds import FrameKind
 from ..frames.tables import Frame, MissingColumnError, PartitionedTable
-from ..inputs.advice import with_advice
 from ..inputs.layout import find_layout
 from ..inputs.lookups import as_taxonomy
 from ..inputs.shapes import as_sales_table

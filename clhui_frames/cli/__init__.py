@@ -15,7 +15,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(typed)
     try:
         # Only now, so that --help loads no frame library.
-        from ..inputs.advice import AdviceError
+        from ..checks.suggestions import AdviceError
         from .commands import run
         from .terminal import say
 

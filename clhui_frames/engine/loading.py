@@ -7,6 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from ..checks.data_checks import (
+    check_lone_items,
+    refuse_total_rows,
+    warn_of_guests,
+    warn_of_recurring_baskets,
+    warn_of_repeated_totals,
+)
 from ..core.baskets import Baskets
 from ..core.compiling import Array
 from ..core.indexed import IndexedBaskets
@@ -19,15 +26,8 @@ from ..inputs.amounts import Extent, Scale
 from ..inputs.catalog import Catalog, build_catalog
 from ..inputs.layout import Layout, SalesLayout
 from ..inputs.lines import list_products, read_rows, value_lines
-from ..inputs.runs import Runs, find_runs
-from ..inputs.suspicions import (
-    check_lone_items,
-    refuse_total_rows,
-    warn_of_guests,
-    warn_of_recurring_baskets,
-    warn_of_repeated_totals,
-)
 from ..options import DataOptions
+from .runs import Runs, find_runs
 from .sales import BasketKeys, LocalSales, Sales
 from .summary import Summary
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from ..checks.data_checks import warn_of_respellings
 from ..core.compiling import Array
 from ..core.taxonomy import Taxonomy
 from ..errors import InputError, counted, some, warn
@@ -16,7 +17,6 @@ from .layout import Layout, SalesLayout, TaxonomyLayout
 from .levels import edges_from_levels, keyed_rows, parted_paths, refuse_relisted
 from .names import find_nodes
 from .prices import prices_of, read_price_list
-from .suspicions import warn_of_respellings
 
 
 @dataclass(frozen=True)

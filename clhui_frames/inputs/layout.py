@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..errors import InputError, warn
 from ..frames.tables import MissingColumnError, Table
 from ..options import DataOptions, Names, listed
-from .clues import is_level_name
+from .column_roles import is_level_name
 from .worth import Worth, find_worth, in_either
 
 

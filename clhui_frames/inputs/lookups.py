@@ -10,7 +10,7 @@ from ..frames.keys import stacked_frames
 from ..frames.libraries import as_table
 from ..frames.tables import Frame, Needs, Table, folded
 from ..options import DataOptions
-from .clues import is_id_name, words
+from .column_roles import is_id_name, words
 
 
 def as_taxonomy(taxonomy_df: Frame, options: DataOptions) -> Table | None:

@@ -11,7 +11,7 @@ import polars as pl
 from ..errors import InputError, some
 from ..frames.tables import Needs, PartitionedTable, Slab, Table, is_unnamed
 from ..options import DataOptions, Names, listed
-from .clues import TOTAL_NAME, are_flags, is_basket_name, is_id_name
+from .column_roles import TOTAL_NAME, are_flags, is_basket_name, is_id_name
 from .shapes import PART_STRIDE
 
 ID_ROWS = 10

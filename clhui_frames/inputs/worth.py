@@ -9,7 +9,7 @@ import polars as pl
 from ..errors import InputError, some
 from ..frames.tables import MissingColumnError, Table, is_unnamed
 from ..options import DataOptions
-from .clues import may_be_money, may_be_quantity
+from .column_roles import may_be_money, may_be_quantity
 from .expression import Expression
 from .shapes import single_values
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from ..errors import InputError, some
 from ..frames.tables import SAMPLE_ROWS, Needs, Table, report_findings
-from ..inputs.clues import is_date, words
+from ..inputs.column_roles import is_date, words
 from ..inputs.shapes import basket_lines
 from ..inputs.wide import ID_ROWS
 from ..options import Names

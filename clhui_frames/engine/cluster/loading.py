@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from ...checks.data_checks import warn_of_recurring_baskets, warn_of_repeated_totals
 from ...core.compiling import Array, read_only
 from ...core.progress import Progress
 from ...frames.faults import RowsError
@@ -24,10 +25,9 @@ from ...inputs.amounts import Extent, Scale
 from ...inputs.catalog import Catalog, build_catalog
 from ...inputs.layout import Layout, SalesLayout
 from ...inputs.lines import Lines, list_products, read_rows, value_lines
-from ...inputs.runs import find_runs
-from ...inputs.suspicions import warn_of_recurring_baskets, warn_of_repeated_totals
 from ...options import DataOptions, listed
 from ..loading import LineCounts, Loaded, fit_scale, gather_baskets, number_cells, summarize
+from ..runs import find_runs
 from ..sales import LocalSales
 from .sales import ClusterSales
 from .tasks import Lazy, capacity, kept, merged, run, shared, task

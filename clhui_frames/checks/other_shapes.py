@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from ..frames.tables import Table
-from .clues import are_flags, are_whole, is_basket_name
+from ..inputs.column_roles import are_flags, are_whole, is_basket_name
 
 Suggestion: TypeAlias = tuple[str, dict[str, Any]]
 """A remark, and the command's flags for it."""

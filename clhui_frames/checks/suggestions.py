@@ -8,8 +8,7 @@ import polars as pl
 
 from ..errors import InputError
 from ..frames.tables import Table, is_unnamed
-from ..options import DataOptions, listed
-from .clues import (
+from ..inputs.column_roles import (
     BASKET_NAMES,
     LEVEL_NAMES,
     NUMBER,
@@ -24,9 +23,10 @@ from .clues import (
     may_hold_days,
     words,
 )
+from ..inputs.shapes import single_values
+from ..options import DataOptions, listed
+from .data_checks import columns_spanned, repeats_a_total
 from .other_shapes import other_shape
-from .shapes import single_values
-from .suspicions import columns_spanned, repeats_a_total
 
 # For each part, patterns for the `words` of a name, the likeliest first. They cover the exports of
 # Shopify, WooCommerce, Square, Etsy, Amazon, Toast and Loyverse, and the best-known public sets.

@@ -15,8 +15,15 @@ from ..errors import InputError, counted, some, warn
 from ..frames.ids import factorize_rows
 from ..frames.keys import stacked_frames
 from ..frames.tables import SAMPLE_ROWS, Table
-from .clues import TOTAL_NAME, are_negative, days_of, is_place_name, may_hold_days, words
-from .layout import SalesLayout
+from ..inputs.column_roles import (
+    TOTAL_NAME,
+    are_negative,
+    days_of,
+    is_place_name,
+    may_hold_days,
+    words,
+)
+from ..inputs.layout import SalesLayout
 
 SPANNING_SHARE = 0.1
 NEARLY_ALL = 0.9
