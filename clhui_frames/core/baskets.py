@@ -1,6 +1,6 @@
 """The sales as arrays: by basket, and turned around by node."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from .compiling import Array, kernel, prefetch, read_only, record
 from .lists import Lists, offsets_of, renumbering
 from .taxonomy import Taxonomy
+from .threads import Out, in_shares
 
 
 class Baskets(NamedTuple):
@@ -44,6 +45,14 @@ class Baskets(NamedTuple):
     def concat(parts: Sequence["Baskets"]) -> "Baskets":
         offsets, item = Lists.concat([Lists(part.offsets, part.item) for part in parts])
         return Baskets(offsets, item, np.concatenate([part.units for part in parts]))
+
+    def in_shares(self, function: Callable[["Baskets"], Out]) -> list[Out]:
+        """Map over runs of the baskets, in threads. Their offsets need not start at zero."""
+        return in_shares(
+            lambda run: function(self._replace(offsets=self.offsets[run.start : run.stop + 1])),
+            self.size,
+            len(self.item),
+        )
 
     def take(self, chosen: Array) -> "Baskets":
         offsets, lines = Lists(self.offsets, self.item).positions(chosen)
@@ -152,7 +161,7 @@ def by_likeness(baskets: Baskets, taxonomy: Taxonomy, totals: Totals) -> Array:
     bits = np.zeros(taxonomy.size, np.int64)
     bits[common[np.argsort(totals.baskets[common])]] = 1 << np.arange(len(common))
     item_bits = taxonomy.lineage.reduce(np.bitwise_or, bits[taxonomy.lineage.values])
-    return np.argsort(~_combine_bits(baskets, item_bits))
+    return np.argsort(~np.concatenate(baskets.in_shares(lambda own: _combine_bits(own, item_bits))))
 
 
 def lineage_among(nodes: Array, taxonomy: Taxonomy) -> tuple[Lists, Array]:

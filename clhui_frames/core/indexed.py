@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, reduce
+from operator import add
 
 import numpy as np
 
@@ -34,7 +35,7 @@ class IndexedBaskets:
 
     @cached_property
     def totals(self) -> Totals:
-        return Totals.of(self.baskets, self.taxonomy)
+        return reduce(add, self.baskets.in_shares(lambda own: Totals.of(own, self.taxonomy)))
 
     @cached_property
     def order(self) -> Array:

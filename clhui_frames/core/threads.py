@@ -6,10 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+import polars as pl
+
 from .progress import Progress
 
 In = TypeVar("In")
 Out = TypeVar("Out")
+
+SHARE_OF_WORK = 500_000
+"""The fewest lines that repay a thread."""
 
 
 _first_users: list[int] = []
@@ -24,6 +29,16 @@ def refuse_fork() -> None:
             "This process was forked from one that had used clhui-frames, and would hang. Start it "
             'with spawn: multiprocessing.get_context("spawn").Pool(). by= mines groups in parallel.'
         )
+
+
+def in_shares(function: Callable[[slice], Out], size: int, work: int) -> list[Out]:
+    """Map over slices of `range(size)`. Loading has no `n_jobs`, so it takes Polars' threads."""
+    threads = min(pl.thread_pool_size(), work // SHARE_OF_WORK, size)
+    if threads < 2:
+        return [function(slice(0, size))]
+    bounds = [size * share // threads for share in range(threads + 1)]
+    with ThreadPoolExecutor(threads, thread_name_prefix="clhui") as executor:
+        return list(executor.map(function, map(slice, bounds, bounds[1:])))
 
 
 def in_threads(

@@ -13,6 +13,7 @@ import polars as pl
 
 from ..core.compiling import Array, read_only
 from ..core.floats import MAX_DECIMALS, fewest_decimals, round_floats
+from ..core.threads import in_shares
 from ..errors import InputError
 from ..frames.faults import refuse_rows
 
@@ -146,7 +147,10 @@ def _decimals_of(column: pl.Series) -> int:
         digits, scale = column.to_physical().unique(), column.dtype.scale
         holds = (d for d in range(scale + 1) if (digits % _power(scale - d) == 0).all())
         return min(next(holds), MAX_DECIMALS)
-    return 0 if column.dtype.is_integer() else fewest_decimals(read_only(column.to_numpy()))
+    if column.dtype.is_integer():
+        return 0
+    size = len(column)
+    return max(in_shares(lambda at: fewest_decimals(read_only(column[at].to_numpy())), size, size))
 
 
 def _to_units(column: pl.Series, decimals: int) -> Array:
@@ -159,8 +163,12 @@ def _to_units(column: pl.Series, decimals: int) -> Array:
         # Only a factor whose partner is zero can be out of range, since the total fits.
         units = column.cast(pl.Int64, wrap_numerical=True).to_numpy()
         return units * 10**decimals if decimals else read_only(units)
-    units = np.empty(len(column), np.int64)
-    round_floats(read_only(column.to_numpy()), 10**decimals, units)
+    units = np.empty(size := len(column), np.int64)
+    in_shares(
+        lambda at: round_floats(read_only(column[at].to_numpy()), 10**decimals, units[at]),
+        size,
+        size,
+    )
     return units
 
 
