@@ -10,11 +10,17 @@ from difflib import get_close_matches
 from fractions import Fraction
 from math import isfinite
 from numbers import Real
-from typing import Any, Literal, TypeAlias, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, Union, get_args
 
 from .errors import InputError, some
 
+if TYPE_CHECKING:  # `clhui --help` loads no frame library
+    import pandas as pd
+    import polars as pl
+
 Names: TypeAlias = str | Iterable[str]
+_Group: TypeAlias = Union[str, "pl.Expr", "pd.Grouper"]
+Grouping: TypeAlias = _Group | Iterable[_Group]
 Nodes: TypeAlias = str | int | Iterable[str | int]
 Minutil: TypeAlias = int | float | Decimal | str
 Algorithm: TypeAlias = Literal["refine", "feacp", "feacp-lu", "clh-miner"]
@@ -53,12 +59,29 @@ class DataOptions:
         "COLUMN",
         "The quantity, by default the column qty; 1 counts each line once.",
     )
-    utility: str | None = option(
+    utility: "str | pl.Expr | None" = option(
         None, "columns", "COLUMN", "Each line's value: a column, or SQL such as 'sales - cost'."
     )
     unit_profit: Any = option(None, "columns", "COLUMN", "What the quantity is multiplied by.")
-    label: str | None = option(None, "columns", "COLUMN", "Display names, in either table.")
+    label: "str | pl.Expr | None" = option(
+        None, "columns", "COLUMN", "Display names, in either table."
+    )
     customer: str | None = option(None, "columns", "COLUMN", "Who bought.")
+    date: str | Literal[False] | None = option(
+        None, "columns", "COLUMN", "When they bought. By default it is found by its type or name."
+    )
+    date_format: str | None = option(
+        None, "columns", "TEXT", "How text spells its dates, such as %d/%m/%Y."
+    )
+    within: Names | None = option(
+        None,
+        "columns",
+        "COLUMNS",
+        "What else describes a basket. By default, stores and customers.",
+    )
+    fill_down: Names | None = option(
+        None, "columns", "COLUMNS", "Columns whose empty cells repeat the cell above."
+    )
     item_separator: str | None = option(
         None, "columns", "TEXT", "What joins the items, where a cell holds several."
     )
@@ -75,6 +98,15 @@ class DataOptions:
     )
     allow_category_sales: bool = option(
         False, "taxonomy", "", "Accept lines sold on a node that has children."
+    )
+    allow_split_baskets: bool = option(
+        False, "columns", "", "Merge a receipt's lines wherever they lie, and check nothing."
+    )
+    allow_mixed_currencies: bool = option(
+        False, "columns", "", "The amounts are in one currency, whatever a currency column says."
+    )
+    where: "str | pl.Expr | None" = option(
+        None, "filters", "SQL", "The lines to keep, such as: store = 'North' AND qty > 0."
     )
     exclude: Nodes | None = option(None, "filters", "NODES", "Drop these nodes' lines first.")
 
@@ -286,10 +318,12 @@ def _violated(declared: Field[Any], value: Any) -> str | None:
             return "a number"
         case "COLUMN" if not isinstance(value, Hashable) and declared.name != "unit_profit":
             return "a column's name"
+        case "SQL" if not (isinstance(value, str) or hasattr(value, "meta")):
+            return "SQL text or a Polars expression"
         case "SECONDS" if not (_is_number(value) and value > 0):
             return "a number of seconds above zero"
         case "TEXT" if not (isinstance(value, str) and value):
             return "some text"
-        case "COLUMNS" if not value:
+        case "COLUMNS" if not value and declared.name not in ("within", "fill_down"):
             return "a column or a list of columns"
     return None

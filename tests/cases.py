@@ -32,7 +32,7 @@ tolerates_odd_shops = pytest.mark.filterwarnings(
     "ignore:No basket has two items",
     "ignore:.* lacks .* sold item",
     "ignore:.* like an order's total",
-    "ignore:.* receipt numbers seem to recur",
+    "ignore:Many receipts of .* have lines with different",
     "ignore:The taxonomy spells",
 )
 

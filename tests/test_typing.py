@@ -6,6 +6,7 @@ import textwrap
 from dataclasses import fields
 from typing import Literal, get_origin
 
+import polars as pl
 import pytest
 
 import clhui_frames
@@ -29,6 +30,8 @@ SCRIPT = """
 
     df, frame = pd.DataFrame(), pl.DataFrame()
     mine_clhui(df, None, 5, max_len=3, top_k=10, keep="closed", tid=["a", "b"], unit_profit={1: 2})
+    prepare(df, date=False, where=pl.col("a") > 1, by=["a", pl.col("b"), pd.Grouper(key="c")])
+    prepare(df, date=True)  # error
     mine_clhui(df, None, 5, max_lenn=3)  # error
     mine_clhui(df, None, 5, top_k="ten")  # error
     mine_clhui(df, None, 5, algorithm="efim")  # error
@@ -92,7 +95,8 @@ def test_a_signature_has_each_declared_keyword_with_its_type(name):
     declared = {field.name: field.type for record in TAKES[name] for field in fields(record)}
     keywords = keywords_of(getattr(clhui_frames, name))
     assert set(keywords) == set(declared)
-    differ = {k for k, parameter in keywords.items() if parameter.annotation != declared[k]}
+    types = {k: eval(t, {"pl": pl}) if isinstance(t, str) else t for k, t in declared.items()}
+    differ = {k for k, parameter in keywords.items() if parameter.annotation != types[k]}
     assert differ == {"unit_profit"}  # its frames are named only where Polars may be imported
 
     if name != "prepare":

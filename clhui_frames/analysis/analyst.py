@@ -9,11 +9,19 @@ import polars as pl
 
 from ..core.itemsets import Itemsets
 from ..core.progress import tracking
-from ..engine.loading import Loaded
+from ..engine.loaded import Loaded
 from ..errors import warn
 from ..frames.kinds import FrameKind
 from ..inputs.names import find_nodes
-from ..options import CompanionOptions, Names, Nodes, RunOptions, SearchOptions, Threshold, listed
+from ..options import (
+    CompanionOptions,
+    Grouping,
+    Nodes,
+    RunOptions,
+    SearchOptions,
+    Threshold,
+    listed,
+)
 from ..results.display import group_names
 from ..results.kinds import BUNDLES, CHANGES, COMPANIONS, ITEMSETS, TABLE, ResultKind
 from ..results.result import Result
@@ -36,16 +44,17 @@ class Analyst:
     frame_kind: FrameKind
 
     def nodes(self) -> pl.DataFrame:
+        self.data.currencies.refuse_mixing()
         with self.scope(RunOptions()) as whole:
             return node_frame(whole)
 
     def itemsets(
-        self, threshold: Threshold | None, options: SearchOptions, by: Names | None
+        self, threshold: Threshold | None, options: SearchOptions, by: Grouping | None
     ) -> Result:
         return self._search(Miner.itemsets, ITEMSETS, threshold, options, by)
 
     def bundles(
-        self, threshold: Threshold, options: SearchOptions, *groupings: Names | None
+        self, threshold: Threshold, options: SearchOptions, *groupings: Grouping | None
     ) -> list[Result]:
         """A result for each of these values of `by`."""
         bundler = Bundler()
@@ -60,7 +69,7 @@ class Analyst:
         return results
 
     def companions(
-        self, nodes: Nodes | None, options: CompanionOptions, by: Names | None
+        self, nodes: Nodes | None, options: CompanionOptions, by: Grouping | None
     ) -> Result:
         taxonomy, groups = self.data.sales.taxonomy, self.groups(by)
         require_tree(taxonomy, "find_companions")
@@ -79,9 +88,10 @@ class Analyst:
         return Result(rows, COMPANIONS, by, settings_of(options, self.data, of=of, by=by))
 
     def changes(
-        self, given: GivenItemsets, options: RunOptions, by: Names, baseline: object
+        self, given: GivenItemsets, options: RunOptions, by: Grouping, baseline: object
     ) -> Result:
         groups = self.groups(by)
+        self.data.currencies.refuse_mixing()
         with self.scope(options) as whole:
             rows = compare(given, whole, groups, baseline)
         (name,) = group_names(groups.keys[[baseline_of(groups, baseline)]])
@@ -94,18 +104,20 @@ class Analyst:
         return Result(rows, TABLE, rows.columns[:-1])
 
     def ask_about(
-        self, given: GivenItemsets, question: Question, options: RunOptions, by: Names | None
+        self, given: GivenItemsets, question: Question, options: RunOptions, by: Grouping | None
     ) -> pl.DataFrame:
         """Each itemset in every group of `by`, or else in its own."""
-        groups = self.groups(by)
         with self.scope(options) as whole:
-            if groups.keys.width:
-                return in_every_group(given, whole, groups, question)
-            own = given.groups_among(self.data.layout.columns)
+            if by := listed(by):
+                return in_every_group(given, whole, self.groups(by), question)
+            own = given.groups_among([*self.data.layout.columns, *self.data.cells.columns])
             return in_own_groups(given, own, whole, self.groups(own), question)
 
-    def groups(self, by: Names | None) -> Groups:
-        return Groups.of(self.data, listed(by), self.frame_kind)
+    def groups(self, by: Grouping | None) -> Groups:
+        """Those to answer for, none of which may add up two currencies."""
+        groups = Groups.of(self.data, listed(by), self.frame_kind)
+        self.data.currencies.refuse_mixing(groups.cells if groups.keys.width else None)
+        return groups
 
     @contextmanager
     def scope(self, options: RunOptions) -> Iterator[Scope]:
@@ -119,7 +131,7 @@ class Analyst:
         kind: ResultKind,
         threshold: Threshold | None,
         options: SearchOptions,
-        by: Names | None,
+        by: Grouping | None,
     ) -> Result:
         groups, miner = self.groups(by), Miner.of(threshold, options, self.data.sales.taxonomy)
         with self.scope(options) as whole:

@@ -10,20 +10,12 @@ from ..core.compiling import Array
 from ..core.lists import Lists
 from ..errors import InputError, some, warn
 from ..frames.series import from_objects
+from ..inputs.column_roles import is_named
 from .evidence import repeat_factors
 from .frames import of_members
 from .given import GivenItemsets
 from .groups import Groups, refuse_clash
 from .scope import Scope
-
-_PERIOD = (
-    r"(?i)^(\d+\W*)?(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?"
-    r"|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?|spring|summer|autumn|fall|winter"
-    r"|before|during|after|pre|post|previous|prior|last|current|this|old|new|early|late)"
-    r"(\W+(year|quarter|month|week|period))?[\W\d]*$"
-    r"|^[a-z]*\d\d?\W+(\d\d?\W+\d\d|(\d\d?\W+)?\d{4})$"
-)
-"""A period's name that does not start with its year."""
 
 
 class Standing(NamedTuple):
@@ -106,10 +98,11 @@ def _may_be_out_of_order(keys: pl.Series) -> bool:
     names = keys.drop_nulls()
     if keys.dtype != pl.String or names.is_empty() or names[0] != names.min():
         return False
-    by_number = names.str.replace_all(r"\d+", "000000000${0}").str.replace_all(
-        r"\d*(\d{9})", "${1}"
-    )
-    return names.str.contains(_PERIOD).all() or by_number.arg_min() != 0
+    if names.str.contains(r"^(\D*\d+\D*|\d{4}\D.*)$").all():  # one number, or the year first
+        padded = names.str.replace_all(r"\d+", "000000000${0}")
+        if names.str.replace_all(r"\d+", "").n_unique() == 1:
+            return padded.str.replace_all(r"\d*(\d{9})", "${1}").arg_min() != 0
+    return is_named(keys.name, "date", "any date", "period")
 
 
 def baseline_of(groups: Groups, baseline: Any) -> int:

@@ -10,12 +10,14 @@ import polars as pl
 from ..core.compiling import Array
 from ..core.lists import Lists, batches
 from ..core.threads import in_threads
-from ..engine.loading import Loaded
+from ..engine.loaded import Loaded
 from ..errors import InputError, some
 from ..frames.ids import factorize_rows
 from ..frames.keys import comparable, ranks_of
 from ..frames.kinds import FrameKind
 from ..frames.tables import places_of
+from ..inputs.expression import are_alike, column_name, is_computed
+from ..inputs.layout import COMPUTED
 from .scope import Scope
 
 Out = TypeVar("Out")
@@ -29,7 +31,7 @@ class Groups(NamedTuple):
     cells: Lists
 
     @staticmethod
-    def of(data: Loaded, by: Sequence[str], kind: FrameKind) -> "Groups":
+    def of(data: Loaded, by: Sequence[object], kind: FrameKind) -> "Groups":
         """`by` is some of the columns that the data was prepared with."""
         columns = list(dict.fromkeys(_prepared_column(data, name) for name in by))
         if not columns:
@@ -111,8 +113,14 @@ def refuse_clash(groups: Sequence[str], own: Sequence[str]) -> None:
         raise InputError(f"by= names {some(taken)}, as the result names a column. Rename it.")
 
 
-def _prepared_column(data: Loaded, name: str) -> str:
-    prepared = data.cells.columns
+def _prepared_column(data: Loaded, source: object) -> str:
+    prepared, name = data.cells.columns, column_name(source)
+    if is_computed(source):
+        known = data.layout.sales.computed.get(name + COMPUTED)
+        if known is None or not are_alike(known.source, source):
+            raise InputError(
+                f"This Dataset was prepared without by={source}. Prepare it with that."
+            )
     for place in places_of(name, prepared):
         return prepared[place]
     if not places_of(name, data.layout.columns):

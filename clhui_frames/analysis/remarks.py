@@ -4,7 +4,7 @@ import polars as pl
 
 from ..core.taxonomy import Taxonomy
 from ..errors import warn
-from ..inputs.column_roles import is_customer_name, words
+from ..inputs.column_roles import named_like
 from ..inputs.layout import Layout
 
 FEW_ROWS = 10
@@ -26,8 +26,7 @@ def warn_of_one_product(result: pl.DataFrame, taxonomy: Taxonomy) -> None:
 
 def suggest_customer(layout: Layout) -> None:
     unused = [name for name in layout.columns if name not in layout.sales.ids]
-    # On its own, a user may be the cashier, and a member a flag.
-    names = [n for n in unused if is_customer_name(n) and words(n) not in ("user", "member")]
+    names = named_like("customer", unused)
     if names and layout.sales.customer is None:
         warn(
             "One regular customer can make a bundle. To rule that out, and if that column says who "

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import fields
 
-from ..engine.loading import Loaded
+from ..engine.loaded import Loaded
 from ..errors import counted
 from ..inputs.names import find_nodes
 from ..options import Nodes, RunOptions, SearchOptions, Threshold, listed

@@ -11,13 +11,12 @@ from ..core.compiling import Array
 from ..core.lists import Lists
 from ..errors import warn
 from ..frames.tables import places_of
-from ..inputs.column_roles import is_customer_name
+from ..inputs.column_roles import is_named
 from ..options import CompanionOptions
 from ..results import flat
 from ..results.about import Fact, Facts
 from ..results.backdrop import Backdrop, Breakdown
 from ..results.display import group_names
-from ..results.kinds import CHANGES
 from ..results.result import Result
 from .analyst import Analyst
 from .companions import find_companions
@@ -35,6 +34,7 @@ MOST_MEASURED = 300_000
 MOST_KEPT = 25_000
 """The rows of a breakdown."""
 GROUPS_LISTED = 8
+MANY_GROUPS, SMALL_GROUP = 20, 100
 
 _PLAINER = {"items": "products", "nodes": "hierarchy", "total utility": "total value"}
 
@@ -52,25 +52,22 @@ class Survey:
         Whoever has cut a result down to one store does not mean to show the others.
         """
         layout, by = self.analyst.data.layout, self._prepared_among(result)
-        counts = _stated_counts(result, by)
-        unprepared = [c for c in result.groups if c not in by and places_of(c, layout.columns)]
-        if unprepared and (counts is not None or not set(unprepared) <= set(layout.sales.tid)):
-            return _withheld(f"dataset= was prepared without by={unprepared!r}")
-        if counts is not None and not self._has_counts(counts, by):
+        if not any(column.holds == "id" for column in result.own_columns.values()):
+            return None  # single baskets, or a table that is no result
+        if unknown := [c for c in result.groups if c not in by and places_of(c, layout.columns)]:
+            return _withheld(f"dataset= was prepared without by={unknown!r}")
+        if (counts := _stated_counts(result, by)) is None or not self._has_counts(counts, by):
             return _withheld("The result's figures are not those of dataset=")
         if not by:
             return self
         groups = self.analyst.groups(by)
         named = _named(groups, result.rows.select(by))
         # A comparison has no rows for its baseline.
-        if named.keys.height + (result.kind is CHANGES) >= groups.keys.height:
+        if named.keys.height + ("baseline_utility" in result.own_columns) >= groups.keys.height:
             return self
         # One shopper's whole history is more than their rows say.
-        sales = layout.sales
-        is_personal = sales.customer in by or any(map(is_customer_name, by))
-        if is_personal or set(sales.tid) <= set(by) or named.keys.is_empty():
-            return None
-        return replace(self, only=named)
+        is_withheld = self._may_be_people(groups) or named.keys.is_empty()
+        return None if is_withheld else replace(self, only=named)
 
     def facts(self) -> Facts:
         data, totals = self.analyst.data, self._covered.sales.totals
@@ -85,14 +82,16 @@ class Survey:
             # The sender's folders are not the reader's business, nor is another group's file.
             "file": not self.only and layout.file and PurePath(layout.file).name,
             **{_PLAINER.get(name, name): text for name, text in described.items()},
-            "basket column": ", ".join(layout.sales.basket),
-            "customer column": layout.sales.customer,
+            "basket": ", ".join(data.summary.tid),
             "excluded": layout.excluded
             and f"{len(layout.excluded):,} of the products and categories",
         }
         return {name: Fact(str(value)) for name, value in facts.items() if value}
 
-    def backdrop(self) -> Backdrop:
+    def backdrop(self) -> Backdrop | None:
+        """None where its totals would add up several currencies."""
+        if len(self.analyst.data.currencies.among(self.only and self.only.cells.values)) > 1:
+            return None
         scope, totals = self._covered, self._covered.sales.totals
         return Backdrop(
             totals.basket_count,
@@ -162,10 +161,24 @@ class Survey:
         prepared, own = self.analyst.data.cells.columns, result.own_columns
         return [c for c in result.rows.columns if c not in own and places_of(c, prepared)]
 
+    def _may_be_people(self, groups: Groups) -> bool:
+        """Whatever their column is called, many small groups may well be."""
+        sales, count, by = self.analyst.data.layout.sales, groups.keys.height, groups.keys.columns
+        are_small = (
+            count >= MANY_GROUPS and self.whole.sales.totals.basket_count < SMALL_GROUP * count
+        )
+        is_customer = sales.customer in by or any(
+            is_named(c, "customer", "email", "person") for c in by
+        )
+        return are_small or is_customer or set(sales.tid) <= set(by)
+
     def _has_counts(self, stated: pl.DataFrame, by: list[str]) -> bool:
         """Whether the last column is what these sales give, but for rounding."""
         figures = stated[:, -1].cast(pl.Float64)
         given, groups = GivenItemsets.of(stated), self.analyst.groups(by)
+        is_known = groups.with_keys(stated[by]).min(initial=0) >= 0 if by else True
+        if not is_known:
+            return False
         counted = in_own_groups(given, by, self.whole, groups, _count)[figures.name]
         rounding = 0.5 if (figures % 1 == 0).all() else 0.05
         return bool(np.allclose(figures, counted, 1e-9, rounding))

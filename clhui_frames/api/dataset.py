@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeAlias, TypeVar, Unpack, cast
 from ..analysis import measures, rules
 from ..analysis.analyst import Analyst
 from ..analysis.given import GivenItemsets, Question
+from ..analysis.groups import Groups
 from ..analysis.itemsets import minutil_in_units
 from ..core.threads import refuse_fork
 from ..engine.summary import Summary
@@ -17,8 +18,8 @@ from ..frames.kinds import FrameKind
 from ..options import (
     BUNDLE_DEFAULTS,
     CompanionOptions,
+    Grouping,
     Minutil,
-    Names,
     Nodes,
     RuleOptions,
     RunOptions,
@@ -85,6 +86,7 @@ class Dataset(Generic[Answer]):
     def threshold(self, minutil: Minutil) -> Decimal:
         """The least utility that reaches `minutil`: what a share such as "2%" comes to."""
         data = analyst_of(self).data
+        data.currencies.refuse_mixing()
         return data.scale.to_decimal(
             minutil_in_units(Threshold.parse(minutil), data.sales, data.scale)
         )
@@ -102,7 +104,7 @@ class Dataset(Generic[Answer]):
         self,
         minutil: Minutil | None = None,
         *,
-        by: Names | None = None,
+        by: Grouping | None = None,
         **keywords: Unpack[SearchKeywords],
     ) -> Answer:
         """Every itemset worth `minutil` or more: see `mine_clhui`."""
@@ -116,7 +118,7 @@ class Dataset(Generic[Answer]):
         top_k: int | None = BUNDLE_DEFAULTS["top_k"],
         *,
         minutil: Minutil | None = None,
-        by: Names | None = None,
+        by: Grouping | None = None,
         **keywords: Unpack[FilterKeywords],
     ) -> Answer:
         """The most valuable combinations that are really bought together: see `find_bundles`."""
@@ -129,7 +131,7 @@ class Dataset(Generic[Answer]):
         top_k: int | None = None,
         *,
         minutil: Minutil | None = None,
-        by: Names | None = None,
+        by: Grouping | None = None,
         **keywords: Unpack[FilterKeywords],
     ) -> Page:
         """The page about these sales and their bundles: see `explore`."""
@@ -138,14 +140,14 @@ class Dataset(Generic[Answer]):
 
     @spelled_out()
     def measure_itemsets(
-        self, itemsets: ItemsetsLike, *, by: Names | None = None, **keywords: Unpack[RunKeywords]
+        self, itemsets: ItemsetsLike, *, by: Grouping | None = None, **keywords: Unpack[RunKeywords]
     ) -> Answer:
         """The utility and measures of given itemsets: see `measure_itemsets`."""
         return self._ask_about(itemsets, measures.measure, options_of(RunOptions, keywords), by)
 
     @spelled_out()
     def association_rules(
-        self, result: ItemsetsLike, *, by: Names | None = None, **keywords: Unpack[RuleKeywords]
+        self, result: ItemsetsLike, *, by: Grouping | None = None, **keywords: Unpack[RuleKeywords]
     ) -> Answer:
         """The rules within given itemsets: see `association_rules`."""
         options = options_of(RuleOptions, keywords)
@@ -157,7 +159,7 @@ class Dataset(Generic[Answer]):
         nodes: Nodes | None = None,
         top_k: int | None = CompanionOptions.top_k,
         *,
-        by: Names | None = None,
+        by: Grouping | None = None,
         **keywords: Unpack[CompanionKeywords],
     ) -> Answer:
         """What goes with each of these nodes: see `find_companions`."""
@@ -169,7 +171,7 @@ class Dataset(Generic[Answer]):
         self,
         itemsets: ItemsetsLike,
         *,
-        by: Names,
+        by: Grouping,
         baseline: object = None,
         **keywords: Unpack[RunKeywords],
     ) -> Answer:
@@ -179,15 +181,17 @@ class Dataset(Generic[Answer]):
 
     @spelled_out()
     def find_baskets(
-        self, itemset: Nodes, *, by: Names | None = None, **keywords: Unpack[RunKeywords]
+        self, itemset: Nodes, *, by: Grouping | None = None, **keywords: Unpack[RunKeywords]
     ) -> Answer:
         """The baskets behind one row: see `find_baskets`."""
         analyst, options = analyst_of(self), options_of(RunOptions, keywords)
-        analyst.groups(by)  # refuses columns that the data was not prepared with
+        Groups.of(
+            analyst.data, listed(by), analyst.frame_kind
+        )  # refuses columns that the data was not prepared with
         return self._give(analyst.baskets(GivenItemsets.of_one(itemset), options))
 
     def _ask_about(
-        self, itemsets: Any, question: Question, options: RunOptions, by: Names | None
+        self, itemsets: Any, question: Question, options: RunOptions, by: Grouping | None
     ) -> Answer:
         given, kind, by = GivenItemsets.of(itemsets), self._analyst.frame_kind, listed(by)
         rows = analyst_of(self).ask_about(given, question, options, by)

@@ -8,8 +8,8 @@ from ..options import (
     BUNDLE_DEFAULTS,
     CompanionOptions,
     DataOptions,
+    Grouping,
     Minutil,
-    Names,
     Nodes,
     RunOptions,
     listed,
@@ -37,7 +37,7 @@ def find_companions(
     taxonomy_df: Taxonomies | None = None,
     top_k: int | None = CompanionOptions.top_k,
     *,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataAndCompanions],
 ) -> FrameT: ...
 @overload
@@ -47,7 +47,7 @@ def find_companions(
     taxonomy_df: Taxonomies | None = None,
     top_k: int | None = CompanionOptions.top_k,
     *,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataAndCompanions],
 ) -> Any: ...
 @spelled_out(**COMPANION_DEFAULTS)
@@ -57,7 +57,7 @@ def find_companions(
     taxonomy_df: Taxonomies | None = None,
     top_k: int | None = CompanionOptions.top_k,
     *,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataAndCompanions],
 ) -> Any:
     """What goes with each of these products or categories, by the rule of `find_bundles`.
@@ -88,7 +88,7 @@ def compare_itemsets(
     df: Typed[FrameT],
     taxonomy_df: Taxonomies | None = None,
     *,
-    by: Names,
+    by: Grouping,
     baseline: object = None,
     **keywords: Unpack[DataAndRun],
 ) -> FrameT: ...
@@ -98,7 +98,7 @@ def compare_itemsets(
     df: Untyped | BasketLists,
     taxonomy_df: Taxonomies | None = None,
     *,
-    by: Names,
+    by: Grouping,
     baseline: object = None,
     **keywords: Unpack[DataAndRun],
 ) -> Any: ...
@@ -108,7 +108,7 @@ def compare_itemsets(
     df: Sales,
     taxonomy_df: Taxonomies | None = None,
     *,
-    by: Names,
+    by: Grouping,
     baseline: object = None,
     **keywords: Unpack[DataAndRun],
 ) -> Any:
@@ -147,7 +147,7 @@ def find_baskets(
     df: Typed[FrameT],
     taxonomy_df: Taxonomies | None = None,
     *,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataAndRun],
 ) -> FrameT: ...
 @overload
@@ -156,7 +156,7 @@ def find_baskets(
     df: Untyped | BasketLists,
     taxonomy_df: Taxonomies | None = None,
     *,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataAndRun],
 ) -> Any: ...
 @spelled_out()
@@ -165,7 +165,7 @@ def find_baskets(
     df: Sales,
     taxonomy_df: Taxonomies | None = None,
     *,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataAndRun],
 ) -> Any:
     """The baskets that hold an itemset, with what it earns in each, highest first.
@@ -199,7 +199,7 @@ def explore(
     top_k: int | None = None,
     *,
     minutil: Minutil | None = None,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataAndFilters],
 ) -> Page:
     """One page about these sales and their bundles, for someone who does not run Python.

@@ -46,10 +46,14 @@ class DataKeywords(TypedDict, total=False):
     tid: Names
     item: str | None
     qty: str | Literal[1] | None
-    utility: str | None
+    utility: str | pl.Expr | None
     unit_profit: str | Prices | None
-    label: str | None
+    label: str | pl.Expr | None
     customer: str | None
+    date: str | Literal[False] | None
+    date_format: str | None
+    within: Names | None
+    fill_down: Names | None
     item_separator: str | None
     child: str
     parent: str
@@ -57,6 +61,9 @@ class DataKeywords(TypedDict, total=False):
     level_separator: str | None
     allow_multiple_parents: bool
     allow_category_sales: bool
+    allow_split_baskets: bool
+    allow_mixed_currencies: bool
+    where: str | pl.Expr | None
     exclude: Nodes | None
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from ..analysis.analyst import Analyst
 from ..analysis.given import GivenItemsets
 from ..checks.suggestions import with_advice
+from ..checks.worth import ask_about_worth
 from ..core.progress import tracking
 from ..engine.loading import load
 from ..errors import InputError, some
@@ -19,8 +20,8 @@ from ..inputs.shapes import as_sales_table
 from ..inputs.wide import as_long_table, looks_one_hot
 from ..options import (
     DataOptions,
+    Grouping,
     Minutil,
-    Names,
     RunOptions,
     SearchOptions,
     bundle_options,
@@ -35,7 +36,7 @@ def open_dataset(
     df: Frame,
     taxonomy_df: Frame,
     data: Mapping[str, Any],
-    by: Names | None = None,
+    by: Grouping | None = None,
     given: GivenItemsets | None = None,
 ) -> Dataset[Any]:
     """`data` is the keywords that describe it. Without `by`, the groups are those of `given`."""
@@ -50,7 +51,7 @@ def open_sales(
     df: Frame,
     taxonomy_df: Frame,
     data: Mapping[str, Any],
-    by: Names | None = None,
+    by: Grouping | None = None,
     given: GivenItemsets | None = None,
 ) -> Analyst:
     options, by = DataOptions(**data), listed(by)
@@ -61,6 +62,7 @@ def open_sales(
         table = as_long_table(table, options, by, flags_only=True)
     try:
         layout = find_layout(table, taxonomy_table, options, by)
+        ask_about_worth(table, taxonomy_table, layout, options)
     except MissingColumnError as error:
         raise with_advice(error, table, taxonomy_table, options) from None
     with tracking(show=None) as progress:
@@ -70,7 +72,8 @@ def open_sales(
             loaded = load_partitions(table, taxonomy_table, layout, options, progress)
         else:
             loaded = load(table, taxonomy_table, layout, options, progress)
-    return Analyst(loaded, FrameKind.of(table, layout.sales.basket))
+    stored = [name for name in layout.sales.basket if name not in layout.sales.computed]
+    return Analyst(loaded, FrameKind.of(table, stored))
 
 
 @contextmanager
@@ -79,7 +82,7 @@ def opened(
     taxonomy_df: Frame,
     data: Mapping[str, Any],
     run: RunOptions,
-    by: Names | None = None,
+    by: Grouping | None = None,
     given: GivenItemsets | None = None,
 ) -> Iterator[Dataset[Any]]:
     """`open_dataset` for one question, whose progress and timeout then cover the loading too."""

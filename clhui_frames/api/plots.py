@@ -7,7 +7,7 @@ import polars as pl
 from ..errors import InputError
 from ..export.plots import draw_changes, draw_itemsets, draw_taxonomy, draw_thresholds
 from ..inputs.shapes import as_sales_table
-from ..options import DataOptions, Minutil, Names, split_keywords
+from ..options import DataOptions, Grouping, Minutil, split_keywords
 from ..results.columns import CHANGE_PARTS
 from ..results.reading import read_frame, read_itemsets
 from .dataset import Dataset
@@ -85,7 +85,7 @@ def plot_thresholds(
     taxonomy_df: Taxonomies | None = None,
     minutil: Minutil | None = None,
     *,
-    by: Names | None = None,
+    by: Grouping | None = None,
     ax: "Axes | None" = None,
     **keywords: Unpack[DataAndSearch],
 ) -> "Axes":

@@ -13,8 +13,8 @@ from ..errors import InputError
 from ..options import (
     BUNDLE_DEFAULTS,
     DataOptions,
+    Grouping,
     Minutil,
-    Names,
     RuleOptions,
     RunOptions,
     SearchOptions,
@@ -48,7 +48,7 @@ def mine_clhui(
     taxonomy_df: Taxonomies | None = None,
     minutil: Minutil | None = None,
     *,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataAndSearch],
 ) -> FrameT: ...
 @overload
@@ -57,7 +57,7 @@ def mine_clhui(
     taxonomy_df: Taxonomies | None = None,
     minutil: Minutil | None = None,
     *,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataAndSearch],
 ) -> Any: ...
 @spelled_out()
@@ -66,7 +66,7 @@ def mine_clhui(
     taxonomy_df: Taxonomies | None = None,
     minutil: Minutil | None = None,
     *,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataAndSearch],
 ) -> Any:
     """Find every combination of products and categories that is worth `minutil` or more.
@@ -114,7 +114,7 @@ def prepare(
     df: Typed[FrameT],
     taxonomy_df: Taxonomies | None = None,
     *,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataKeywords],
 ) -> Dataset[FrameT]: ...
 @overload
@@ -122,7 +122,7 @@ def prepare(
     df: Untyped | BasketLists,
     taxonomy_df: Taxonomies | None = None,
     *,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataKeywords],
 ) -> Dataset[Any]: ...
 @spelled_out()
@@ -130,7 +130,7 @@ def prepare(
     df: Sales,
     taxonomy_df: Taxonomies | None = None,
     *,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataKeywords],
 ) -> Dataset[Any]:
     """Check and convert the data once, to ask it many questions or to see its `summary()`.
@@ -138,8 +138,8 @@ def prepare(
     Args:
         df: The sales, as for `mine_clhui`.
         taxonomy_df: The taxonomy, as for `mine_clhui`.
-        by: The columns that later questions may group on. They also tell baskets apart, so one
-            receipt number in two stores is two baskets in every answer.
+        by: The columns or expressions that later questions may group on. A date, a period or a
+            store also tells baskets apart: one receipt number in two stores is then two baskets.
 
     Examples:
         >>> import pandas as pd
@@ -166,7 +166,7 @@ def find_bundles(
     top_k: int | None = BUNDLE_DEFAULTS["top_k"],
     *,
     minutil: Minutil | None = None,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataAndFilters],
 ) -> FrameT: ...
 @overload
@@ -176,7 +176,7 @@ def find_bundles(
     top_k: int | None = BUNDLE_DEFAULTS["top_k"],
     *,
     minutil: Minutil | None = None,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataAndFilters],
 ) -> Any: ...
 @spelled_out(**BUNDLE_DEFAULTS)
@@ -186,7 +186,7 @@ def find_bundles(
     top_k: int | None = BUNDLE_DEFAULTS["top_k"],
     *,
     minutil: Minutil | None = None,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataAndFilters],
 ) -> Any:
     """Find the most valuable combinations that are really bought together, with their measures.
@@ -224,7 +224,7 @@ def measure_itemsets(
     df: Typed[FrameT],
     taxonomy_df: Taxonomies | None = None,
     *,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataAndRun],
 ) -> FrameT: ...
 @overload
@@ -233,7 +233,7 @@ def measure_itemsets(
     df: Untyped | BasketLists,
     taxonomy_df: Taxonomies | None = None,
     *,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataAndRun],
 ) -> Any: ...
 @spelled_out()
@@ -242,7 +242,7 @@ def measure_itemsets(
     df: Sales,
     taxonomy_df: Taxonomies | None = None,
     *,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataAndRun],
 ) -> Any:
     """The utility and measures of given itemsets in this data, in the order given.
@@ -276,7 +276,7 @@ def association_rules(
     df: Typed[FrameT],
     taxonomy_df: Taxonomies | None = None,
     *,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataAndRules],
 ) -> FrameT: ...
 @overload
@@ -285,7 +285,7 @@ def association_rules(
     df: Untyped | BasketLists,
     taxonomy_df: Taxonomies | None = None,
     *,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataAndRules],
 ) -> Any: ...
 @spelled_out()
@@ -294,7 +294,7 @@ def association_rules(
     df: Sales,
     taxonomy_df: Taxonomies | None = None,
     *,
-    by: Names | None = None,
+    by: Grouping | None = None,
     **keywords: Unpack[DataAndRules],
 ) -> Any:
     """For each row of a result and each member, the rule from the other members to that one.

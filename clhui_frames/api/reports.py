@@ -11,7 +11,7 @@ from ..analysis.survey import Survey
 from ..export.formats import write_file
 from ..export.page.contents import Contents, Excerpt
 from ..export.page.document import Page
-from ..options import Names, SearchOptions, Threshold, listed
+from ..options import Grouping, SearchOptions, Threshold, listed
 from ..results.kinds import CHANGES
 from ..results.result import Result
 
@@ -24,7 +24,7 @@ def write(result: Result, path: Path, survey: Survey | None, *, decimal_comma: b
 
 
 def explored(
-    analyst: Analyst, threshold: Threshold, options: SearchOptions, by: Names | None
+    analyst: Analyst, threshold: Threshold, options: SearchOptions, by: Grouping | None
 ) -> Contents:
     """The bundles of all the sales, and then those of each group."""
     require_tree(analyst.data.sales.taxonomy, "explore")

@@ -7,7 +7,7 @@ import polars as pl
 from ..frames.kinds import FrameKind
 from ..frames.libraries import as_table
 from ..inputs.levels import edge_table
-from ..inputs.wide import WideTable
+from ..inputs.wide import WideTable, properties_in
 from ..options import Names
 from .keywords import AnyFrame, FrameT, Untyped
 
@@ -55,7 +55,8 @@ def from_wide(frame: Untyped, *, tid: str | None = None) -> Any: ...
 def from_wide(frame: AnyFrame, *, tid: str | None = None) -> Any:
     """Turn a table with a column for each item, of flags or counts, into `tid`, `item` and `qty`.
 
-    Zero, False and empty cells make no line. A sparse table is never made dense.
+    Zero, False and empty cells make no line. A column named like a store, a customer, a date or a
+    period is no item, and is kept after `tid`. A sparse table is never made dense.
 
     Args:
         frame: A frame of any kind. The result is of the same kind.
@@ -70,7 +71,8 @@ def from_wide(frame: AnyFrame, *, tid: str | None = None) -> Any:
         1    0  jam    1
         2    1  tea    1
     """
-    table = WideTable(as_table(frame, "frame"), tid)
+    source = as_table(frame, "frame")
+    table = WideTable(source, tid, properties_in(source))
     lines = table.read(table.columns)
-    lines.columns = ["tid", "item", "qty"]
+    lines.columns = ["tid", *lines.columns[1:]]
     return FrameKind(table.library).give(lines)

@@ -174,6 +174,8 @@ def _add_keyword(group: Any, declared: Field[Any], default: object) -> None:
     if default is not None and takes != "":
         meaning += f" Default: {default}."
     group.add_argument(f"--{declared.name.replace('_', '-')}", help=meaning, **settings)
+    if declared.name == "date":
+        group.add_argument("--no-date", dest="date", action="store_false", help="Use no date.")
 
 
 def _names(text: str) -> list[str]:

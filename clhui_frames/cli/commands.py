@@ -98,6 +98,8 @@ def _read(arguments: Namespace) -> Analyst:
         f"{counted(summary.items, 'item')}, {counted(len(summary.nodes_by_level), 'level')}"
     )
     say(f"Utility: {summary.described()['total utility']}")
+    for heading, text in summary.columns_in_use().items():
+        say(f"{heading.capitalize()}: {text}")
     return analyst
 
 
@@ -142,7 +144,7 @@ def _deliver(result: Result, arguments: Namespace, analyst: Analyst) -> None:
             write(result, path, survey, decimal_comma=decimal_comma)
         say(f"Wrote {arguments.output}")
     elif sys.stdout.isatty():
-        show(result, analyst.nodes())
+        show(result, analyst.data.sales.taxonomy)
     else:
         text = io.BytesIO()  # Polars would hide a closed pipe in a plain OSError
         write_csv(result, text, decimal_comma=decimal_comma, bom=False)

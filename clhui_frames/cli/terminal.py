@@ -8,6 +8,7 @@ from operator import call
 
 import polars as pl
 
+from ..core.taxonomy import Taxonomy
 from ..results.display import as_text, printable
 from ..results.result import Result
 
@@ -21,13 +22,13 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-def show(result: Result, nodes: pl.DataFrame) -> None:
+def show(result: Result, taxonomy: Taxonomy) -> None:
     """Print the top rows, with their main figures and with names in place of ids."""
     top, own, height = result.rows.head(TERMINAL_ROWS), result.own_columns, result.rows.height
     if own.get("companion"):
         top = top.with_columns(node="node_label", companion="companion_label")
     if own.get("itemset"):
-        label = pl.element().replace_strict(nodes["node"], nodes["label"], default=pl.element())
+        label = pl.element().replace_strict(taxonomy.ids, taxonomy.labels, default=pl.element())
         top = top.with_columns(pl.col("itemset").list.eval(label))
     shown = [c for c in top if c.name not in own or own[c.name].is_headline]
     texts = [[printable(c.name), *as_text(c, own.get(c.name))] for c in shown]

@@ -16,7 +16,7 @@ _DECLARED = {f.name: f for record in (DataOptions, SearchOptions, Dialect) for f
 _KEYWORD = re.compile(
     r"(?<!\w)'[^']*'"  # the user's own text, which stays as it is
     rf"|(?<![\w/])(?P<name>{'|'.join([*_DECLARED, 'minutil', 'by'])})"
-    r"(?:=(?P<value>\w+(?:,\w+)*|'[^']*'|\"[^\"]*\"|\[(?:'[^']*'(?:, )?)+\])?|(?= must be ))"
+    r"(?:=(?P<value>\w+(?:,\w+)*|'[^']*'|\"[^\"]*\"|\[(?:'[^']*'(?:, )?)*\])?|(?= must be ))"
 )
 
 
@@ -27,6 +27,8 @@ def in_flags(message: str) -> str:
         name, value = match["name"], match["value"] or "True"
         if name is None:
             return match[0]
+        if value == "False":
+            return f"--no-{name}"
         if value.startswith("["):
             value = _quoted(_joined(ast.literal_eval(value)))
         value = {"True": "", "None": " ''" if name == "item" else " none"}.get(value, f" {value}")

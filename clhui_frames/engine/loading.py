@@ -1,60 +1,25 @@
 """Tables become baskets, in one process."""
 
-from collections import Counter
-from operator import add
-from typing import NamedTuple
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
-from ..checks.data_checks import (
-    check_lone_items,
-    refuse_total_rows,
-    warn_of_guests,
-    warn_of_recurring_baskets,
-    warn_of_repeated_totals,
-)
-from ..core.baskets import Baskets
-from ..core.compiling import Array
-from ..core.indexed import IndexedBaskets
+from ..checks.data_checks import warn_of_respellings
+from ..checks.receipts import Spread, check_receipts
+from ..checks.totals import warn_of_repeated_totals
 from ..core.progress import Progress
-from ..core.taxonomy import Taxonomy
-from ..errors import counted, some, warn
-from ..frames.ids import factorize_rows
-from ..frames.tables import SAMPLE_ROWS, Table, report_findings
+from ..frames.findings import Findings
+from ..frames.tables import SAMPLE_ROWS, Table
 from ..inputs.amounts import Extent, Scale
 from ..inputs.catalog import Catalog, build_catalog
 from ..inputs.layout import Layout, SalesLayout
-from ..inputs.lines import list_products, read_rows, value_lines
+from ..inputs.lines import Lines, list_products, read_rows, value_lines
 from ..options import DataOptions
-from .runs import Runs, find_runs
-from .sales import BasketKeys, LocalSales, Sales
-from .summary import Summary
-
-
-class LineCounts(NamedTuple):
-    lines: int
-    negative: int
-    negative_units: int
-
-    @staticmethod
-    def of(units: Array) -> "LineCounts":
-        negative = units[units < 0] if units.min(initial=0) < 0 else units[:0]
-        return LineCounts(len(units), len(negative), int(negative.sum()))
-
-    def plus(self, other: "LineCounts") -> "LineCounts":
-        return LineCounts(*map(add, self, other))
-
-
-class Loaded(NamedTuple):
-    """What a Dataset holds."""
-
-    sales: Sales
-    cells: pl.DataFrame
-    """The `by` columns, with a row for each cell: see `Sales`."""
-    scale: Scale
-    summary: Summary
-    layout: Layout
+from .gathering import gather
+from .loaded import Loaded, finish
+from .runs import Runs, find_runs, spelled_alike
 
 
 def load(
@@ -64,112 +29,50 @@ def load(
     options: DataOptions,
     progress: Progress,
 ) -> Loaded:
+    own = layout.sales
     progress.begin("Reading the sales")
-    rows = read_rows(table, layout.sales)
+    rows, findings = read_rows(table, own)
     progress.begin(f"Checking {rows.height:,} lines")
-    report_findings(table)
-    product, products = list_products(rows, layout.sales)
-    line_counts = np.bincount(product) if layout.sales.label else None
-    catalog = build_catalog(products, line_counts, taxonomy_table, layout, options)
-    lines = value_lines(rows, product, catalog, layout.sales)
-    warn_of_repeated_totals(rows.head(SAMPLE_ROWS), layout.sales)
-    del rows, product  # the table's columns are as large as all that follows
-    runs = find_runs(lines.basket, lines.customer, layout.sales.by, layout.sales.table)
-    node, factors, returns = lines.node, lines.factors, lines.count_returns(layout.sales)
-    is_return = runs.are_returns(lines.directions(layout.sales))
-    del lines
+    findings.report()
+    with ThreadPoolExecutor(1) as beside:
+        is_worth_it = rows.height > SAMPLE_ROWS * 10 and not options.exclude
+        early = beside.submit(find_runs, rows, own) if is_worth_it else None
+        product, products = list_products(rows, own)
+        line_counts = np.bincount(product) if own.label else None
+        catalog = build_catalog(products, line_counts, taxonomy_table, layout, options)
+        warn_of_respellings(catalog, layout, options.item is None)
+        lines = value_lines(rows, product, catalog, own)
+        warn_of_repeated_totals(rows.head(SAMPLE_ROWS), own)
+        runs = _finished(early.result() if early else find_runs(lines.rows, own), lines, own)
+    findings += Findings(date_doubt=runs.date_doubt)
+    node, factors, returns = lines.node, lines.factors, lines.count_returns(own)
+    del rows, product, lines  # the table's columns are as large as all that follows
     scale = fit_scale(Extent.of(factors), catalog, layout)
     units = scale.to_units(factors)
     del factors
-    counts = LineCounts.of(units)
-    warn_of_recurring_baskets(table, layout.sales, len(units), _first_baskets_last_run(runs))
 
-    progress.begin(f"Gathering {len(runs.keys):,} baskets")
-    cell, cells = number_cells(runs.keys, layout.sales.by)
-    sales = gather_baskets(runs, cell, is_return, node, units, catalog.taxonomy, layout.sales)
-    summary = summarize(sales, counts, returns, catalog, scale, layout, progress)
-    return Loaded(sales, cells, scale, summary, layout)
+    progress.begin("Gathering the baskets")
+    sales, tally = gather(runs, node, units, catalog.taxonomy, own)
 
+    def spread_with(suspects: Sequence[str]) -> Spread:
+        wider = replace(own, suspects=suspects)
+        rows = read_rows(table, wider).rows
+        lines = value_lines(rows, list_products(rows, wider)[0], catalog, wider)
+        runs, units = (
+            _finished(find_runs(lines.rows, wider), lines, wider),
+            scale.to_units(lines.factors),
+        )
+        return gather(runs, lines.node, units, catalog.taxonomy, wider).tally.spread
 
-def gather_baskets(
-    runs: Runs,
-    cell: Array,
-    is_return: Array,
-    node: Array,
-    units: Array,
-    taxonomy: Taxonomy,
-    layout: SalesLayout,
-) -> LocalSales:
-    baskets = Baskets.of_runs(runs.bounds, runs.basket, node, units, taxonomy.size)
-    tid = pl.DataFrame([runs.keys[column] for column in layout.own_tid])
-    return LocalSales(
-        IndexedBaskets(baskets, taxonomy), BasketKeys(tid, cell, runs.customer, is_return)
-    )
+    check_receipts(tally.spread, table, own, options, spread_with)
+    return finish(sales, runs.cells, tally, findings, returns, catalog, scale, layout, progress)
 
 
-def _first_baskets_last_run(runs: Runs) -> int:
-    """Where it starts; 0 for lines in no order, whose first rows are a fair sample already."""
-    is_in_order = 0 < len(runs.basket) < 0.9 * runs.bounds[-1]
-    return int(runs.bounds[np.flatnonzero(runs.basket == 0)[-1]]) if is_in_order else 0
-
-
-def number_cells(keys: pl.DataFrame, by: list[str]) -> tuple[Array, pl.DataFrame]:
-    """Each row's cell, and the cells. With no `by`, all rows are in cell 0."""
-    if not by:
-        return np.zeros(keys.height, np.int32), pl.DataFrame()
-    return factorize_rows([keys[column] for column in by])
+def _finished(runs: Runs, lines: Lines, layout: SalesLayout) -> Runs:
+    return runs.directed(lines.directions(layout)).among(*spelled_alike(runs.cells))
 
 
 def fit_scale(extent: Extent, catalog: Catalog, layout: Layout) -> Scale:
     taxonomy = catalog.taxonomy
     overlap = 1 if taxonomy.is_tree else int(taxonomy.lineage.lengths.max())
     return Scale.fit(extent, layout.source, overlap)
-
-
-def summarize(
-    sales: Sales,
-    counts: LineCounts,
-    returns: int,
-    catalog: Catalog,
-    scale: Scale,
-    layout: Layout,
-    progress: Progress,
-) -> Summary:
-    """Sum up the data, and warn of what looks like a mistake."""
-    totals, taxonomy = sales.totals, sales.taxonomy
-    is_sold = totals.baskets > 0
-    outside = catalog.listed_nodes + np.flatnonzero(is_sold[catalog.listed_nodes :])
-    outside_units = int(totals.utility[outside].sum())
-    items = np.flatnonzero(np.bincount(catalog.node + 1)[1:])
-    refuse_total_rows(taxonomy.ids.gather(items), totals.utility[items], layout.sales.table)
-    if len(outside) and layout.taxonomy:
-        share = f", with {outside_units / totals.net:.2%} of the utility" if totals.net > 0 else ""
-        warn(
-            f"{layout.taxonomy.table} lacks {counted(len(outside), 'sold item')}{share}: "
-            f"{some(taxonomy.ids.gather(taxonomy.in_order(outside)))}. They stay as level-1 items."
-        )
-    if totals.basket_count > 1 and len(totals.by_size) == 2:
-        check_lone_items(taxonomy.ids.gather(items), layout.sales)
-    if layout.sales.customer is not None:
-        busiest = sales.fold(_busiest_customers, add, progress)
-        warn_of_guests(busiest, totals.basket_count, layout.sales.customer)
-    by_level = np.bincount(taxonomy.level[is_sold]).tolist()
-    return Summary(
-        baskets=totals.basket_count,
-        lines=counts.lines,
-        items=len(items),
-        nodes_by_level={level: nodes for level, nodes in enumerate(by_level) if nodes},
-        total_utility=scale.to_decimal(totals.net),
-        utility_from=layout.source,
-        negative_lines=counts.negative,
-        negative_utility=scale.to_decimal(counts.negative_units),
-        return_lines=returns,
-        items_outside_taxonomy=len(outside),
-        utility_outside_taxonomy=scale.to_decimal(outside_units),
-    )
-
-
-def _busiest_customers(part: LocalSales, _: Progress) -> Counter[object]:
-    assert part.keys.customer is not None
-    counts = part.keys.customer.drop_nulls().alias("customer").value_counts()
-    return Counter(dict(counts.top_k(100, by="count").rows()))

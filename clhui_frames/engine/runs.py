@@ -1,71 +1,100 @@
-"""Which basket each line is in, and whose basket that is."""
+"""Lines in runs. Sales mostly come basket by basket, so far fewer keys are hashed than lines."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from ..checks.receipts import DIRECTION, PART, STARTS_PART
 from ..core.compiling import Array
-from ..frames.faults import refuse_rows
-from ..frames.ids import factorize, factorize_rows, in_one_spelling, standard_spelling
+from ..frames.faults import hidden
+from ..frames.ids import clean_ids, factorize_rows, in_one_spelling, standard_spelling
+from ..frames.keys import clean_keys
+from ..frames.series import changes_in
+from ..inputs.layout import SalesLayout
+from ..inputs.screening import check_dates, spelling_of
+
+CELL = hidden("#cell")
 
 
 class Runs(NamedTuple):
-    """Sales mostly come basket by basket, so far fewer keys are hashed than there are lines."""
+    """A run is adjacent lines that are alike in all that describes a basket."""
 
     bounds: Array
-    """Where each run of one basket's lines starts, and where the last ends."""
-    basket: Array
-    keys: pl.DataFrame
-    """For each basket."""
-    customer: pl.Series | None
-    """For each basket."""
+    """Where each starts, and where the last ends."""
+    described: pl.DataFrame
+    """For each: the `own_tid` columns, CELL, each property under its `hidden` name, and what
+    `checks.receipts` needs."""
+    cells: pl.DataFrame
+    """The `by` columns, with a row for each value of CELL."""
+    date_doubt: str = ""
 
-    def are_returns(self, directions: Array) -> Array:
-        """For each basket, whether it is returns alone. See `Lines.directions`."""
-        has_sale, has_return = np.zeros((2, self.keys.height), bool)
-        if directions.min(initial=0) < 0:
-            has_sale[self.basket[np.maximum.reduceat(directions, self.bounds[:-1]) > 0]] = True
-            has_return[self.basket[np.minimum.reduceat(directions, self.bounds[:-1]) < 0]] = True
-        are_returns: Array = has_return & ~has_sale
-        return are_returns
+    def directed(self, of_lines: Array | None) -> "Runs":
+        """With DIRECTION: 1 for a run in which anything was bought, else -1 for any return."""
+        direction = np.ones(self.described.height, np.int8)
+        if of_lines is not None:
+            most, least = (f.reduceat(of_lines, self.bounds[:-1]) for f in (np.maximum, np.minimum))
+            direction = np.where(most > 0, most, least)
+        return self._replace(described=self.described.with_columns(pl.Series(DIRECTION, direction)))
 
-
-def find_runs(
-    keys: pl.DataFrame, customer: pl.Series | None, by: Sequence[str], table: str
-) -> Runs:
-    changes = np.ones(keys.height + 1, bool)
-    changes[1:-1] = False
-    for column in [*keys, *([] if customer is None else [customer])]:
-        changes[1:-1] |= column[1:].ne_missing(column[:-1]).to_numpy()
-    bounds = np.flatnonzero(changes)
-    starts = [
-        in_one_spelling(column)[0] if column.name in by else standard_spelling(column)
-        for column in keys[bounds[:-1]]
-    ]
-    basket, distinct = factorize_rows(starts)
-    if customer is not None:
-        customer = _customers(
-            standard_spelling(customer.gather(bounds[:-1])), basket, distinct, table
-        )
-    return Runs(bounds, basket, distinct, customer)
+    def among(self, cell: Array, cells: pl.DataFrame) -> "Runs":
+        """Under other cells, given the number that each of its own has there."""
+        if not cells.width:
+            return self
+        numbers = pl.Series(CELL, cell[self.described[CELL].to_numpy()], pl.Int32)
+        return self._replace(described=self.described.with_columns(numbers), cells=cells)
 
 
-def _customers(of_runs: pl.Series, basket: Array, keys: pl.DataFrame, table: str) -> pl.Series:
-    """A basket takes the customer that its lines name. Some exports name one on the first only."""
-    named = np.flatnonzero(of_runs.is_not_null().to_numpy())
-    codes, customers = factorize(of_runs.gather(named))
-    own = np.full(keys.height, -1)
-    own[basket[named]] = codes
-    has_two = np.zeros(keys.height, bool)
-    has_two[basket[named][own[basket[named]] != codes]] = True
-    refuse_rows(
-        pl.Series(has_two),
-        keys,
-        f"{table} column {of_runs.name!r} names two customers",
-        "Those receipt numbers stand for more than one basket: add the column that tells them "
-        "apart, such as the store or the day, to tid=.",
-        noun="basket",
+def spelled_alike(cells: pl.DataFrame) -> tuple[Array, pl.DataFrame]:
+    """Each cell's number once all spellings of a key are one, and those cells."""
+    if not cells.width:
+        return np.zeros(0, np.int32), cells
+    return factorize_rows([in_one_spelling(column)[0] for column in cells])
+
+
+def find_runs(rows: pl.DataFrame, layout: SalesLayout, first_part: int = 0) -> Runs:
+    context = layout.context
+    properties = {name: rows[name] for name in [*context.columns, *layout.suspects]}
+    keys = [*layout.tid, *layout.splitting, *([context.origin] if context.origin else [])]
+    new_parts = changes_in(*(rows[name] for name in dict.fromkeys(keys)))
+    others = [*(rows[name] for name in layout.by), *properties.values()]
+    starts = np.flatnonzero(new_parts | changes_in(*others) if others else new_parts)
+
+    places = pl.Series(starts, dtype=pl.get_index_type())
+
+    def firsts(column: pl.Series) -> pl.Series:
+        return column if len(starts) == len(column) else column.gather(places)
+
+    dates, date_doubt = {}, ""
+    if context.date and hidden(context.date) in rows.columns:
+        dates[context.date] = firsts(rows[hidden(context.date)])
+    elif context.date:
+        text = firsts(rows[context.date])
+        spelling = spelling_of([text], layout)
+        dates[context.date] = spelling.read(text)
+        date_doubt = check_dates(text, dates[context.date], spelling, layout, "basket")
+
+    def cleaned(name: str) -> pl.Series:
+        if name in dates:
+            return dates[name].alias(hidden(name))
+        clean = clean_ids if name == layout.customer else clean_keys
+        return standard_spelling(clean(firsts(properties[name]), layout.table)).alias(hidden(name))
+
+    cell, cells = np.zeros(len(starts), np.int32), pl.DataFrame()
+    if layout.by:
+        cell, cells = factorize_rows([firsts(rows[name]) for name in layout.by])
+    described = pl.DataFrame(
+        [
+            *(standard_spelling(firsts(rows[name])) for name in layout.own_tid),
+            *map(cleaned, properties),
+            pl.Series(CELL, cell),
+            pl.Series(STARTS_PART, new_parts[starts]),
+            pl.Series(PART, first_part + np.cumsum(new_parts[starts])),
+        ]
     )
-    return customers.extend_constant(None, 1).gather(own)
+    if context.origin:  # a file may end in the middle of a basket, so its last one proves nothing
+        origin = pl.col(hidden(context.origin))
+        described = described.with_columns(
+            pl.when(pl.col(PART) < pl.col(PART).max().over(origin)).then(origin).name.keep()
+        )
+    return Runs(np.append(starts, rows.height), described, cells, date_doubt)

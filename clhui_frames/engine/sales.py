@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
-import polars as pl
 
 from ..core.baskets import Baskets, Totals
 from ..core.compiling import Array
@@ -24,6 +23,7 @@ from ..search.collector import Collector
 from ..search.proof import LongBasketsError
 from ..search.query import Query
 from ..search.scheduler import Effort
+from .properties import Properties
 
 Out = TypeVar("Out")
 
@@ -80,44 +80,21 @@ class Sales(Protocol):
         """Call `step(part, progress, *known)` on each part, a LocalSales, and merge the answers."""
 
 
-class BasketKeys(NamedTuple):
-    """What identifies each basket."""
-
-    tid: pl.DataFrame
-    """The `tid` columns, but for those that are also in `by`."""
-    cell: Array
-    customer: pl.Series | None
-    is_return: Array
-    """Whether it holds returns alone."""
-
-    def take(self, baskets: Array) -> "BasketKeys":
-        return BasketKeys(
-            self.tid[baskets] if self.tid.width else self.tid,
-            self.cell[baskets],
-            None if self.customer is None else self.customer.gather(baskets),
-            self.is_return[baskets],
-        )
-
-
 class LocalSales:
-    def __init__(self, indexed: IndexedBaskets, keys: BasketKeys) -> None:
-        self.indexed, self._keys = indexed, keys
+    def __init__(self, indexed: IndexedBaskets, properties: Properties) -> None:
+        self.indexed, self._properties = indexed, properties
 
     @staticmethod
     def concat(parts: Sequence["LocalSales"]) -> "LocalSales":
         if len(parts) == 1:
             return parts[0]
         baskets = Baskets.concat([part.indexed.baskets for part in parts])
-        tid, cell, customer, is_return = zip(*(part.keys for part in parts), strict=True)
-        customers = None if customer[0] is None else pl.concat(customer)
-        keys = BasketKeys(
-            pl.concat(tid), np.concatenate(cell), customers, np.concatenate(is_return)
-        )
-        return LocalSales(IndexedBaskets(baskets, parts[0].taxonomy), keys)
+        properties = Properties.concat([part.properties for part in parts])
+        return LocalSales(IndexedBaskets(baskets, parts[0].taxonomy), properties)
 
     @property
-    def keys(self) -> BasketKeys:
-        return self._keys
+    def properties(self) -> Properties:
+        return self._properties
 
     @property
     def taxonomy(self) -> Taxonomy:
@@ -128,7 +105,7 @@ class LocalSales:
         return self.indexed.totals
 
     def under(self, taxonomy: Taxonomy) -> "LocalSales":
-        return LocalSales(IndexedBaskets(self.indexed.baskets, taxonomy), self.keys)
+        return LocalSales(IndexedBaskets(self.indexed.baskets, taxonomy), self.properties)
 
     def search(self, query: Query, collector: Collector) -> Effort:
         try:
@@ -143,18 +120,20 @@ class LocalSales:
         return self
 
     def without_returns(self) -> "LocalSales":
-        is_return = self.keys.is_return
+        is_return = self.properties.is_return
         return self.take(np.flatnonzero(~is_return)) if is_return.any() else self
 
     @cached_property
     def customer_numbers(self) -> Array:
         """For each basket."""
-        assert self.keys.customer is not None
-        is_named = self.keys.customer.is_not_null().to_numpy()
-        return np.where(is_named, factorize(self.keys.customer)[0], ANONYMOUS).astype(np.int64)
+        assert self.properties.customer is not None
+        is_named = self.properties.customer.is_not_null().to_numpy()
+        return np.where(is_named, factorize(self.properties.customer)[0], ANONYMOUS).astype(
+            np.int64
+        )
 
     def take(self, baskets: Array) -> "LocalSales":
-        return LocalSales(self.indexed.take(baskets), self.keys.take(baskets))
+        return LocalSales(self.indexed.take(baskets), self.properties.take(baskets))
 
     def keep_index(self) -> None:
         self.indexed.keeps_index = True
@@ -185,10 +164,10 @@ class LocalSales:
 
     @cached_property
     def _baskets_by_cell(self) -> Lists:
-        return Lists.grouping(self.keys.cell)
+        return Lists.grouping(self.properties.cell)
 
     def _blaming(self, error: LongBasketsError) -> str:
-        tid = self.keys.take(error.baskets[:20]).tid
+        tid = self.properties.take(error.baskets[:20]).tid
         names = sorted(tid.to_series() if tid.width == 1 else tid.rows())
         baskets = counted(len(error.baskets), "long basket")
         return (
@@ -198,14 +177,14 @@ class LocalSales:
 
 
 class _Part(LocalSales):
-    """Few questions need a group's keys, so they are taken only when asked for."""
+    """Few questions need a group's properties, so they are taken only when asked for."""
 
     def __init__(self, indexed: IndexedBaskets, whole: LocalSales, baskets: Array) -> None:
         self.indexed, self._whole, self._baskets = indexed, whole, baskets
 
     @cached_property
-    def keys(self) -> BasketKeys:
-        return self._whole.keys.take(self._baskets)
+    def properties(self) -> Properties:
+        return self._whole.properties.take(self._baskets)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return LocalSales, (self.indexed, self.keys)
+        return LocalSales, (self.indexed, self.properties)

@@ -1,5 +1,6 @@
 """What was read, in figures that can be checked against the books."""
 
+import datetime
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -8,7 +9,8 @@ from ..errors import counted
 
 @dataclass(frozen=True, repr=False)
 class Summary:
-    """Everything is counted after `exclude`. Amounts are exact."""
+    """Everything is counted after `where` and `exclude`. Amounts are exact, or NaN where they would
+    add up several currencies."""
 
     baskets: int
     lines: int
@@ -25,6 +27,21 @@ class Summary:
     """Those of them that are known to be returns, by a negative quantity."""
     items_outside_taxonomy: int
     utility_outside_taxonomy: Decimal
+    left_out_lines: int | None
+    """Those that `where` ruled out; None without it."""
+    tid: list[str]
+    """The columns that tell baskets apart, with those of `by` that do."""
+    date: str | None
+    """This and the next columns may have been found, and not named."""
+    within: list[str]
+    customer: str | None
+    label: str | None
+    currency: str | None
+    currencies: list[str]
+    first_day: datetime.date | None
+    last_day: datetime.date | None
+    date_doubt: str
+    """Why a column that looks like the date is left unused."""
 
     def described(self) -> dict[str, str]:
         """Each fact in words, by its heading."""
@@ -42,7 +59,24 @@ class Summary:
             "outside the taxonomy": f"{outside} worth {self.utility_outside_taxonomy:,f}"
             if self.items_outside_taxonomy
             else "none",
+            **self.columns_in_use(),
         }
+
+    def columns_in_use(self) -> dict[str, str]:
+        days = f", from {self.first_day} to {self.last_day}" * bool(self.first_day)
+        facts = {
+            "left out": self.left_out_lines is not None
+            and f"{counted(self.left_out_lines, 'line')}, by a condition",
+            "basket": len(self.tid) > 1 and ", ".join(self.tid),
+            "date": self.date + days
+            if self.date
+            else self.date_doubt and f"none: {self.date_doubt}",
+            "within": ", ".join(self.within),
+            "customer": self.customer,
+            "label": self.label,
+            "currency": self.currency and f"{self.currency}: {', '.join(self.currencies)}",
+        }
+        return {heading: text for heading, text in facts.items() if text}
 
     def __repr__(self) -> str:
         return "\n".join(f"{heading:<22}{text}" for heading, text in self.described().items())

@@ -1,10 +1,18 @@
 """Errors about particular rows."""
 
+from collections.abc import Sequence
+from functools import reduce
+from operator import add
 from typing import Any
 
 import polars as pl
 
 from ..errors import SHOWN, InputError, counted, some
+
+
+def hidden(name: str) -> str:
+    """For a column of our own beside the caller's, such as their date once it has been read."""
+    return f"\N{UNIT SEPARATOR}{name}"
 
 
 class RowsError(InputError):
@@ -26,11 +34,29 @@ class RowsError(InputError):
         return RowsError(self.problem, self.rows + other.rows, examples, self.remedy, self.noun)
 
 
+def first_fault(*faults: RowsError | None) -> RowsError | None:
+    """The first problem of some parts, with its rows in all of them."""
+    found = list(filter(None, faults))
+    return reduce(add, (f for f in found if f.problem == found[0].problem)) if found else None
+
+
 def refuse_rows(
     bad: pl.Series, shown: pl.Series | pl.DataFrame, problem: str, remedy: str, noun: str = "row"
 ) -> None:
     """Raise if any row is bad, quoting what `shown` holds in the first few."""
     if bad.any():
+        if isinstance(shown, pl.DataFrame):
+            shown = pl.DataFrame(
+                [column for column in shown if not column.name.startswith(hidden(""))]
+            )
         first: Any = shown.filter(bad).unique(maintain_order=True).head(SHOWN + 1)
         examples = first.to_list() if isinstance(first, pl.Series) else first.to_dicts()
         raise RowsError(problem, int(bad.sum()), examples, remedy, noun)
+
+
+def remedy_for_gaps(rows: pl.Series, empty: list[str], tid: Sequence[str], otherwise: str) -> str:
+    """A closing total leaves one basket id empty, at the end. Other gaps are under a first line."""
+    if set(empty) <= set(tid) and not rows[0] and rows[:-1].any():
+        columns = empty if empty[1:] else empty[0]
+        return f"If only a receipt's first line has its number, write fill_down={columns!r}."
+    return otherwise

@@ -1,6 +1,6 @@
 """The door: the frames of each library as Tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -13,10 +13,21 @@ from ..errors import InputError
 from .counts import CELLS_AT_ONCE, Filled, filled_cells
 from .keys import stacked_frames
 from .series import from_columns, from_objects, from_pandas, is_instance
-from .tables import SAMPLE_ROWS, Frame, Library, Needs, PartitionedTable, Slab, Table
+from .tables import ORIGIN, SAMPLE_ROWS, Frame, Library, PartitionedTable, Slab, Table
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+KEPT_BYTES = 256 << 20
+_FILES = "_clhui_frames_files"
+
+
+def remember_files(frame: pl.DataFrame, table: Table, rows: pl.DataFrame) -> pl.DataFrame:
+    """Let a frame that was read know each row's file, until it is changed or converted."""
+    if table.origins:
+        vars(frame)[_FILES] = table.origins, rows[ORIGIN]
+    return frame
 
 
 class PolarsTable(Table):
@@ -26,17 +37,17 @@ class PolarsTable(Table):
         self.frame, self.name, self.library = frame, name, library
         self.schema = frame.collect_schema()
         self.columns = self.schema.names()
+        origins, files = vars(frame).get(_FILES, (None, ()))
+        if origins and isinstance(frame, pl.DataFrame) and len(files) == frame.height:
+            self.frame, self.origins = frame.with_columns(files), origins
 
-    def read(
-        self, ids: Sequence[str], amounts: Sequence[str] = (), needs: Needs | None = None
-    ) -> pl.DataFrame:
-        return self._rows(list(dict.fromkeys([*ids, *amounts])), amounts, 0, None)
+    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
+        return self._rows(list(dict.fromkeys([*ids, *amounts])), amounts, None)
 
-    def sample(self, columns: Sequence[str], start: int = 0) -> pl.DataFrame:
-        return self._rows(columns, (), start, SAMPLE_ROWS)
-
-    def dtype(self, column: str) -> pl.DataType:
-        return self.schema[column]
+    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
+        if not rows:  # even for no rows, Polars may run a lazy frame's functions
+            return pl.DataFrame(schema={name: self.schema[name] for name in columns})
+        return self._rows(columns, (), rows)
 
     def blank(self, column: str) -> pl.Series | None:
         return pl.Series(dtype=self.schema[column]) if self.library == "polars" else None
@@ -52,12 +63,12 @@ class PolarsTable(Table):
         return frame.select(pl.nth([place[name] for name in columns]))
 
     def _rows(
-        self, columns: Sequence[str], amounts: Sequence[str], start: int, rows: int | None
+        self, columns: Sequence[str], amounts: Sequence[str], rows: int | None
     ) -> pl.DataFrame:
         if isinstance(self.frame, pl.LazyFrame):
-            frame = self._only(self.frame, columns).slice(start, rows).collect()
+            frame = self._only(self.frame, columns).slice(0, rows).collect()
         else:
-            frame = self.frame.slice(start, rows)
+            frame = self.frame.slice(0, rows)
         return pl.DataFrame({name: _typed(frame[name], name in amounts) for name in columns})
 
 
@@ -75,20 +86,15 @@ class PandasTable(Table):
         self.columns = [*self.index_levels, *columns]
         self.places = {name: place for place, name in reversed(list(enumerate(columns)))}
 
-    def read(
-        self, ids: Sequence[str], amounts: Sequence[str] = (), needs: Needs | None = None
-    ) -> pl.DataFrame:
+    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
         wanted = dict.fromkeys([*ids, *amounts])
         return pl.DataFrame(
             {c: from_pandas(self._values(c), is_amount=c in amounts) for c in wanted}
         )
 
-    def sample(self, columns: Sequence[str], start: int = 0) -> pl.DataFrame:
-        rows = PandasTable(self.frame.iloc[start : start + SAMPLE_ROWS], self.name)
-        return pl.DataFrame({column: rows._tolerantly(column) for column in columns})
-
-    def dtype(self, column: str) -> pl.DataType:
-        return PandasTable(self.frame.iloc[:1], self.name)._tolerantly(column).dtype
+    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
+        head = PandasTable(self.frame.iloc[:rows], self.name)
+        return pl.DataFrame({column: head._tolerantly(column) for column in columns})
 
     def blank(self, column: str) -> "pd.Series[Any]":
         import pandas as pd
@@ -130,7 +136,7 @@ class PandasTable(Table):
 
 
 class ArrowTable(Table):
-    """An Arrow stream. It can be read once, so its first batches are kept for samples."""
+    """An Arrow stream. It can be read once, so its first KEPT_BYTES are kept."""
 
     def __init__(self, source: Frame, name: str) -> None:
         self.library = "arrow" if isinstance(source, pa.Table) else "polars"
@@ -139,21 +145,15 @@ class ArrowTable(Table):
         self.first: list[Any] = list(self.reader) if self.library == "arrow" else []
         self.blanks: dict[str, Any] = {}
 
-    def read(
-        self, ids: Sequence[str], amounts: Sequence[str] = (), needs: Needs | None = None
-    ) -> pl.DataFrame:
-        self._read_ahead()
+    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
+        self.can_be_read_again = self._read_ahead(lambda batch: batch.nbytes, KEPT_BYTES)
         table = self._table(chain(self.first, self.reader), list(dict.fromkeys([*ids, *amounts])))
         self.blanks = {name: _blank_of(table[name]) for name in table.column_names}
         return from_columns(table)
 
-    def sample(self, columns: Sequence[str], start: int = 0) -> pl.DataFrame:
-        self._read_ahead()
-        return from_columns(self._table(iter(self.first), columns).slice(start, SAMPLE_ROWS))
-
-    def dtype(self, column: str) -> pl.DataType | None:
-        is_time = pa.types.is_temporal(self.schema[self.columns.index(column)].type)
-        return pl.Datetime() if is_time else None
+    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
+        self._read_ahead(len, rows)
+        return from_columns(self._table(iter(self.first), columns).slice(0, rows))
 
     def blank(self, column: str) -> Any:
         return self.blanks.get(column) if self.library == "arrow" else None
@@ -161,11 +161,13 @@ class ArrowTable(Table):
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         return (from_columns(batch.select(columns)) for batch in chain(self.first, self.reader))
 
-    def _read_ahead(self) -> None:
-        rows = sum(batch.num_rows for batch in self.first)
-        while rows < SAMPLE_ROWS and (batch := next(iter(self.reader), None)) is not None:
+    def _read_ahead(self, size_of: Callable[[Any], int], enough: int) -> bool:
+        """Whether the stream has ended."""
+        size = sum(map(size_of, self.first))
+        while size < enough and (batch := next(iter(self.reader), None)) is not None:
             self.first.append(batch)
-            rows += batch.num_rows
+            size += size_of(batch)
+        return size < enough or self.library == "arrow"
 
     def _table(self, batches: Iterator[Any], columns: Sequence[str]) -> Any:
         places = list(map(self.columns.index, columns))
@@ -181,27 +183,16 @@ class DaskTable(PartitionedTable):
         self.empty = PandasTable(frame._meta, name)
         self.columns, self.index_levels = self.empty.columns, self.empty.index_levels
 
-    def read(
-        self, ids: Sequence[str], amounts: Sequence[str] = (), needs: Needs | None = None
-    ) -> pl.DataFrame:
+    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
         return PandasTable(self._only([*ids, *amounts]).compute(), self.name).read(ids, amounts)
 
-    def sample(self, columns: Sequence[str], start: int = 0) -> pl.DataFrame:
-        frame, heads, rows = self._only(columns), [], 0
-        windows = (
-            [(0, start), (frame.npartitions - 1, 0)]
-            if start
-            else [(n, 0) for n in range(frame.npartitions)]
-        )
-        for part, first in windows:
-            head = frame.partitions[part].to_delayed()[0].iloc[first : first + SAMPLE_ROWS]
-            heads.append(PandasTable(head.compute(), self.name).sample(columns))
-            if (rows := rows + heads[-1].height) >= SAMPLE_ROWS and not start:
+    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
+        heads = [self.empty.sample(columns)]
+        for part in self._only(columns).to_delayed() if rows else ():
+            heads.append(PandasTable(part.iloc[:rows].compute(), self.name).sample(columns, rows))
+            if sum(head.height for head in heads) >= rows:
                 break
         return stacked_frames(heads)
-
-    def dtype(self, column: str) -> pl.DataType:
-        return self.empty.dtype(column)
 
     def blank(self, column: str) -> "pd.Series[Any] | None":
         import pandas as pd

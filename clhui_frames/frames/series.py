@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from ..core.compiling import Array
 from ..core.lists import Lists
 
 LIST_TYPES = (tuple, list, set, frozenset, np.ndarray)
@@ -133,3 +134,15 @@ def _as_text(value: Any) -> str:
 def _decoded(codes: Any, distinct: pl.Series) -> pl.Series:
     """The code -1 stands for an empty cell."""
     return pl.concat([distinct, distinct.clear(1)]).gather(codes)
+
+
+def is_text(cells: pl.Series) -> bool:
+    return cells.dtype in (pl.String, pl.Categorical, pl.Enum)
+
+
+def changes_in(*columns: pl.Series) -> Array:
+    """A mask of the rows that differ from the one above, as the first does."""
+    differs = pl.any_horizontal(pl.lit(c[1:]).ne_missing(pl.lit(c[:-1])) for c in columns)
+    changes = np.ones(len(columns[0]), bool)
+    changes[1:] = pl.select(differs).to_series().to_numpy()
+    return changes

@@ -1,13 +1,16 @@
 """A table of any origin, as named Polars columns that are read on request."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any, Literal, NamedTuple, Protocol, Self, TypeAlias
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import polars as pl
 
 from ..errors import InputError, some
 from .counts import Filled, filled_cells
+from .faults import hidden
+from .findings import Findings
 
 Frame: TypeAlias = Any
 """A pandas or Polars frame, an Arrow table, or whatever has the Arrow stream interface."""
@@ -16,25 +19,43 @@ Library: TypeAlias = Literal["pandas", "polars", "arrow"]
 
 SAMPLE_ROWS = 10_000
 
+FILE_COLUMN = "file"
+ORIGIN = hidden(FILE_COLUMN)
+"""An unlisted column with each line's file, where files may each number their own receipts."""
+
 
 class MissingColumnError(InputError):
     """A keyword names a column that is not there, or is needed to choose among those that are."""
 
 
-class Needs(NamedTuple):
-    """What the lines of the sales must be like. A file can say where they are not."""
+class Screened(NamedTuple):
+    cells: list[pl.DataFrame]
+    kept: list[pl.Series | None]
+    """For each frame, a mask of the rows that count; None for all."""
+    findings: Findings
 
-    filled: Sequence[str]
-    basket: Sequence[str]
+
+def _unscreened(cells: list[pl.DataFrame]) -> Screened:
+    return Screened(cells, [None] * len(cells), Findings())
 
 
-class Findings(Protocol):
-    """What a read noticed that can be judged only for a whole table, and so over all its parts."""
+class Request(NamedTuple):
+    """The columns of the sales, by how they are to be read."""
 
-    def __add__(self, other: Self) -> Self: ...
+    ids: Sequence[str]
+    amounts: Sequence[str] = ()
+    others: Sequence[str] = ()
+    """Taken as they are, so that they cause no error. Where a file lacks one, it is empty."""
+    filled: Sequence[str] = ()
+    """Those that no row may leave empty. A file can say on which lines they are."""
+    tid: Sequence[str] = ()
+    screen: Callable[[list[pl.DataFrame]], Screened] = _unscreened
+    """Sees each file's cells before they are checked. It may add columns, and rule rows out."""
 
-    def report(self) -> None:
-        """Warn, or raise."""
+
+class Reading(NamedTuple):
+    rows: pl.DataFrame
+    findings: Findings
 
 
 class Slab(NamedTuple):
@@ -60,22 +81,29 @@ class Table(ABC):
     is_file = False
     """Whether it comes from the command, whose flags a message should then name."""
 
-    findings: Findings | None = None
-    """Those of the last `read`."""
+    doubts: Mapping[str, str] = MappingProxyType({})
+    """See `Findings`."""
+
+    origins: Literal["exports", "tables"] | None = None
+    """If it has the column ORIGIN: whether the files are text or workbooks, as tills write them."""
+
+    folders: Collection[str] = ()
+    """The columns that come from folders such as `store=7`."""
+
+    can_be_read_again = True
 
     @abstractmethod
-    def read(
-        self, ids: Sequence[str], amounts: Sequence[str] = (), needs: Needs | None = None
-    ) -> pl.DataFrame:
+    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
         """Read columns, named exactly as in `columns`. A name that is given twice comes once."""
 
     @abstractmethod
-    def sample(self, columns: Sequence[str], start: int = 0) -> pl.DataFrame:
-        """Up to SAMPLE_ROWS rows from about row `start` on, unchecked. It may have none."""
+    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
+        """Up to so many of the first rows, unchecked. It may have none."""
 
-    def dtype(self, column: str) -> pl.DataType | None:
-        """The column's type, where that is known without reading it."""
-        return None
+    def lines(self, request: Request) -> Reading:
+        cells = self.read([*request.ids, *request.others], request.amounts)
+        (rows,), (kept,), findings = request.screen([cells])
+        return Reading(rows if kept is None else rows.filter(kept), findings)
 
     def blank(self, column: str) -> Any:
         """A column that has been read, with no rows and in its own type; None if it has none."""
@@ -121,21 +149,23 @@ class Table(ABC):
 
 
 class PartitionedTable(Table):
-    """A table in parts, which Dask's workers read one by one.
-
-    Rows have no numbers across parts. A sample from a later row has the first part's rows from
-    there on, and the first rows of the last part.
-    """
+    """A table in parts, which Dask's workers read one by one."""
 
     @abstractmethod
     def parts(self, columns: Sequence[str]) -> list[Any]:
         """For each part, a Dask Delayed that gives a Table with at least these columns."""
 
 
-def report_findings(*tables: Table | None) -> None:
-    for table in tables:
-        if table and table.findings:
-            table.findings.report()
+def glance_at(table: Table, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
+    """A sample of those columns that can be read. One that is only looked at must fail no call."""
+    names = [name for name in dict.fromkeys(columns) if len(places_of(name, table.columns)) < 2]
+    try:
+        return table.sample(names, rows) if names else pl.DataFrame()
+    except (Exception, pl.exceptions.PanicException):  # a lazy frame's function may raise anything
+        if len(names) == 1:
+            return pl.DataFrame()
+    halves = (glance_at(table, half, rows) for half in (names[::2], names[1::2]))
+    return pl.DataFrame([column for half in halves for column in half])
 
 
 def places_of(name: str, columns: Sequence[str]) -> list[int]:
@@ -152,3 +182,8 @@ def folded(name: object) -> str:
 def is_unnamed(name: str) -> bool:
     """As the column that a saved pandas index becomes."""
     return name.strip() in ("", "Unnamed: 0")
+
+
+def only(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    """`select` would read a name such as `*` as a pattern, and `frame[[]]` is no rows."""
+    return pl.DataFrame([frame[name] for name in names])

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ..checks.data_checks import warn_of_respellings
 from ..core.compiling import Array
 from ..core.taxonomy import Taxonomy
 from ..errors import InputError, counted, some, warn
+from ..frames.findings import Findings
 from ..frames.ids import clean_ids, factorize, in_one_spelling, in_one_type
-from ..frames.tables import Table, report_findings
+from ..frames.tables import Table
 from ..options import DataOptions, listed
 from .edges import link_nodes
 from .layout import Layout, SalesLayout, TaxonomyLayout
@@ -46,7 +46,7 @@ def build_catalog(
     if taxonomy_table and listing:
         key, table, amounts = listing.node, listing.table, listed(listing.unit_profit)
         rows = keyed_rows(taxonomy_table.read(listing.ids, amounts), key, table, amounts)
-        report_findings(taxonomy_table)
+        Findings(taxonomy_table.doubts).report()
     spelled = in_one_spelling(*products, *rows)
     products, rows = (
         pl.DataFrame(spelled[: products.width]),
@@ -89,13 +89,6 @@ def build_catalog(
         named = sold_items.join(names, on="item")
         votes.append(_votes(named["node"].to_numpy(), named["label"], None))
     taxonomy.label_votes = votes
-    # Among children and parents, a misspelt category may also be a leaf that sells nothing.
-    is_category = np.zeros(len(ids), bool)
-    is_category[parent_node] = True
-    suspects = is_category | (options.item is None)
-    if hierarchy and hierarchy.parent:
-        suspects = is_category | (np.bincount(node, minlength=len(ids)) == 0)
-    warn_of_respellings(taxonomy, suspects, is_category | (options.item is None))
 
     if excluded := find_nodes(taxonomy, listed(options.exclude), "exclude"):
         node = np.where(taxonomy.at_or_under(excluded)[node], np.int32(-1), node)
@@ -169,8 +162,8 @@ def _votes(nodes: Array, labels: pl.Series, counts: Array | None) -> pl.DataFram
 
 
 def _without_one_offs(votes: pl.DataFrame) -> pl.DataFrame:
-    """Text on just a few of a product's many lines, such as "for J. Doe", is not its name."""
-    lines = pl.col("votes").sum()
+    """Text on just a few of a product's labelled lines, such as "for J. Doe", is not its name."""
+    votes, lines = votes.drop_nulls(), pl.col("votes").sum()
     own = lines.over("node", "label")
     return votes.filter((own >= 10) | (5 * own >= lines.over("node")))
 

@@ -1,110 +1,161 @@
-"""A line's value as an SQL expression over the sales' columns."""
+"""What a keyword computes from the sales' columns: SQL, a Polars expression or a pandas Grouper."""
 
-import re
-from typing import NamedTuple
+import copy
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from itertools import product
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import polars as pl
 
 from ..errors import InputError, some
-from ..frames.faults import refuse_rows
-from ..frames.tables import MissingColumnError, Table
+from ..frames.counts import as_counts
+from ..frames.faults import hidden
+from ..frames.series import from_pandas, is_instance, is_text
+from ..frames.tables import MissingColumnError, PartitionedTable, Table, glance_at
+from .column_roles import are_amounts, are_flags
+from .dates import are_dates
 
-# Each works on one line alone. A sum or a window would differ from one partition to the next.
-FUNCTIONS = (
-    "abs",
-    "ceil",
-    "coalesce",
-    "floor",
-    "greatest",
-    "if",
-    "ifnull",
-    "least",
-    "nullif",
-    "round",
-)
-_NOT_FUNCTIONS = ("and", "or", "not", "in", "case", "when", "then", "else", "between")
-_CLOSERS = {"floor": ", 8)", "ceil": ", 8)", "round": ", 8) * 1.000000000000001"}
+Content: TypeAlias = Literal["text", "amounts", "dates", "flags"]
+_TYPES = {"text": pl.String, "amounts": pl.Float64, "dates": pl.Datetime, "flags": pl.Boolean}
 
 
 class Expression(NamedTuple):
-    text: str
-    operands: dict[str, str]
-    """Each name in the text, and the column that it stands for."""
+    keyword: str
+    source: Any
+    operands: Mapping[str, str]
+    """Each name in it, and the column that it stands for."""
+    contents: Mapping[str, Content]
+    """What the operands that are text are read as."""
 
     @staticmethod
-    def parse(text: str, sales: Table) -> "Expression":
-        """`text` names no column."""
-        unquoted = re.sub(r'"[^"]*"|`[^`]*`', "_", text)
-        if not re.search(r"[-+*/(]|\bcase\b", unquoted, re.IGNORECASE):
-            sales.require(text, "utility")
-        calls = [name.lower() for name in re.findall(r"([A-Za-z]\w*)\s*\(", unquoted)]
-        unknown = [name for name in calls if name not in FUNCTIONS + _NOT_FUNCTIONS]
+    def of(source: Any, sales: Table, keyword: str) -> "Expression":
+        names = names_in(source)
+        operands = {name: column for name in names if (column := sales.find(name)) is not None}
+        if missing := [name for name in names if name not in operands]:
+            raise MissingColumnError(
+                f"{keyword}= needs the column {some(missing)}, and {sales.name} has "
+                f"{sales.listing()}. In SQL, text goes in single quotes, and a name with a space "
+                "in double quotes."
+            )
+        if not operands:
+            raise InputError(f"{keyword}={str(source)!r} is no expression that names a column.")
+        if isinstance(sales, PartitionedTable) and not _is_by_line(source):
+            raise InputError(
+                f"{keyword}= looks at other lines than its own, and on Dask each part of the sales "
+                "would give another value. Add it to the sales as a column first."
+            )
+        return Expression(keyword, source, operands, {})
+
+    def __str__(self) -> str:
+        return str(self.source)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(self.operands.values()))
+
+    def typed(self, sales: Table, date_format: str | None) -> "Expression":
+        """A file's cells are all text. Each column is read as what it looks like, if the SQL can
+        take it so: `store = 7` compares numbers, and `store = '007'` text."""
+        head = glance_at(sales, self.columns, 1000)
+        cells = {name: head[column] for name, column in self.operands.items()}
+        texts = [] if isinstance(self.source, pl.Expr) else [n for n in cells if is_text(cells[n])]
+        choices = (_contents_of(cells[name], date_format) for name in texts)
+        for contents in (dict(zip(texts, chosen, strict=True)) for chosen in product(*choices)):
+            types: Any = {name: _TYPES[content] for name, content in contents.items()}
+            empty = pl.DataFrame(
+                schema={name: types.get(name, cells[name].dtype) for name in cells}
+            )
+            with suppress(InputError):
+                self.evaluate(empty)
+                return self._replace(contents=contents)
+        return self._replace(contents=dict.fromkeys(texts, "text"))  # its error comes with the rows
+
+    def values(self, rows: pl.DataFrame, as_amounts: Callable[[pl.Series], pl.Series]) -> pl.Series:
+        """`rows` has the dates that it needs, under their `hidden` names."""
+
+        def operand(name: str, column: str) -> pl.Series:
+            cells, content = rows[column], self.contents.get(name)
+            if content == "dates":
+                return rows[hidden(column)]
+            if content == "flags":
+                return as_counts(cells).cast(pl.Boolean)
+            if content == "amounts":
+                return as_amounts(cells.cast(pl.String)) if is_text(cells) else cells
+            return cells.cast(pl.String) if content else cells
+
+        return self.evaluate(pl.DataFrame({n: operand(n, c) for n, c in self.operands.items()}))
+
+    def evaluate(self, operands: pl.DataFrame) -> pl.Series:
         try:
-            parsed = None if unknown or "--" in unquoted else pl.sql_expr(text)
+            if isinstance(self.source, str):  # unlike sql_expr, a query reads '2026-01-05' as a day
+                return operands.sql(f"SELECT ({self.source}\n) AS value FROM self").to_series()
+            if isinstance(self.source, pl.Expr):
+                return operands.with_columns(self.source.alias(name := hidden("value")))[name]
+            return _periods(self.source, operands.to_series())
+        except (pl.exceptions.PolarsError, TypeError) as error:
+            reason = str(error).partition("\n")[0].rstrip(".")
+            raise InputError(
+                f"{self.keyword}={str(self)!r} cannot be computed: {reason}."
+            ) from None
+
+
+def is_computed(source: object) -> bool:
+    if is_instance(source, "pandas", "Grouper"):
+        if getattr(source, "key", None) is None:
+            raise InputError("A Grouper in by= needs key=, the column of dates.")
+        return getattr(source, "freq", None) is not None
+    return isinstance(source, pl.Expr) and not source.meta.is_column()
+
+
+def column_name(source: Any) -> str:
+    """What a group or a label is called, whether it is a column or is computed."""
+    if isinstance(source, pl.Expr):
+        return source.meta.output_name(raise_if_undetermined=False) or ""
+    return str(getattr(source, "key", source))
+
+
+def are_alike(first: Any, second: Any) -> bool:
+    if isinstance(first, pl.Expr) and isinstance(second, pl.Expr):
+        return first.meta.eq(second)
+    return repr(first) == repr(second)
+
+
+def names_in(source: Any) -> list[str]:
+    """The columns that SQL or an expression reads; none, where it is not one expression."""
+    if isinstance(source, str):
+        try:
+            source = pl.sql_expr(source)
         except pl.exceptions.PolarsError:
-            parsed = None
+            return []
         # In SQL, `sales - unit cost` is `sales - unit` under the name cost.
-        if parsed is None or not parsed.meta.eq(parsed.meta.undo_aliases()):
-            raise _unusable(text, sales, "it is no expression that can be read")
-        operands = {name: sales.find(name) for name in parsed.meta.root_names()}
-        if (missing := [name for name in operands if operands[name] is None]) or not operands:
-            raise _unusable(text, sales, f"as an expression it needs {some(missing) or 'one'}")
-        return Expression(text, {name: str(column) for name, column in operands.items()})
-
-    def evaluate(self, columns: dict[str, pl.Series], rows: pl.DataFrame, table: str) -> pl.Series:
-        """`columns` are numeric. `rows` is what a message shows."""
-        operands = pl.DataFrame({name: columns[column] for name, column in self.operands.items()})
-        try:
-            values = _values(_as_on_decimals(self.text), operands.cast(pl.Float64))
-            has_integers = all(dtype.is_integer() for dtype in operands.dtypes)
-            exact = _values(self.text, operands.cast(pl.Int128)) if has_integers else values
-        except pl.exceptions.PolarsError as error:
-            reason = str(error).partition("\n")[0]
-            raise InputError(f"utility={self.text!r} cannot be computed: {reason}.") from None
-        if not values.dtype.is_numeric():
-            raise InputError(f"utility={self.text!r} gives {values.dtype} values, not amounts.")
-        values = values.cast(pl.Float64)
-        refuse_rows(
-            ~(values.abs() < 2.0**63).fill_null(False),
-            rows,
-            f"In {table}, utility={self.text!r} is empty, too large or a division by zero",
-            "Correct those rows. COALESCE(column, 0) fills a gap.",
-        )
-        if has_integers and exact.dtype.is_integer():
-            return exact.cast(pl.Int64)
-        # A difference has only as many true digits as its largest operand has room for.
-        largest = operands.select(
-            pl.max_horizontal(pl.all().cast(pl.Float64).abs(), 1.0)
-        ).to_series()
-        power = 10.0 ** (14 - largest.log10().ceil()).clip(2, 10)
-        return ((values * power).round() / power).zip_with(values.abs() <= largest, values)
+        if not source.meta.eq(source.meta.undo_aliases()):
+            return []
+    is_polars = isinstance(source, pl.Expr)
+    return list(dict.fromkeys(source.meta.root_names())) if is_polars else [column_name(source)]
 
 
-def _values(text: str, operands: pl.DataFrame) -> pl.Series:
-    return operands.select(pl.sql_expr(text).alias("utility")).to_series()
+def _is_by_line(source: Any) -> bool:
+    if not isinstance(source, str | pl.Expr):
+        return bool(source.freq.n == 1)  # longer periods are counted from the first line's
+    with suppress(pl.exceptions.ColumnNotFoundError):  # SQL's IN cannot tell without the types
+        return (pl.sql_expr(source) if isinstance(source, str) else source).meta.is_row_separable()
+    return True
 
 
-def _as_on_decimals(text: str) -> str:
-    """As floats, 100 * 1.15 is under 115, and 1.005 is under the half that a till rounds up.
-
-    So whatever is to be rounded first loses that noise.
-    """
-    tokens, closers = [], []
-    for token in re.findall(r'"[^"]*"|`[^`]*`|\w*\s*\(|.', text, re.DOTALL):
-        before = after = ""
-        if token.endswith("("):
-            closers.append(_CLOSERS.get(token[:-1].strip().lower(), ""))
-            after = "ROUND(" * bool(closers[-1])
-        elif token in "),":
-            before = closers.pop()
-            closers += [""] * (token == ",")
-        tokens += [before, token, after]
-    return "".join(tokens)
+def _contents_of(cells: pl.Series, date_format: str | None) -> list[Content]:
+    tests: dict[Content, Callable[[pl.Series], bool]] = {
+        "amounts": are_amounts,
+        "dates": partial(are_dates, given=date_format),
+        "flags": are_flags,
+    }
+    return [*(content for content in tests if not cells.count() or tests[content](cells)), "text"]
 
 
-def _unusable(text: str, sales: Table, reason: str) -> MissingColumnError:
-    return MissingColumnError(
-        f"{sales.name} has no column {text!r}, and {reason}. Its columns are {sales.listing()}. "
-        "In an expression, a name with a space goes in double quotes, and the functions are "
-        f"{', '.join(FUNCTIONS).upper()}."
-    )
+def _periods(grouper: Any, times: pl.Series) -> pl.Series:
+    """Each time's period, under the label that pandas gives it."""
+    distinct = times.drop_nulls().unique().sort()
+    sizes = distinct.to_frame(grouper.key).to_pandas().groupby(copy.copy(grouper)).size()
+    labels = from_pandas(sizes.index.repeat(sizes), is_amount=False).cast(times.dtype)
+    return times.replace_strict(distinct, labels, default=None, return_dtype=times.dtype)

@@ -1,12 +1,23 @@
 """Which column plays which part."""
 
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from ..errors import InputError, warn
-from ..frames.tables import MissingColumnError, Table
-from ..options import DataOptions, Names, listed
-from .column_roles import is_level_name
+import polars as pl
+
+from ..errors import InputError, some, warn
+from ..frames.tables import FILE_COLUMN, MissingColumnError, Table
+from ..options import DataOptions, Grouping, listed
+from .column_roles import is_named, named_like
+from .context import Context, find_context
+from .dates import Spelling
+from .expression import Expression, column_name, is_computed
 from .worth import Worth, find_worth, in_either
+
+COMPUTED = " (computed)"
+"""Sets a group or a label that is computed apart from the column whose name it takes."""
 
 
 @dataclass(frozen=True)
@@ -16,12 +27,23 @@ class SalesLayout:
     table: str
     tid: list[str]
     by: list[str]
+    splitting: list[str]
+    """Those of `by` that tell receipts apart. Each other one has a single value in a basket."""
     item: str
     levels: list[str]
     label: str | None
     customer: str | None
     worth: Worth
+    context: Context
+    computed: Mapping[str, Expression]
+    where: Expression | None
+    fill_down: list[str]
+    date_format: str | None
     item_separator: str | None
+    suspects: Sequence[str] = ()
+    """Unused columns, which are read only to see whether they tell receipts apart."""
+    spellings: Mapping[str, Spelling] | None = None
+    """Of the `dated` columns, where a part of the sales cannot tell by itself."""
 
     @property
     def ids(self) -> list[str]:
@@ -29,18 +51,35 @@ class SalesLayout:
 
     @property
     def basket(self) -> list[str]:
-        """The columns that tell baskets apart. No basket spans two groups."""
         return list(dict.fromkeys([*self.by, *self.tid]))
 
     @property
     def own_tid(self) -> list[str]:
         """The columns that tell apart the baskets of one cell."""
-        return [column for column in self.basket if column not in self.by]
+        return [column for column in self.tid if column not in self.by]
 
     @property
     def product(self) -> list[str]:
         """The columns that describe what was sold."""
         return list(dict.fromkeys([self.item, *self.levels, *listed(self.label)]))
+
+    @property
+    def used(self) -> list[str]:
+        return [*self.ids, *self.worth.columns, *self.context.columns]
+
+    @property
+    def expressions(self) -> list[Expression]:
+        return [*self.computed.values(), *([self.where] if self.where else [])]
+
+    @property
+    def date_operands(self) -> list[str]:
+        """The columns of text that an expression reads as dates."""
+        names = ((e, name) for e in self.expressions for name in e.contents)
+        return [e.operands[name] for e, name in names if e.contents[name] == "dates"]
+
+    @property
+    def dated(self) -> list[str]:
+        return list(dict.fromkeys([*listed(self.context.date), *self.date_operands]))
 
 
 @dataclass(frozen=True)
@@ -76,7 +115,7 @@ class Layout:
 
 
 def find_layout(
-    sales: Table, taxonomy: Table | None, options: DataOptions, by: Names | None
+    sales: Table, taxonomy: Table | None, options: DataOptions, by: Grouping | None
 ) -> Layout:
     levels = listed(options.levels)
     item_name = options.item
@@ -86,11 +125,29 @@ def find_layout(
                 "item=None takes the last of levels= as the item, so it needs levels=."
             )
         item_name = levels.pop()
-    tid = [sales.require(name, "tid") for name in listed(options.tid)]
-    item = sales.require(item_name, "item")
-    groups = list(dict.fromkeys(sales.require(name, "by") for name in listed(by)))
+    tid = list(dict.fromkeys(sales.require(name, "tid") for name in listed(options.tid)))
+    item, computed = sales.require(item_name, "item"), dict[str, Expression]()
+
+    def column_for(source: Any, keyword: str) -> str:
+        if not is_computed(source):
+            return sales.require(column_name(source), keyword)
+        name = column_name(source) + COMPUTED * (1 if keyword == "by" else 2)
+        if name in computed:
+            raise InputError(
+                f"by= has two groups called {column_name(source)!r}. Give one an alias."
+            )
+        computed[name] = Expression.of(source, sales, keyword).typed(sales, options.date_format)
+        return name
+
+    groups = list(dict.fromkeys(column_for(source, "by") for source in listed(by)))
+    if twice := [name for name in groups if name + COMPUTED in groups]:
+        raise InputError(f"by= has two groups called {some(twice)}. Give one an alias.")
     customer = None if options.customer is None else sales.require(options.customer, "customer")
-    label, listed_label = in_either(sales, taxonomy, options.label, "label")
+    label: str | None
+    if isinstance(options.label, pl.Expr):
+        label, listed_label = column_for(options.label, "label"), None
+    else:
+        label, listed_label = in_either(sales, taxonomy, options.label, "label")
 
     # Beside a price list, the levels may be in the sales.
     has_own_levels = not taxonomy or (
@@ -100,8 +157,7 @@ def find_layout(
     level_columns = [_require_level(holder, name) for name in levels]
     node, parent = _find_key(taxonomy, item_name, options) if taxonomy else (None, None)
 
-    ids = [*tid, item, *groups, *level_columns, customer, label, listed_label, node, parent]
-    worth = find_worth(sales, taxonomy, options, ids)
+    worth = find_worth(sales, taxonomy, options)
     own_levels, listed_levels = (level_columns, []) if holder is sales else ([], level_columns)
     listing = None
     if taxonomy and node is not None:
@@ -110,16 +166,28 @@ def find_layout(
         )
         if not listing.has_hierarchy and options.item is not None:
             _check_flat(taxonomy, listing, options)
+    product = [item, *own_levels, *listed(label)]
+    context = find_context(
+        sales, options, list(dict.fromkeys(tid + groups)), product, customer, worth
+    )
+    apart = {*tid, *context.periods, *context.within, *sales.folders, FILE_COLUMN}
+    apart |= {name for name in computed if _gives_periods(computed[name], context)}
     return Layout(
         SalesLayout(
             sales.name,
             tid,
             groups,
+            [name for name in groups if name in apart],
             item,
             own_levels,
             label,
             customer,
             worth,
+            context,
+            computed,
+            _condition(sales, options),
+            [sales.require(name, "fill_down") for name in listed(options.fill_down)],
+            options.date_format,
             options.item_separator,
         ),
         listing,
@@ -128,6 +196,23 @@ def find_layout(
         sales.name if sales.is_file else None,
         listed(options.exclude),
     )
+
+
+def _gives_periods(group: Expression, context: Context) -> bool:
+    """A Grouper does, and so does an expression that is named so or reads only the date."""
+    is_grouper = not isinstance(group.source, pl.Expr)
+    name = column_name(group.source)
+    return is_grouper or group.columns == [context.date] or is_named(name, "date", "period")
+
+
+def _condition(sales: Table, options: DataOptions) -> Expression | None:
+    if (where := options.where) is None:
+        return None
+    if isinstance(where, str) and re.search(
+        r"\d{4}-\d\d-\d\d", re.sub("'[^']*'|\"[^\"]*\"", "", where)
+    ):
+        raise InputError("where= has a date with no quotes, which SQL would read as a subtraction.")
+    return Expression.of(where, sales, "where").typed(sales, options.date_format)
 
 
 def _check_flat(taxonomy: Table, listing: TaxonomyLayout, options: DataOptions) -> None:
@@ -140,7 +225,7 @@ def _check_flat(taxonomy: Table, listing: TaxonomyLayout, options: DataOptions) 
             f"{taxonomy.listing()}. Name a product table's hierarchy with levels=, a price "
             "list's prices with unit_profit=, or each node's parent with child= and parent=."
         )
-    if options.levels is None and (levels := list(filter(is_level_name, taxonomy.columns))):
+    if options.levels is None and (levels := named_like("levels", taxonomy.columns)):
         warn(
             f"{taxonomy.name} gives only prices or names, so no category is mined. To use its "
             f"hierarchy, write levels={levels}, top first."

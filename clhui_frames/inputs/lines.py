@@ -1,6 +1,6 @@
 """The lines of the sales table, checked. Every step here works on any part of the table."""
 
-from functools import reduce
+from functools import partial, reduce
 from operator import and_, mul
 from typing import NamedTuple
 
@@ -8,21 +8,24 @@ import numpy as np
 import polars as pl
 
 from ..core.compiling import Array
-from ..frames.faults import refuse_rows
+from ..frames.faults import refuse_rows, remedy_for_gaps
+from ..frames.findings import Findings
 from ..frames.ids import clean_ids, factorize_rows
 from ..frames.keys import clean_keys
-from ..frames.tables import Needs, Table
+from ..frames.tables import Reading, Request, Table, only
+from ..options import listed
 from .amounts import SLICE_ROWS, check_numeric
 from .catalog import Catalog
+from .column_roles import plain_numbers_in
 from .expression import Expression
+from .formulas import amounts_of
 from .layout import SalesLayout
+from .screening import has_lists, meets_where, screen
 from .shapes import one_item_a_row
 
 
 class Lines(NamedTuple):
-    basket: pl.DataFrame
-    """The columns that tell baskets apart."""
-    customer: pl.Series | None
+    rows: pl.DataFrame
     node: Array
     factors: list[pl.Series]
     """One or two columns, whose product is each line's utility."""
@@ -34,36 +37,80 @@ class Lines(NamedTuple):
         quantity, *prices = self.factors
         return int(reduce(and_, (price > 0 for price in prices), quantity < 0).sum())
 
-    def directions(self, layout: SalesLayout) -> Array:
-        """1 where goods went out, -1 where they came back. With no quantity, the value tells."""
-        tellers = self.factors[:1] if layout.worth.quantity else self.factors
-        signs = ((factor > 0).cast(pl.Int8) - (factor < 0).cast(pl.Int8) for factor in tellers)
-        return reduce(mul, signs).to_numpy()
+    def directions(self, layout: SalesLayout) -> Array | None:
+        """1 where goods went out, and -1 where they came back; None if none did.
+
+        With no quantity, the value tells.
+        """
+        worth = layout.worth
+        tellers = self.factors[:1] if worth.quantity else self.factors
+        units = [
+            plain_numbers_in(c) if not c.dtype.is_numeric() else c
+            for c in only(self.rows, listed(worth.units))
+        ]
+        if not any((column < 0).any() for column in [*units, *tellers]):
+            return None
+        signs = [*map(_signs, units), reduce(mul, map(_signs, tellers))]
+        return pl.select(pl.coalesce(signs)).to_series().to_numpy()
 
 
-def read_rows(table: Table, layout: SalesLayout) -> pl.DataFrame:
-    """The columns in use, with clean ids and one item a row, less the rows that are no purchase."""
-    worth, required = layout.worth, [*layout.tid, layout.item]
-    filled = [] if isinstance(worth.value, Expression) else worth.columns  # it may fill its gaps
+def _signs(numbers: pl.Series) -> pl.Series:
+    return (numbers > 0).cast(pl.Int8) - (numbers < 0).cast(pl.Int8)
+
+
+def request_for(layout: SalesLayout) -> Request:
+    worth, ids = layout.worth, [name for name in layout.ids if name not in layout.computed]
+    operands = [name for expression in layout.expressions for name in expression.columns]
+    others = [
+        *layout.context.columns,
+        *operands,
+        *worth.columns,
+        *listed(worth.units),
+        *layout.fill_down,
+        *layout.suspects,
+    ]
     if layout.item_separator:  # the amounts may be joined too
-        frame = table.read([*layout.ids, *worth.columns], [], Needs(layout.tid, layout.basket))
-    else:
-        frame = table.read(layout.ids, worth.columns, Needs([*required, *filled], layout.basket))
-    frame = one_item_a_row(frame, table, layout.product, worth.columns, layout.item_separator)
+        return Request([*ids, *worth.amounts], [], others, layout.tid, layout.tid)
+    filled = [] if isinstance(worth.value, Expression) else worth.columns  # it may fill its gaps
+    return Request(ids, worth.amounts, others, [*layout.tid, layout.item, *filled], layout.tid)
+
+
+def read_rows(table: Table, layout: SalesLayout, above: pl.DataFrame | None = None) -> Reading:
+    """The columns in use, with clean ids and one item a row, less the rows that are no purchase.
+
+    `above` is for a part of the sales: see `screen`.
+    """
+    worth, required = layout.worth, [*layout.tid, layout.item]
+    own_screen = partial(screen, layout=layout, above=above, as_amounts=table.as_amounts)
+    frame, findings = table.lines(request_for(layout)._replace(screen=own_screen))
+    if has_lists(frame, layout):
+        product = [name for name in layout.product if name not in layout.computed]
+        frame = one_item_a_row(frame, table, product, worth.amounts, layout.item_separator)
+        if layout.where:
+            kept = meets_where(
+                frame.with_columns(clean_ids(frame[layout.item], table.name)),
+                layout,
+                table.as_amounts,
+            )
+            frame, findings = frame.filter(kept), findings + Findings(left_out=int((~kept).sum()))
+    frame = frame.with_columns(
+        expression.values(frame, table.as_amounts).alias(name)
+        for name, expression in layout.computed.items()
+    )
 
     def cleaned(column: pl.Series) -> pl.Series:
-        is_time = column.name in layout.tid and column.dtype.is_temporal()
-        if column.name in layout.by or is_time:
+        if column.name in layout.by or (column.name in layout.tid and column.dtype.is_temporal()):
             return clean_keys(column, layout.table)
-        return column if column.name in worth.columns else clean_ids(column, layout.table)
+        return column if column.name in worth.amounts else clean_ids(column, layout.table)
 
-    rows = pl.DataFrame(list(map(cleaned, frame)))
+    rows = frame.with_columns(cleaned(frame[name]) for name in layout.ids)
     if any(rows[column].has_nulls() for column in required):
         blanks = (_is_blank(rows[column]) for column in [*required, *worth.columns])
         rows = rows.filter(~reduce(and_, blanks))
         for column in required:
             _refuse_empty(rows[column], rows, layout)
-    return rows if worth.quantity is None else _without_zeros(rows, rows[worth.quantity])
+    rows = rows if worth.quantity is None else _without_zeros(rows, rows[worth.quantity])
+    return Reading(rows, findings + Findings(table.doubts))
 
 
 def _without_zeros(rows: pl.DataFrame, quantity: pl.Series) -> pl.DataFrame:
@@ -87,11 +134,10 @@ def value_lines(rows: pl.DataFrame, product: Array, catalog: Catalog, layout: Sa
         kept = node >= 0
         rows, product, node = rows.filter(pl.Series(kept)), product[kept], node[kept]
 
-    amounts = {name: check_numeric(rows[name], layout.table) for name in layout.worth.columns}
     if isinstance(layout.worth.value, Expression):
-        factors = [layout.worth.value.evaluate(amounts, rows, layout.table)]
+        factors = [amounts_of(layout.worth.value, rows, layout.table)]
     else:
-        factors = [amounts[name] for name in layout.worth.columns]
+        factors = [check_numeric(rows[name], layout.table) for name in layout.worth.columns]
     for factor in factors:
         _refuse_empty(factor, rows, layout)
     if len(factors) == 2:
@@ -112,12 +158,7 @@ def value_lines(rows: pl.DataFrame, product: Array, catalog: Catalog, layout: Sa
                 f"{layout.table} has an infinite {factor.name!r}",
                 "Correct or drop those rows.",
             )
-    return Lines(
-        pl.DataFrame([rows[column] for column in layout.basket]),
-        None if layout.customer is None else clean_ids(rows[layout.customer], layout.table),
-        node,
-        factors or [pl.Series("qty", np.ones(rows.height, np.int64))],
-    )
+    return Lines(rows, node, factors or [pl.Series("qty", np.ones(rows.height, np.int64))])
 
 
 def _is_blank(column: pl.Series) -> pl.Series:
@@ -132,7 +173,9 @@ def _refuse_empty(column: pl.Series, rows: pl.DataFrame, layout: SalesLayout) ->
             column.is_null(),
             rows,
             f"{layout.table} column {column.name!r} is empty (null or NaN)",
-            "Fill it in, or drop those rows.",
+            remedy_for_gaps(
+                column.is_null(), [column.name], layout.tid, "Fill it in, or drop those rows."
+            ),
         )
 
 

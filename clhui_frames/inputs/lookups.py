@@ -8,9 +8,9 @@ from ..errors import InputError, counted, some, warn
 from ..frames.ids import clean_ids, standard_spelling
 from ..frames.keys import stacked_frames
 from ..frames.libraries import as_table
-from ..frames.tables import Frame, Needs, Table, folded
+from ..frames.tables import SAMPLE_ROWS, Frame, Table, folded
 from ..options import DataOptions
-from .column_roles import is_id_name, words
+from .column_roles import is_named, words
 
 
 def as_taxonomy(taxonomy_df: Frame, options: DataOptions) -> Table | None:
@@ -27,27 +27,17 @@ def as_taxonomy(taxonomy_df: Frame, options: DataOptions) -> Table | None:
     return joined
 
 
-class _Combined(Table):
-    tables: Sequence[Table]
-
-    def _gather_findings(self) -> None:
-        findings = [table.findings for table in self.tables if table.findings]
-        self.findings = sum(findings[1:], findings[0]) if findings else None
-
-
-class _Stacked(_Combined):
+class _Stacked(Table):
     def __init__(self, tables: Sequence[Table]) -> None:
         self.tables, self.columns, self.is_file = tables, tables[0].columns, tables[0].is_file
         self.name = " with ".join(table.name for table in tables)
+        self.doubts = {file: doubt for table in tables for file, doubt in table.doubts.items()}
 
-    def read(
-        self, ids: Sequence[str], amounts: Sequence[str] = (), needs: Needs | None = None
-    ) -> pl.DataFrame:
+    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
         frames = [t.read(_names_in(t, ids), _names_in(t, amounts)) for t in self.tables]
-        self._gather_findings()
         return self._stacked(frames, [*ids, *amounts])
 
-    def sample(self, columns: Sequence[str], start: int = 0) -> pl.DataFrame:
+    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
         return self._stacked([t.sample(_names_in(t, columns)) for t in self.tables], columns)
 
     def _stacked(self, frames: Sequence[pl.DataFrame], names: Sequence[str]) -> pl.DataFrame:
@@ -56,11 +46,11 @@ class _Stacked(_Combined):
         return frame
 
 
-class _Joined(_Combined):
+class _Joined(Table):
     """A left join. A name that is taken already gets the table's number: `name_2`."""
 
     def __init__(self, left: Table, right: Table, number: int, options: DataOptions) -> None:
-        self.tables = self.left, self.right = left, right
+        self.left, self.right, self.doubts = left, right, {**left.doubts, **right.doubts}
         self.name, self.is_file = f"{left.name} with {right.name}", left.is_file
         self.left_key, self.right_key = _find_key(left, right, options)
         self.added = {
@@ -70,9 +60,7 @@ class _Joined(_Combined):
         }
         self.columns = [*left.columns, *self.added]
 
-    def read(
-        self, ids: Sequence[str], amounts: Sequence[str] = (), needs: Needs | None = None
-    ) -> pl.DataFrame:
+    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
         (own_ids, added_ids), (own_amounts, added_amounts) = map(self._parted, (ids, amounts))
         for name in filter(self.right.find, own_amounts):
             raise InputError(
@@ -81,7 +69,6 @@ class _Joined(_Combined):
             )
         left = self.left.read([self.left_key, *own_ids], own_amounts)
         right = self.right.read([self.right_key, *added_ids], added_amounts)
-        self._gather_findings()
         right = right.unique(maintain_order=True)
         keys, known = _keys(left[self.left_key]), _keys(right[self.right_key])
         if len(
@@ -100,7 +87,7 @@ class _Joined(_Combined):
             }
         )
 
-    def sample(self, columns: Sequence[str], start: int = 0) -> pl.DataFrame:
+    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
         """The two tables side by side, unjoined."""
         own, added = self._parted(columns)
         cells = self.left.sample(own).to_dict() if own else {}
@@ -159,7 +146,7 @@ def _refuse_chance_match(left: Table, right: Table, own: str, key: str) -> None:
     if words(key) not in ("id", "key", "code", "index", "unnamed 0"):
         return
     known = _keys(right.read([key]).to_series()).implode()
-    for name in (name for name in left.columns if name != own and is_id_name(name)):
+    for name in (name for name in left.columns if name != own and is_named(name, "id")):
         values = _keys(left.read([name]).to_series()).drop_nulls()
         if len(values) and values.is_in(known).all():
             raise InputError(

@@ -9,9 +9,18 @@ import numpy as np
 import polars as pl
 
 from ..errors import InputError, some
-from ..frames.tables import Needs, PartitionedTable, Slab, Table, is_unnamed
-from ..options import DataOptions, Names, listed
-from .column_roles import TOTAL_NAME, are_flags, is_basket_name, is_id_name
+from ..frames.tables import (
+    ORIGIN,
+    SAMPLE_ROWS,
+    PartitionedTable,
+    Slab,
+    Table,
+    glance_at,
+    is_unnamed,
+)
+from ..options import DataOptions, Grouping, Names, listed
+from .column_roles import TOTAL_NAME, are_flags, is_named, plain_numbers_in
+from .expression import names_in
 from .shapes import PART_STRIDE
 
 ID_ROWS = 10
@@ -33,11 +42,36 @@ def basket_columns(table: Table, tid: Names | None) -> list[str]:
     return index
 
 
-def looks_one_hot(table: Table, options: DataOptions, by: Names | None = None) -> bool:
+def properties_in(table: Table) -> list[str]:
+    """The columns that say when, where or who. A shop may sell dates, but not to every basket."""
+    names = [
+        name for name in table.columns if is_named(name, "date", "period", "store", "customer")
+    ]
+    return [
+        cells.name
+        for cells in glance_at(table, names)
+        if cells.dtype != pl.Boolean
+        if is_named(cells.name, "store", "customer")
+        or not (are_flags(cells) or (plain_numbers_in(cells) == 0).any())
+    ]
+
+
+def _kept_columns(table: Table, options: DataOptions, by: Grouping | None) -> list[str]:
+    """Those that a keyword names or reads, and the other properties."""
+    read = [
+        name for by in listed(by) for name in (names_in(by) if not isinstance(by, str) else [by])
+    ]
+    read += [] if options.where is None else names_in(options.where)
+    named = [*listed(options.customer), *listed(options.date or None), *listed(options.within)]
+    return [name for name in [*read, *named, *properties_in(table)] if name not in ("item", "qty")]
+
+
+def looks_one_hot(table: Table, options: DataOptions, by: Grouping | None = None) -> bool:
     """Whether it has no item column, and its first rows hold only flags beside the basket's."""
-    named = [*listed(by), *listed(options.customer)]
-    named += [name for name in listed(options.tid) if name != "tid"]
-    if options.item != "item" or table.find("item") or not all(map(table.find, named)):
+    if options.item != "item" or table.find("item"):
+        return False
+    named = [*_kept_columns(table, options, by), *(n for n in listed(options.tid) if n != "tid")]
+    if not all(map(table.find, named)):
         return False
     items = WideTable(table, options.tid, named).items
     # A few columns are enough to tell most other tables, and `WideTable` checks all the others.
@@ -46,10 +80,10 @@ def looks_one_hot(table: Table, options: DataOptions, by: Names | None = None) -
 
 
 def as_long_table(
-    table: Table, options: DataOptions, by: Names | None, *, flags_only: bool
+    table: Table, options: DataOptions, by: Grouping | None, *, flags_only: bool
 ) -> Table:
     kind = WideParts if isinstance(table, PartitionedTable) else WideTable
-    return kind(table, options.tid, [*listed(by), *listed(options.customer)], flags_only)
+    return kind(table, options.tid, _kept_columns(table, options, by), flags_only)
 
 
 class WideTable(Table):
@@ -64,7 +98,8 @@ class WideTable(Table):
         """`kept` are other columns that are no items. `flags_only` refuses counts."""
         self.source, self.flags_only, self.first_row = source, flags_only, first_row
         self.name, self.library, self.is_file = source.name, source.library, source.is_file
-        self.tid = basket_columns(source, tid)
+        self.doubts, self.folders, self.origins = source.doubts, source.folders, source.origins
+        self.tid, self.can_be_read_again = basket_columns(source, tid), False
         self.is_tid_named = listed(tid) not in ([], ["tid"])
         self.kept = [source.require(name, "by") for name in kept]
         self.keys = list(dict.fromkeys([*self.tid, *self.kept]))
@@ -75,16 +110,13 @@ class WideTable(Table):
         own = self.keys if self.is_tid_named else ["tid", *self.kept]
         self.columns = list(dict.fromkeys([*own, "item", "qty"]))
 
-    def read(
-        self, ids: Sequence[str], amounts: Sequence[str] = (), needs: Needs | None = None
-    ) -> pl.DataFrame:
+    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
         if twice := [name for name, times in Counter(self.items).items() if times > 1]:
             raise InputError(f"{self.name} has several columns named {some(twice)}. Rename them.")
         parts, height = [], 0
-        for slab in self.source.slabs(self.keys, self.items):
+        for slab in self.source.slabs([*self.keys, *[ORIGIN] * (ORIGIN in ids)], self.items):
             parts.append(self._lines(slab, self.first_row + height))
             height += slab.height
-        self.findings = self.source.findings
         lines = pl.concat(
             parts or [self._lines(Slab(0, pl.DataFrame(), []), 0)], how="vertical_relaxed"
         )
@@ -96,9 +128,10 @@ class WideTable(Table):
         )
         return pl.DataFrame([named[name] for name in dict.fromkeys([*ids, *amounts])])
 
-    def sample(self, columns: Sequence[str], start: int = 0) -> pl.DataFrame:
-        """All its columns have a part already, so there is nothing to learn."""
-        return pl.DataFrame(schema=columns)
+    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
+        """Only its properties: all else has a part already."""
+        known = glance_at(self.source, [name for name in columns if name in self.keys], rows)
+        return known.with_columns(pl.lit(None).alias(n) for n in columns if n not in self.keys)
 
     def blank(self, column: str) -> Any:
         return self.source.blank(column) if column in self.keys else None
@@ -118,7 +151,13 @@ class WideTable(Table):
         elif keys and self.tid and self.is_file and not self.is_tid_named:
             tid = keys[self.tid[0]] + " " + keys[self.tid[1]].cast(pl.String)
         columns = {"tid": tid} | keys | {"item": item[order], "qty": qty, _ROW: number}
-        return pl.DataFrame({name: columns.get(name, []) for name in [*self.columns, _ROW]})
+        return pl.DataFrame(
+            {
+                name: columns.get(name, [])
+                for name in [*self.columns, ORIGIN, _ROW]
+                if name in columns or name != ORIGIN
+            }
+        )
 
     def _refuse_totals(self, lines: pl.DataFrame) -> None:
         """A cross table's margins. A product may be called Total, but it is not half of all."""
@@ -163,7 +202,7 @@ class WideTable(Table):
         # An id that starts at zero leaves one cell empty.
         ids = lines.group_by("item").agg(is_id=is_id & (pl.len() >= height - 1)).filter("is_id")
         for name in (self.items[place] for place in ids["item"].sort()):
-            if height >= ID_ROWS or is_id_name(name) or is_basket_name(name):
+            if height >= ID_ROWS or is_named(name, "id", "tid"):
                 raise InputError(
                     f"{self.name} column {name!r} has a different whole number on each row, like "
                     "an id. If it is the basket, name it with tid=, and else drop it."

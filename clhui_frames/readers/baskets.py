@@ -8,15 +8,15 @@ from dataclasses import replace
 import polars as pl
 
 from ..errors import InputError, some
-from ..frames.tables import SAMPLE_ROWS, Needs, Table, report_findings
-from ..inputs.column_roles import is_date, words
+from ..frames.findings import Findings, name_of
+from ..frames.tables import SAMPLE_ROWS, Table
+from ..inputs.column_roles import words
 from ..inputs.shapes import basket_lines
 from ..inputs.wide import ID_ROWS
 from ..options import Names
 from .cells import integers_if_unchanged, parse_ids
 from .delimited import HEADER_BYTES, split_rows
 from .dialect import Dialect
-from .findings import FileFindings, name_of
 from .paths import Source
 from .pieces import Piece, list_sales_files
 from .text import as_stream
@@ -26,6 +26,7 @@ LONE_ROWS = 20
 
 _PADDING = ["NA", "NaN", "nan", "None", "NULL", "<NA>", "#N/A"]
 _NUMBERED = re.compile(r"(?:item|product|article|col(?:umn)?|v|x)?[ _.-]*(\d+)", re.IGNORECASE)
+_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}\b")
 _HEADING = re.compile(r"tid|(item|product|transaction|basket|order)s?( id)?")
 
 
@@ -55,7 +56,7 @@ def read_baskets(
     dialect = Dialect(separator, encoding, sheet=sheet, header=False)
     table = BasketRows([Piece(file) for file in list_sales_files(source, [], dialect)], dialect)
     lines = table.read(table.columns)
-    report_findings(table)
+    Findings(table.doubts).report()
     return lines
 
 
@@ -76,20 +77,18 @@ class BasketRows(Table):
         self.name = name_of([str(piece.file) for piece in pieces])
         self.columns = ["tid", "item", "qty"]
 
-    def read(
-        self, ids: Sequence[str], amounts: Sequence[str] = (), needs: Needs | None = None
-    ) -> pl.DataFrame:
-        findings = self.findings = FileFindings()
-        baskets = [rows for piece in self.pieces for rows in self._baskets(piece, findings)]
+    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
+        baskets = [rows for piece in self.pieces for rows in self._baskets(piece)]
         lines = basket_lines(pl.concat(map(_without_padding, baskets)), self.first, self.name)
         items = parse_ids(lines["item"], lambda _: self.name)
         items = integers_if_unchanged(items) if self.has_integer_ids else items
         return lines.with_columns(items).select(list(dict.fromkeys([*ids, *amounts])))
 
-    def sample(self, columns: Sequence[str], start: int = 0) -> pl.DataFrame:
-        return self.read(columns).slice(start, SAMPLE_ROWS)
+    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
+        """All its columns have a part already, so there is nothing to learn."""
+        return pl.DataFrame(schema=columns)
 
-    def _baskets(self, piece: Piece, findings: FileFindings) -> list[pl.Series]:
+    def _baskets(self, piece: Piece) -> list[pl.Series]:
         name = str(piece.file)
         if piece.file.format == "excel":
             sheets = piece.sheets([], self.dialect)
@@ -97,7 +96,7 @@ class BasketRows(Table):
             found = [grid.select(pl.concat_list(pl.all())).to_series() for grid in grids]
         elif piece.file.format == "text":
             content, doubt = piece.text(self.dialect.encoding)
-            findings.doubts |= {name: doubt} if doubt else {}
+            self.doubts = {**self.doubts, name: doubt} if doubt else self.doubts
             with as_stream(content) as stream:
                 separator = self.dialect.separator or _separator(stream.read(HEADER_BYTES))
             rows = split_rows(content, separator, name, piece.skipped, strict=True)
@@ -180,7 +179,7 @@ def _stands_alone(rows: list[list[str]]) -> bool:
 def _starts_with_ids(rows: list[list[str]]) -> bool:
     if any(len(row) < 2 for row in rows):
         return False
-    if all(is_date(row[0]) or (row[0].isdigit() and not row[1].isdigit()) for row in rows):
+    if all(_DATE.match(row[0]) or (row[0].isdigit() and not row[1].isdigit()) for row in rows):
         return True
     firsts, others = {row[0] for row in rows}, {cell for row in rows for cell in row[1:]}
     are_own = len(firsts) == len(rows) and firsts.isdisjoint(others)

@@ -6,16 +6,13 @@ from typing import NoReturn, TypeAlias
 import polars as pl
 
 from ..errors import SHOWN, InputError, counted, some
+from ..inputs.column_roles import CURRENCY_SIGN
 
 Locate: TypeAlias = Callable[[pl.Series], str]
 """Says where the rows of a mask are: `sales.csv lines 4, 9`."""
 
 EXCEL_ROWS = 1_048_576
 
-_CURRENCY = (
-    r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|BRL|MXN|ZAR|SEK|NOK|DKK|PLN|CZK|HUF"
-    r"|kr\.?|Fr\.|zł|Kč|Ft"
-)
 _PLAIN = "0123456789.,-"
 _WIDE = [chr(ord(character) + 0xFEE0) for character in _PLAIN]
 _MINUS = "[-\N{MINUS SIGN}\N{EN DASH}]"
@@ -67,7 +64,7 @@ def parse_amounts(
         return plain
 
     distinct = text.drop_nulls().unique(maintain_order=True)
-    currencies = distinct.str.extract(f"({_CURRENCY})").drop_nulls().unique(maintain_order=True)
+    currencies = distinct.str.extract(f"({CURRENCY_SIGN})").drop_nulls().unique(maintain_order=True)
     readings = {mark: _read(distinct, mark) for mark in decimal or ".,"}
     mark = min(readings, key=lambda mark: readings[mark].null_count())
     if readings[mark].has_nulls():
@@ -76,7 +73,7 @@ def parse_amounts(
         _refuse(unread, text, locate, "something other than an amount", remedy)
     seen += [currency for currency in currencies if currency not in seen]
     if len(seen) > 1:
-        foreign = text.str.extract(f"({_CURRENCY})") != seen[0]
+        foreign = text.str.extract(f"({CURRENCY_SIGN})") != seen[0]
         _refuse(
             foreign, text, locate, "another currency", f"Convert them: others are in {seen[0]}."
         )
@@ -126,8 +123,8 @@ def _read(text: pl.Series, decimal: str) -> pl.Series:
     whole = rf"[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}}|\d+"
     number = rf"(?:(?:{whole})(?:{mark}\d*)?|{mark}\d+)(?:[eE][-+]?\d{{1,2}})?"
     cell = pl.first().str.replace_many(_WIDE, list(_PLAIN))
-    cell = cell.str.replace(rf"^({_CURRENCY})\s*-$|^-\s*({_CURRENCY})$", "0")
-    bare = cell.str.replace(rf"\s*(?:{_CURRENCY})\s*", "")
+    cell = cell.str.replace(rf"^({CURRENCY_SIGN})\s*-$|^-\s*({CURRENCY_SIGN})$", "0")
+    bare = cell.str.replace(rf"\s*(?:{CURRENCY_SIGN})\s*", "")
     bare = bare.str.replace(rf"(\d){mark}{_MINUS}+$", "${1}")  # 12,- is twelve, and no return
     is_negative = bare.str.contains(
         rf"^(?:{_MINUS}\s*{number}|{number}\s*{_MINUS}|\(\s*{number}\s*\))$"
@@ -136,7 +133,7 @@ def _read(text: pl.Series, decimal: str) -> pl.Series:
     signed = pl.when(is_negative).then("-" + digits).when(bare.str.contains(rf"^\+?{number}$"))
     # A currency stands before or after the digits, never among them. Other scripts' digits
     # match the patterns, but would not convert.
-    is_split = cell.str.contains(rf"\d\s*(?:{_CURRENCY})\s*\d|[\d&&[^0-9]]")
+    is_split = cell.str.contains(rf"\d\s*(?:{CURRENCY_SIGN})\s*\d|[\d&&[^0-9]]")
     return text.to_frame().select(pl.when(~is_split).then(signed.then(digits))).to_series()
 
 

@@ -49,18 +49,18 @@ class TextSheet(Sheet):
         # Where commas part the cells, the locale is not one of decimal commas.
         self.usual_decimal = "." if self.separator == "," else None
 
-    def cells(self, places: Sequence[int], rows: int | None = None, start: int = 0) -> pl.DataFrame:
-        frame = self._quick_cells(places, {}, rows, start)
+    def cells(self, places: Sequence[int], rows: int | None = None) -> pl.DataFrame:
+        frame = self._quick_cells(places, {}, rows)
         if frame is None:
             # People also type 12" PIZZA or a space before a quote, and end lines in other ways.
-            picked = islice(self._picked(places), start, None if rows is None else start + rows)
+            picked = islice(self._picked(places), rows)
             frame = pl.DataFrame(picked, {str(place): pl.String for place in places}, orient="row")
             return frame.select(stripped(pl.all()))
         return frame
 
     def typed_cells(self, places: Sequence[int], amounts: Amounts) -> pl.DataFrame:
         types = {place: dtype for place, dtype in amounts.items() if dtype is not None}
-        frame = self._quick_cells(places, types, None, 0) if types else None
+        frame = self._quick_cells(places, types, None) if types else None
         return self.cells(places) if frame is None else frame
 
     def batches(self, places: Sequence[int]) -> Iterator[pl.DataFrame]:
@@ -87,7 +87,7 @@ class TextSheet(Sheet):
         return re.search(rb"\r[^\n]", self.head) is not None
 
     def _quick_cells(
-        self, places: Sequence[int], types: Mapping[int, pl.DataType], rows: int | None, start: int
+        self, places: Sequence[int], types: Mapping[int, pl.DataType], rows: int | None
     ) -> pl.DataFrame | None:
         """The cells by way of Polars, or None for a file that it might misread."""
         if self._has_bare_returns:
@@ -98,7 +98,7 @@ class TextSheet(Sheet):
             glob=False,
             has_header=False,
             separator=self.separator,
-            skip_lines=self.header_lines + start,
+            skip_lines=self.header_lines,
             schema={str(place): types.get(place, pl.String) for place in range(width + 1)},
             missing_columns="insert",
             extra_columns="ignore",

@@ -23,10 +23,6 @@ class Dialect:
         False, "files", "", "Drop rows with an empty basket id, item or amount, such as a total."
     )
 
-    allow_split_baskets: bool = option(
-        False, "files", "", "Merge the lines of a receipt number that is in several files."
-    )
-
     def __post_init__(self) -> None:
         if self.separator in ("\\t", "tab"):
             object.__setattr__(self, "separator", "\t")

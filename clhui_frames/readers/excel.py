@@ -60,8 +60,8 @@ class ExcelSheet(Sheet):
         grid: pl.DataFrame = sheet.to_polars()
         return grid
 
-    def cells(self, places: Sequence[int], rows: int | None = None, start: int = 0) -> pl.DataFrame:
-        return self.grid.slice(start, rows).select(stripped(pl.nth(places)))
+    def cells(self, places: Sequence[int], rows: int | None = None) -> pl.DataFrame:
+        return self.grid.slice(0, rows).select(stripped(pl.nth(places)))
 
     def typed_cells(self, places: Sequence[int], amounts: Amounts) -> pl.DataFrame:
         """Numbers get an exponent. An amount then has no mark that a convention could misread,

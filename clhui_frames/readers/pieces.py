@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from ..frames.tables import folded
+from ..frames.tables import FILE_COLUMN, folded
 from .copies import refuse_copies
 from .cuts import cut_lines
 from .delimited import HEADER_BYTES, TextSheet
@@ -15,8 +15,6 @@ from .paths import Source, list_files
 from .sheets import Expected, Sheet
 from .text import Text, as_utf8, open_text
 from .typed import DeltaSheet, JsonSheet, ParquetSheet
-
-FILE_COLUMN = "file"
 
 PART_ROWS = 4_000_000
 PART_BYTES = 64 << 20

@@ -33,10 +33,11 @@ class Sheet(ABC):
     doubt: str | None = None
     """See `Text`."""
     usual_decimal: str | None = "."
+    has_types = False
     row_noun: ClassVar[str] = "row"
 
     @abstractmethod
-    def cells(self, places: Sequence[int], rows: int | None = None, start: int = 0) -> pl.DataFrame:
+    def cells(self, places: Sequence[int], rows: int | None = None) -> pl.DataFrame:
         """The columns at these places, under the header. Text is `stripped`."""
 
     def typed_cells(self, places: Sequence[int], amounts: Amounts) -> pl.DataFrame:
@@ -46,10 +47,6 @@ class Sheet(ABC):
     def batches(self, places: Sequence[int]) -> Iterator[pl.DataFrame]:
         """Like `cells`, in pieces that each fit in memory."""
         yield self.cells(places)
-
-    def dtype(self, place: int) -> pl.DataType | None:
-        """None where all cells are text."""
-        return None
 
     def order(self, place: int) -> pl.Series | None:
         """The categories of a column that has been read, if it was stored with an order."""

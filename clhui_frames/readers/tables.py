@@ -1,5 +1,7 @@
 """Files as people save them, read as one table."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -8,18 +10,34 @@ import polars as pl
 
 from ..errors import SHOWN, InputError, counted, some
 from ..frames.counts import FLAGS, filled_cells
+from ..frames.faults import remedy_for_gaps
+from ..frames.findings import Findings, name_of
 from ..frames.keys import stacked, stacked_frames
-from ..frames.tables import SAMPLE_ROWS, Needs, Slab, Table, folded, places_of, report_findings
+from ..frames.libraries import remember_files
+from ..frames.tables import (
+    FILE_COLUMN,
+    ORIGIN,
+    SAMPLE_ROWS,
+    Reading,
+    Request,
+    Slab,
+    Table,
+    folded,
+    places_of,
+)
 from ..inputs.amounts import check_numeric
 from ..options import Names, listed
 from .cells import integers_if_unchanged, parse_amounts, parse_ids, plain_numbers
 from .dialect import Dialect
-from .findings import FileFindings, basket_keys, name_of
+from .files import DataFile
 from .paths import Source
-from .pieces import FILE_COLUMN, open_sheets
+from .pieces import open_sheets
 from .sheets import Sheet
 
 SAMPLE_SHEETS = 8
+
+# As Spark, Dask, Hive, DuckDB, Polars and PyArrow name the parts of one table.
+_PART = re.compile(r"part[-.]|\d{6}_\d|data_\d+\.p|0\d{7}\.p|[\da-f]{32}-\d")
 
 
 def read_table(
@@ -65,84 +83,67 @@ def read_table(
     dialect = Dialect(separator, encoding, decimal, sheet, header, skip_incomplete)
     table = FileTable(open_sheets(source, [[name] for name in names + required], dialect), dialect)
     column = {name: table.require(name, "ids= or amounts") for name in names + required}
-    needs = Needs([column[name] for name in required or (names if skip_incomplete else [])], [])
-    frame = table.read(
-        [column[name] for name in ids + required], [column[name] for name in amounts], needs
+    rows, findings = table.lines(
+        Request(
+            [column[name] for name in ids + required],
+            [column[name] for name in amounts],
+            others=[ORIGIN] * bool(table.origins),
+            filled=[column[name] for name in required or (names if skip_incomplete else [])],
+        )
     )
-    report_findings(table)
-    return pl.DataFrame({name: frame[column[name]] for name in names})
+    (findings + Findings(table.doubts)).report()
+    return remember_files(pl.DataFrame({name: rows[column[name]] for name in names}), table, rows)
 
 
 class FileTable(Table):
     is_file = True
 
     def __init__(
-        self,
-        sheets: Sequence[Sheet],
-        dialect: Dialect,
-        *,
-        has_integer_ids: bool = False,
-        is_part: bool = False,
+        self, sheets: Sequence[Sheet], dialect: Dialect, *, has_integer_ids: bool = False
     ) -> None:
-        """With `has_integer_ids`, an id column becomes integers where that changes no id.
-
-        `is_part` says that other files, which are read elsewhere, belong to the same sales.
-        """
-        self.dialect, self.has_integer_ids, self.is_part = dialect, has_integer_ids, is_part
+        """With `has_integer_ids`, an id column becomes integers where that changes no id."""
+        self.dialect, self.has_integer_ids = dialect, has_integer_ids
         self.sheets = [sheet for sheet in sheets if sheet.columns]  # an empty JSON array has none
         self.name = name_of(list(dict.fromkeys(str(sheet.file) for sheet in sheets)))
-        self.columns = united(
-            [*(s.columns for s in self.sheets), *(list(s.file.folders) for s in self.sheets)]
-        )
+        self.folders = folders = united([list(sheet.file.folders) for sheet in self.sheets])
+        self.columns = united([*(sheet.columns for sheet in self.sheets), folders])
         if not self.columns:
             raise InputError(f"{self.name} is empty.")
-        self.heights: list[int] = []
+        self.doubts = {sheet.name: sheet.doubt for sheet in self.sheets if sheet.doubt}
+        self.origins = origins_of([sheet.file for sheet in self.sheets])
 
     def find(self, name: str) -> str | None:
         return find_column(self, name)
 
-    def read(
-        self, ids: Sequence[str], amounts: Sequence[str] = (), needs: Needs | None = None
-    ) -> pl.DataFrame:
-        names, needs = list(dict.fromkeys([*ids, *amounts])), needs or Needs([], [])
-        findings = self.findings = self._doubts()
-        cells = [self._cells(sheet, names, amounts) for sheet in self.sheets]
-        kept = self._complete_rows(cells, needs.filled, findings)
-        currencies: dict[str, list[str]] = {name: [] for name in amounts}
-        parts = []
-        for sheet, own, mask in zip(self.sheets, cells, kept, strict=True):
-            parts.append(self._parsed(sheet, own, mask, currencies))
-            for name, seen in currencies.items():
-                findings.currencies |= {
-                    (name, c): sheet.name for c in seen if (name, c) not in findings.currencies
-                }
-            if needs.basket and self._may_restart(sheet):
-                findings.add_baskets(sheet.name, basket_keys(parts[-1], needs.basket, amounts))
-        self.heights = [part.height for part in parts]
-        return pl.DataFrame(
-            [self._joined([p[name] for p in parts], name in amounts) for name in names]
-        )
+    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
+        return self.lines(Request(ids, amounts)).rows
 
-    def sample(self, columns: Sequence[str], start: int = 0) -> pl.DataFrame:
-        """From the start, it takes the first rows of several files, which may differ."""
-        if start:
-            for sheet, height in zip(self.sheets, self.heights or [start + 1], strict=False):
-                if start < height:
-                    return _head(sheet, columns, SAMPLE_ROWS, start)
-                start -= height
+    def lines(self, request: Request) -> Reading:
+        checked = list(dict.fromkeys([*request.ids, *request.amounts]))
+        cells, ruled_in, findings = request.screen([self._cells(s, request) for s in self.sheets])
+        kept, skipped = self._complete_rows(cells, ruled_in, checked, request)
+        seen: dict[str, list[str]] = {name: [] for name in request.amounts}
+        parts, currencies = [], dict[tuple[str, str], str]()
+        for sheet, own, mask in zip(self.sheets, cells, kept, strict=True):
+            parts.append(self._parsed(sheet, own, mask, checked, seen))
+            currencies = {(n, c): sheet.name for n in seen for c in seen[n]} | currencies
+        columns = [
+            self._joined([part[name] for part in parts], name in seen, name in checked)
+            for name in parts[0].columns
+        ]
+        return Reading(pl.DataFrame(columns), findings + Findings({}, skipped, currencies))
+
+    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
+        """It takes the first rows of several files, which may differ."""
         spread = self.sheets[:: -(-len(self.sheets) // SAMPLE_SHEETS)]
-        heads = [_head(sheet, columns, SAMPLE_ROWS // len(spread), 0) for sheet in spread]
+        heads = [_head(sheet, columns, rows // len(spread)) for sheet in spread]
         unseen = [name for name in columns if not any(head[name].count() for head in heads)]
         for sheet in self.sheets:
             if sheet not in spread and any(places_of(name, sheet.columns) for name in unseen):
                 if len(heads) == 2 * SAMPLE_SHEETS:
                     break
-                heads.append(_head(sheet, columns, SAMPLE_ROWS // SAMPLE_SHEETS, 0))
+                heads.append(_head(sheet, columns, rows // SAMPLE_SHEETS))
         return stacked_frames(heads)
-
-    def dtype(self, column: str) -> pl.DataType | None:
-        sheet = self.sheets[0]
-        return next(map(sheet.dtype, places_of(column, sheet.columns)), None)
 
     def blank(self, column: str) -> Any:
         orders = [s.order(place) for s in self.sheets for place in places_of(column, s.columns)]
@@ -156,7 +157,6 @@ class FileTable(Table):
         return parse_amounts(text, self.dialect.decimal, usual, [], lambda _: self.name)
 
     def slabs(self, keys: Sequence[str], items: Sequence[str]) -> Iterator[Slab]:
-        findings = self.findings = self._doubts()
         number = {folded(item): place for place, item in enumerate(items)}
         number |= {item: place for place, item in enumerate(items)}
         for sheet in self.sheets:
@@ -178,34 +178,25 @@ class FileTable(Table):
                     cells, 0, sheet.name, self.dialect.decimal or sheet.usual_decimal
                 )
                 baskets = pl.DataFrame({key: ids[key] for key in keys})
-                if keys and self._may_restart(sheet):
-                    findings.add_baskets(sheet.name, basket_keys(baskets, keys, []))
                 yield Slab(
                     batch.height,
                     baskets,
                     [part._replace(column=item[part.column]) for part in filled],
                 )
 
-    def _doubts(self) -> FileFindings:
-        return FileFindings(
-            doubts={sheet.name: sheet.doubt for sheet in self.sheets if sheet.doubt}
-        )
-
-    def _may_restart(self, sheet: Sheet) -> bool:
-        """Tills export text and workbooks. Spark and its like put one basket in many parts."""
-        is_export = sheet.file.format in ("text", "json", "excel")
-        is_alone = len(self.sheets) == 1 and not self.is_part
-        is_spark = sheet.file.path.name.startswith("part-")
-        return is_export and not (is_alone or is_spark or self.dialect.allow_split_baskets)
-
-    def _cells(self, sheet: Sheet, names: Sequence[str], amounts: Sequence[str]) -> pl.DataFrame:
-        """A sheet's columns under these names. A stored column wins over one from its place."""
+    def _cells(self, sheet: Sheet, request: Request) -> pl.DataFrame:
+        """A sheet's columns. A stored column wins over one from its place."""
+        checked, amounts = [*request.ids, *request.amounts], request.amounts
+        names = list(dict.fromkeys([*checked, *request.others]))
         stored = [name for name in names if places_of(name, sheet.columns)]
-        place = {name: _only_place(sheet, name) for name in stored}
+        place = {
+            name: _only_place(sheet, name) if name in checked else places_of(name, sheet.columns)[0]
+            for name in stored
+        }
         types: dict[int, pl.DataType | None] = {}
         for name in (name for name in amounts if name in place):
             numbers = None
-            if sheet.dtype(place[name]) is None:
+            if not sheet.has_types:
                 first = sheet.cells([place[name]], 1000).to_series()
                 if first.dtype == pl.String:
                     decimal = self.dialect.decimal_for(first, sheet.usual_decimal)
@@ -214,13 +205,19 @@ class FileTable(Table):
         frame = sheet.typed_cells(list(place.values()) or [0], types)
         frame = _without_headers(frame, [sheet.columns[at] for at in place.values()])
         columns = dict(zip(stored, frame, strict=False))
+        is_empty = frame.select(pl.all_horizontal(pl.all().is_null())).to_series()
         for name in (name for name in names if name not in place):
-            is_empty = frame.select(pl.all_horizontal(pl.all().is_null())).to_series()
-            columns[name] = _supplied(sheet, name, frame.height).set(is_empty, None)
+            supplied = _supplied(sheet, name, frame.height, is_required=name in checked)
+            columns[name] = supplied.set(is_empty, None) if is_empty.any() else supplied
         return pl.DataFrame({name: columns[name] for name in names})
 
     def _parsed(
-        self, sheet: Sheet, cells: pl.DataFrame, kept: pl.Series, currencies: dict[str, list[str]]
+        self,
+        sheet: Sheet,
+        cells: pl.DataFrame,
+        kept: pl.Series,
+        checked: Sequence[str],
+        currencies: dict[str, list[str]],
     ) -> pl.DataFrame:
         def locate(bad: pl.Series) -> str:
             return _place(sheet, kept.arg_true().filter(bad))
@@ -234,9 +231,11 @@ class FileTable(Table):
             return parse_amounts(text, decimal, sheet.usual_decimal, currencies[text.name], locate)
 
         rows = cells if kept.all() else cells.filter(kept)
-        return pl.DataFrame([parsed(c) if c.dtype == pl.String else c for c in rows])
+        return pl.DataFrame(
+            [parsed(c) if c.dtype == pl.String and c.name in checked else c for c in rows]
+        )
 
-    def _joined(self, pieces: Sequence[pl.Series], is_amount: bool) -> pl.Series:
+    def _joined(self, pieces: Sequence[pl.Series], is_amount: bool, is_id: bool) -> pl.Series:
         """One column from several files, which may have given it different types."""
         if is_amount:
             if len({piece.dtype for piece in pieces}) > 1:
@@ -244,33 +243,48 @@ class FileTable(Table):
             return pl.concat([p.to_frame() for p in pieces], how="vertical_relaxed").to_series()
         column = stacked(*pieces)
         is_folder = not places_of(column.name, self.sheets[0].columns)
-        is_text = column.dtype == pl.String and (self.has_integer_ids or is_folder)
+        is_text = column.dtype == pl.String and is_id and (self.has_integer_ids or is_folder)
         return integers_if_unchanged(column) if is_text else column
 
     def _complete_rows(
-        self, parts: Sequence[pl.DataFrame], required: Sequence[str], findings: FileFindings
-    ) -> list[pl.Series]:
-        """For each sheet, a mask of the rows to keep."""
-        kept, first_place = [], ""
-        for sheet, part in zip(self.sheets, parts, strict=True):
-            is_empty = part.select(pl.all_horizontal(pl.all().is_null())).to_series()
-            gaps = [part[name].is_null() for name in required]
-            is_incomplete = pl.select(pl.any_horizontal(is_empty, *gaps)).to_series() & ~is_empty
+        self,
+        parts: Sequence[pl.DataFrame],
+        ruled_in: Sequence[pl.Series | None],
+        checked: Sequence[str],
+        request: Request,
+    ) -> tuple[list[pl.Series], Counter[str]]:
+        """For each sheet, a mask of the rows to keep; and how many of each are incomplete."""
+        kept, skipped, first = [], Counter[str](), None
+        for sheet, part, is_in in zip(self.sheets, parts, ruled_in, strict=True):
+            is_row = pl.select(
+                pl.any_horizontal(part[n].is_not_null() for n in checked or request.others)
+            ).to_series()
+            is_row = is_row if is_in is None else is_row & is_in
+            gaps = {name: part[name].is_null() & is_row for name in request.filled}
+            is_incomplete = pl.select(pl.any_horizontal(False, *gaps.values())).to_series()
             if is_incomplete.any():
-                findings.skipped_rows[sheet.name] = int(is_incomplete.sum())
-                empty = [n for n in required if part[n].filter(is_incomplete).has_nulls()]
-                first_place = first_place or (
-                    f"{_place(sheet, is_incomplete.arg_true())}: "
-                    f"{' or '.join(map(repr, empty))} is empty"
-                )
-            kept.append(~(is_empty | is_incomplete))
-        if first_place and not self.dialect.skip_incomplete:
-            raise InputError(
-                f"{first_place}. Complete the "
-                f"{counted(sum(findings.skipped_rows.values()), 'such row')}, or drop incomplete "
-                "rows, such as totals, with skip_incomplete=True."
+                skipped[sheet.name] = int(is_incomplete.sum())
+                first = first or (sheet, is_incomplete, [n for n in gaps if gaps[n].any()])
+            kept.append(is_row & ~is_incomplete)
+        if first and not self.dialect.skip_incomplete:
+            sheet, rows, empty = first
+            remedy = (
+                f"Complete the {counted(skipped.total(), 'such row')}, or drop incomplete rows, "
+                "such as totals, with skip_incomplete=True."
             )
-        return kept
+            raise InputError(
+                f"{_place(sheet, rows.arg_true())}: {' or '.join(map(repr, empty))} is empty. "
+                + remedy_for_gaps(rows, empty, request.tid, remedy)
+            )
+        return kept, skipped
+
+
+def origins_of(files: Sequence[DataFile]) -> Any:
+    """See `Table.origins`. The parts of one table may share baskets in any way."""
+    own = [file for file in files if not (file.folders or _PART.match(file.path.name))]
+    if len(own) < 2:
+        return None
+    return "tables" if own[0].format in ("parquet", "delta") else "exports"
 
 
 def united(headers: Sequence[Sequence[str]]) -> list[str]:
@@ -288,28 +302,34 @@ def find_column(files: Table, name: str) -> str | None:
     return FILE_COLUMN if column is None and folded(name) == FILE_COLUMN else column
 
 
-def _supplied(sheet: Sheet, name: str, rows: int) -> pl.Series:
+def _supplied(sheet: Sheet, name: str, rows: int, *, is_required: bool = True) -> pl.Series:
     """A column that comes from where the file lies."""
+    if name == ORIGIN:
+        return pl.repeat(sheet.name, rows, dtype=pl.Categorical, eager=True).alias(name)
     known = {FILE_COLUMN: " ".join([sheet.file.label, sheet.title]).strip(), **sheet.file.folders}
     for place in places_of(name, list(known)):
         return pl.repeat(list(known.values())[place], rows, dtype=pl.String, eager=True).alias(name)
+    if not is_required:
+        return pl.Series(name, dtype=pl.String).clear(rows)
     raise InputError(
         f"{sheet.name} has no column {name!r}, which other files have. Its columns seem to be "
         f"{some((column[:40] for column in sheet.columns), 40)}."
     )
 
 
-def _head(sheet: Sheet, names: Sequence[str], rows: int, start: int) -> pl.DataFrame:
+def _head(sheet: Sheet, names: Sequence[str], rows: int) -> pl.DataFrame:
     """Some rows as they are. A column that this sheet lacks is null."""
     place = {name: at[0] for name in names if (at := places_of(name, sheet.columns))}
-    cells = sheet.cells(list(place.values()) or [0], rows, start)
-    columns = dict(zip(place, cells, strict=False))
-    for name in (name for name in names if name not in place):
-        is_supplied = places_of(name, [FILE_COLUMN, *sheet.file.folders])
-        columns[name] = (
-            _supplied(sheet, name, cells.height) if is_supplied else pl.Series().clear(cells.height)
-        )
-    return pl.DataFrame({name: columns[name] for name in names})
+    cells = sheet.cells(list(place.values()) or [0], rows)
+    stored = dict(zip(place, cells, strict=False))
+    return pl.DataFrame(
+        {
+            name: stored[name]
+            if name in place
+            else _supplied(sheet, name, cells.height, is_required=False)
+            for name in names
+        }
+    )
 
 
 def _only_place(sheet: Sheet, name: str) -> int:

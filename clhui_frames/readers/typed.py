@@ -26,7 +26,7 @@ class TypedSheet(Sheet):
     usual_decimal: str | None = None
     span = range(0)
     """The rows of the file that this sheet has."""
-    can_be_cut = True
+    can_be_cut = has_types = True
 
     def numbers(self, rows: Sequence[int]) -> list[int]:
         return [self.span.start + row + 1 for row in rows]
@@ -52,8 +52,8 @@ class ParquetSheet(TypedSheet):
         ]
         self.orders: dict[int, pl.Series] = {}
 
-    def cells(self, places: Sequence[int], rows: int | None = None, start: int = 0) -> pl.DataFrame:
-        wanted = self.span[start:][:rows]
+    def cells(self, places: Sequence[int], rows: int | None = None) -> pl.DataFrame:
+        wanted = self.span[:rows]
         if len(wanted) == self.metadata.num_rows:
             with self._opened() as parquet:
                 return self._frame(parquet.read([self.columns[p] for p in places]), places)
@@ -64,9 +64,6 @@ class ParquetSheet(TypedSheet):
     def batches(self, places: Sequence[int]) -> Iterator[pl.DataFrame]:
         for batch in self._batches(places, self.span, max(1000, CELLS_AT_ONCE // len(places))):
             yield tidied(from_columns(batch))
-
-    def dtype(self, place: int) -> pl.DataType | None:
-        return pl.Datetime() if pa.types.is_temporal(self.schema[place].type) else pl.Unknown()
 
     def order(self, place: int) -> pl.Series | None:
         return self.orders.get(place)
@@ -110,29 +107,25 @@ class DeltaSheet(TypedSheet):
         with self.reading(DeltaError):
             self.table = table = DeltaTable(file.path, version=version)
             self.version, self.scan = table.version(), pl.scan_delta(table)
-            self.schema = self.scan.collect_schema()
+            self.columns = self.scan.collect_schema().names()
             # Polars misses the deletion vectors of files whose addresses are percent-encoded.
             # deltalake's own reader does not, but its rows come in no fixed order.
             has_vectors = "deletionVectors" in (table.protocol().reader_features or ())
             self.can_be_cut = not has_vectors or "%" not in f"{table.table_uri}{table.file_uris()}"
             self.span = span or range(self.scan.select(pl.len()).collect().item())
-        self.columns = self.schema.names()
 
-    def cells(self, places: Sequence[int], rows: int | None = None, start: int = 0) -> pl.DataFrame:
-        wanted, scan = self.span[start:][:rows], self.scan.select(pl.nth(places))
+    def cells(self, places: Sequence[int], rows: int | None = None) -> pl.DataFrame:
+        wanted, scan = self.span[:rows], self.scan.select(pl.nth(places))
         with self.reading(self.errors):
             if not self.can_be_cut:
                 scan = pl.DataFrame(self.table.scan([self.columns[at] for at in places])).lazy()
             return tidied(scan.slice(wanted.start, len(wanted)).collect())
 
-    def dtype(self, place: int) -> pl.DataType:
-        return self.schema.dtypes()[place]
-
 
 class JsonSheet(TypedSheet):
     """An object on each line, or one array of objects."""
 
-    usual_decimal = "."
+    usual_decimal, has_types = ".", False
 
     def __init__(self, file: DataFile, dialect: Dialect) -> None:
         self.file, self.name = file, str(file)
@@ -142,8 +135,8 @@ class JsonSheet(TypedSheet):
         self.frame = self._parse(text if text.startswith(b"[") else _as_array(text))
         self.columns = self.frame.columns
 
-    def cells(self, places: Sequence[int], rows: int | None = None, start: int = 0) -> pl.DataFrame:
-        return tidied(self.frame.slice(start, rows).select(pl.nth(places)))
+    def cells(self, places: Sequence[int], rows: int | None = None) -> pl.DataFrame:
+        return tidied(self.frame.slice(0, rows).select(pl.nth(places)))
 
     def _parse(self, text: bytes) -> pl.DataFrame:
         try:

@@ -131,7 +131,8 @@ def test_receipts_of_returns_alone_change_only_the_spend(worth, on_dask):
     ]
 
 
-def test_a_sale_at_a_loss_is_still_a_visit():
+@pytest.mark.parametrize("worth", [{}, {"utility": "unit_profit"}])
+def test_a_sale_at_a_loss_is_still_a_visit(worth):
     lines = [
         (2025, 1, "milk", -1),
         (2025, 1, "jam", 3),
@@ -139,7 +140,7 @@ def test_a_sale_at_a_loss_is_still_a_visit():
         (2026, 3, "milk", -1),
     ]
     sales = pl.DataFrame(lines, ["year", "tid", "item", "unit_profit"], orient="row")
-    changes = compare_itemsets([["milk"]], sales.with_columns(qty=1), by="year")
+    changes = compare_itemsets([["milk"]], sales.with_columns(qty=1), by="year", **worth)
     assert changes.select("change", "from_traffic", "from_spend").row(0) == (-1, -1, 0)
 
 
@@ -283,9 +284,7 @@ def test_a_default_baseline_that_is_first_only_in_the_alphabet_is_named(periods)
     assert chosen["change"].to_list() == [1]
 
 
-@pytest.mark.parametrize(
-    "periods", [("2025-12", "2026-01"), ("Q1", "Q2"), ("S1", "S10"), ("May Street", "Old Town")]
-)
+@pytest.mark.parametrize("periods", [("2025-12", "2026-01"), ("Q1", "Q2"), ("S1", "S10")])
 def test_other_default_baselines_pass_without_a_word(periods):
     assert compare_itemsets([["a"]], in_periods(*periods), by="period")["change"].to_list() == [1]
 

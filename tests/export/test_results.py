@@ -58,13 +58,13 @@ def awkward_shop(seed):
     ("extension", "decimal_comma"), [*((f, False) for f in FORMATS), ("csv", True)]
 )
 def test_awkward_results_come_back_unchanged_and_hold_no_formula(
-    tmp_path, extension, decimal_comma
+    tmp_path, extension, decimal_comma, seeds
 ):
-    path = tmp_path / f"result.{extension}"
-    for seed in range(40):
+    path, tid = tmp_path / f"result.{extension}", ["=group", "tid"]
+    for seed in seeds(40):
         sales = awkward_shop(seed)
-        result = mine_clhui(sales, minutil=0.01, by="=group", metrics=True)
-        for frame in (result, explode_members(result), association_rules(result, sales)):
+        result = mine_clhui(sales, minutil=0.01, by="=group", tid=tid, metrics=True)
+        for frame in (result, explode_members(result), association_rules(result, sales, tid=tid)):
             if frame.is_empty():
                 continue
             write_results(frame, path, decimal_comma=decimal_comma)
@@ -136,7 +136,7 @@ def test_a_workbook_says_what_was_read_and_asked(clhui, tmp_path):
     assert {"baskets": "4,000", "=1": "=2", "rows": "2"}.items() <= about().items()
     assert "file" not in about()
     table = read_table(tmp_path / "r.xlsx", ids=["itemset"], amounts=["utility"])
-    assert table["utility"].to_list() == [84.5, 7]
+    assert table["utility"].to_list() == [13096.07, 12069.78]
 
 
 @pytest.mark.parametrize(

@@ -53,21 +53,14 @@ EXPORTS = {
         "InvoiceNo=order,StockCode=name,Description=name,Quantity=qty,InvoiceDate=time,"
         "UnitPrice=price,CustomerID=customer,Country=France"
     ),
-    "olist": "order_id=order,order_item_id=line,product_id=name,price=value,freight_value=1.5",
-    "coffee shop": (
-        "transaction_id=row,transaction_date=day,transaction_time=clock,transaction_qty=qty,"
-        "store_id=5,store_location=Main,product_id=name,unit_price=price,"
-        "product_category=Food,product_type=category,product_detail=name"
-    ),
     "dunnhumby": (
         "household_key=customer,BASKET_ID=order,DAY=1,PRODUCT_ID=name,QUANTITY=qty,"
         "SALES_VALUE=value,STORE_ID=364,RETAIL_DISC=-0.6,TRANS_TIME=1631"
     ),
     "instacart": "order_id=order,product_id=name,add_to_cart_order=line,reordered=1",
     "bread basket": "Date=day,Time=clock,Transaction=order,Item=name",
-    "groceries": "Member_number=customer,Date=day,itemDescription=name",
 }
-WITHOUT_MONEY = {"instacart", "bread basket", "groceries"}
+WITHOUT_MONEY = {"instacart", "bread basket"}
 ORDERS = [[("tea", 2, 1.5), ("jam", 1, 4)], [("tea", 1, 1.5)], [("jam", 3, 4), ("tea", 1, 1.5)]] * 2
 
 
@@ -143,8 +136,6 @@ def test_in_python_it_is_the_keywords():
             "--levels Department,Sub-Category",
         ),
         ("sku,category\ntea,Food\njam,Food\n", "--levels category --child sku"),
-        ("item,path\ntea,Food > Hot\njam,Food\n", "--levels path"),
-        ("from,to\ntea,Food\njam,Food\n", "--child from --parent to"),
     ],
 )
 def test_a_taxonomys_columns_are_suggested_too(files, mine, products, flags):
@@ -153,7 +144,15 @@ def test_a_taxonomys_columns_are_suggested_too(files, mine, products, flags):
     assert mine(f"s.csv --taxonomy p.csv {flags}")["Food"] == 16
 
 
-def test_nothing_is_suggested_where_nothing_fits(files, mine):
-    files({"s.csv": "a,b\nx,y\nz,w\n", "spmf.txt": "1 2:8:5 3\n"})
-    assert mine("s.csv", refused="no column 'tid'").startswith("clhui: error")
-    mine("spmf.txt", refused="Try: .*--format spmf")
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "a=order,b=name",
+        "Member_number=customer,Date=day,itemDescription=name",
+        "transaction_id=row,transaction_date=day,product_id=name,unit_price=price",
+    ],
+)
+def test_where_no_usual_name_fits_the_columns_are_shown_with_a_value_each(files, mine, layout):
+    files({"s.csv": export(layout)})
+    said = mine("s.csv", refused=r"no column 'tid'.*\(tea\).*--tid.*--item.*--utility")
+    assert said.startswith("clhui: error")

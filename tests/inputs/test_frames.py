@@ -268,6 +268,7 @@ def test_options_as_numpy_numbers_whole_floats_and_iterators():
     assert worths(result) == {(7, 8): 7, (8,): 2}
 
 
+@pytest.mark.slow
 def test_a_large_result_is_in_order_and_the_same_in_pandas():
     sales = pl.DataFrame({"tid": 1, "item": range(18), "qty": [1] * 17 + [2**40]})
     rows = rows_of(mine_clhui(sales, minutil=1))

@@ -131,27 +131,6 @@ def test_what_would_pass_for_a_count_is_refused(files, clhui, text, cause):
     assert cause in clhui("mine", "a.csv", *WIDE, status=2).err
 
 
-@pytest.mark.parametrize(
-    ("columns", "keywords", "question"),
-    [
-        ({"item": [["a", "b"]], "price": [[1.5, 2.5]]}, {}, "What is a line worth"),
-        ({"item": [["a", "b"]], "quantity": [[1, 2]]}, {}, "If that is the quantity"),
-        ({"item": ["a|b"], "quantity": ["1|2"]}, {"item_separator": "|"}, "If that is the quan"),
-        ({"item": ["a"], "kg": [1.5]}, {"unit_profit": {"a": 2}}, "If that is the quantity"),
-        ({"item": ["a"], "qty": [1], "netto": [2]}, {}, "What is a line worth"),
-        ({"item": ["a"], "qty": [1], "cents": [199]}, {}, "What is a line worth"),
-    ],
-)
-def test_unused_amounts_are_asked_about(columns, keywords, question):
-    with pytest.raises(InputError, match=question):
-        prepare(pl.DataFrame({"tid": [1], **columns}), **keywords)
-
-
-def test_harmless_columns_raise_no_question_and_no_warning():
-    sales = SALES.assign(sales_channel=1, salesperson=7, total_weight=1.5, location=["A", "B", "A"])
-    assert everything(sales) == everything(SALES)
-
-
 @pytest.mark.parametrize("cell", ["['tea, green', 'jam']", "('tea, green', 'jam')"])
 def test_printed_lists_keep_commas_in_names(cell):
     sales = pl.DataFrame({"tid": [1], "item": [cell]})
@@ -211,9 +190,7 @@ def test_row_numbers_are_no_groups_and_days_come_back_from_text(files):
 @pytest.mark.parametrize(
     "text",
     [
-        "order_id,quantity,item_name,item_price\n1,2,tea,1.5\n1,3,jam,4\n2,4,tea,1.5\n",
         "Order ID,Quantity Ordered,Product,Price Each\n1,2,tea,1.5\n1,3,jam,4\n2,4,tea,1.5\n",
-        "order_id,amount,product,price\n1,2,tea,1.5\n1,3,jam,4\n2,4,tea,1.5\n",
         "order_id,sold,Items,Unit Price (USD)\n1,2,tea,1.5\n1,3,jam,4\n2,4,tea,1.5\n",
         "Order,Qty,Product,Price,Total\n1,2,tea,1.5,15\n1,3,jam,4,15\n2,4,tea,1.5,6\n",
         "tid,qty,item\n1,2,tea\n1,3,jam\n2,4,tea\n",

@@ -82,7 +82,7 @@ def test_a_basket_on_each_row(files, mine, monkeypatch, text):
     monkeypatch.setattr(pieces, "PART_BYTES", 7)
     files({"b.csv": text})
     assert mine("b.csv --format baskets") == COUNTED
-    mine("b.csv", refused="a basket on each row.*Try: .*--format baskets")
+    mine("b.csv", refused="a basket on each row.* needs --format baskets")
 
 
 def test_read_baskets(files, tmp_path):
@@ -176,7 +176,7 @@ def test_a_wide_file(files, mine, monkeypatch, text, flags):
     files({"w.csv": text})
     assert mine(f"w.csv --format wide{flags}") == COUNTED
     if "Sales" not in text:
-        mine("w.csv", refused=f"wide table.*Try: .*--format wide{flags}")
+        mine("w.csv", refused="a column for each item.* needs --format baskets, wide")
 
 
 def test_wide_files_with_other_items_each_and_a_group(files, mine):
@@ -222,10 +222,13 @@ def test_a_column_of_lists(kind, files, mine):
 
 def test_no_header(files, mine):
     files({"s.csv": SHOP.partition("\n")[2]})
-    command = mine(
-        "s.csv", refused="no header.*--no-header --tid column_1 --item column_2 --qty column_3"
-    )
-    assert mine(command.partition(" mine ")[2]) == {"tea": 3, "jam+tea": 3, "jam": 1}
+    mine("s.csv", refused="no header needs --no-header")
+    mine("s.csv --no-header", refused=r"'column_1' \(1\), 'column_2' \(tea\), 'column_3' \(2\)")
+    assert mine("s.csv --no-header --tid column_1 --item column_2 --qty column_3") == {
+        "tea": 3,
+        "jam+tea": 3,
+        "jam": 1,
+    }
 
 
 @pytest.mark.parametrize(

@@ -37,15 +37,17 @@ def zipped(**members):
 
 def test_receipt_numbers_that_start_again(files, mine):
     files({"days/1.csv": MONDAY, "days/2.csv": HEADER + "1,egg,1\n2.0,egg,1\n5,egg,1\n"})
-    mine("days", refused="2 of the 3 baskets of days/2.csv .*--tid file,tid.*--allow-split-baskets")
+    mine(
+        "days", refused="receipts of days/2.csv are in other.*--tid file,tid.*--allow-split-baskets"
+    )
     assert mine("days --tid file,tid") == {"tea": 7, "jam+tea": 6, "egg": 3, "jam": 2}
     assert mine("days --allow-split-baskets")["egg+tea"] == 9
     assert mine("days --by file --max-len 1") == {"1.csv tea": 7, "1.csv jam": 2, "2.csv egg": 3}
 
 
-def test_a_short_day_before_a_long_one_gets_a_warning(files, mine):
+def test_a_short_day_before_a_long_one(files, mine):
     files({"1.csv": MONDAY, "2.csv": HEADER + "".join(f"{n},egg,1\n" for n in range(1, 9))})
-    mine("1.csv 2.csv", warned="2 of the 2 baskets of 1.csv are in later files")
+    mine("1.csv 2.csv", refused="are in other files too")
 
 
 @pytest.mark.parametrize(
@@ -77,7 +79,7 @@ def test_sheets_count_as_files_and_all_that_are_named_are_read(tmp_path, mine):
         mar=[*rows[:-1], [2, "egg", 1]],
     )
     assert mine("s.xlsx --sheet jan --sheet feb") == BOTH
-    mine("s.xlsx --sheet jan --sheet mar", refused="sheet 'mar' are in earlier")
+    mine("s.xlsx --sheet jan --sheet mar", refused="sheet 'mar' are in other")
     assert mine("s.xlsx --sheet jan --sheet mar --tid file,tid")["jam+tea"] == 12
     mine("s.xlsx --sheet may", refused="no sheet 'may', only 'jan', 'feb', 'mar'")
 

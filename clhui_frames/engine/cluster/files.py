@@ -6,16 +6,17 @@ from typing import Any
 
 import polars as pl
 
+from ...frames.findings import name_of
 from ...frames.keys import stacked_frames
-from ...frames.tables import SAMPLE_ROWS, Needs, PartitionedTable, Table, places_of
+from ...frames.tables import SAMPLE_ROWS, PartitionedTable, Table, places_of
 from ...inputs.shapes import PART_STRIDE
+from ...options import listed
 from ...readers.baskets import BasketRows
 from ...readers.dialect import Dialect
-from ...readers.findings import name_of
 from ...readers.paths import Source
 from ...readers.pieces import Piece, cut_file, list_sales_files
 from ...readers.sheets import Expected
-from ...readers.tables import SAMPLE_SHEETS, FileTable, find_column, united
+from ...readers.tables import SAMPLE_SHEETS, FileTable, find_column, origins_of, united
 from .tasks import Lazy, gathered, run, task
 
 
@@ -32,30 +33,30 @@ class PartitionedFiles(PartitionedTable):
         self.open: Callable[[Piece, int], Table] = (
             partial(_open_baskets, dialect)
             if has_basket_rows
-            else partial(_open_table, expected, dialect, len(files) > 1)
+            else partial(_open_table, expected, dialect)
         )
         self.name = name_of(list(map(str, files)))
         self.headers = gathered([task(self.open, piece, 0).columns for piece in self.firsts])
         self.columns = united(self.headers)
+        self.folders = united([list(file.folders) for file in files])
+        sheets = files * max(len(listed(dialect.sheet)), 1)
+        self.origins = None if has_basket_rows else origins_of(sheets)
 
     def find(self, name: str) -> str | None:
         return find_column(self, name)
 
-    def read(
-        self, ids: Sequence[str], amounts: Sequence[str] = (), needs: Needs | None = None
-    ) -> pl.DataFrame:
+    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
         raise AssertionError("sales in parts are read by the workers")
 
-    def sample(self, columns: Sequence[str], start: int = 0) -> pl.DataFrame:
+    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
         """The heads of some files, and of the first that has each column."""
         files = set(range(0, len(self.firsts), -(-len(self.firsts) // SAMPLE_SHEETS)))
         for name in columns:
             files.add(next((n for n, own in enumerate(self.headers) if places_of(name, own)), 0))
-        windows = [(self.firsts[file], 0) for file in sorted(files)]
-        if start:
-            windows = [(self.pieces[0], start), (self.pieces[-1], 0)]
-        heads = [task(self.open, piece, 0).sample(tuple(columns), row) for piece, row in windows]
-        return stacked_frames(gathered([head.head(SAMPLE_ROWS // len(heads)) for head in heads]))
+        tables = (task(self.open, self.firsts[file], 0) for file in sorted(files))
+        return stacked_frames(
+            gathered([t.sample(tuple(columns), rows // len(files)) for t in tables])
+        )
 
     def blank(self, column: str) -> Any:
         first = self.pieces[0]
@@ -66,10 +67,8 @@ class PartitionedFiles(PartitionedTable):
         return [task(self.open, piece, number) for number, piece in enumerate(self.pieces)]
 
 
-def _open_table(expected: Expected, dialect: Dialect, is_part: bool, piece: Piece, _: int) -> Table:
-    return FileTable(
-        piece.sheets(expected, dialect), dialect, has_integer_ids=True, is_part=is_part
-    )
+def _open_table(expected: Expected, dialect: Dialect, piece: Piece, _: int) -> Table:
+    return FileTable(piece.sheets(expected, dialect), dialect, has_integer_ids=True)
 
 
 def _blank(table: Table, column: str) -> Any:

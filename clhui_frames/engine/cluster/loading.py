@@ -1,36 +1,56 @@
 """A partitioned table becomes baskets, by the steps of `engine.loading` and with its messages.
 
 The parts are read three times, as each pass needs what the one before learnt of the whole: which
-products were sold, then the scale of the amounts, then the lines themselves.
+products were sold, then the scale of the amounts, then the lines themselves. Gaps to fill down, and
+dates that could be in either order, take one look before that.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
-from operator import and_
+from dataclasses import replace
+from functools import partial
+from itertools import accumulate
+from operator import add
 from typing import Any, NamedTuple
 
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 
-from ...checks.data_checks import warn_of_recurring_baskets, warn_of_repeated_totals
-from ...core.compiling import Array, read_only
+from ...checks.data_checks import warn_of_respellings
+from ...checks.receipts import Spread, check_receipts
+from ...checks.totals import warn_of_repeated_totals
+from ...core.compiling import Array
 from ...core.progress import Progress
-from ...frames.faults import RowsError
-from ...frames.ids import clean_ids, factorize_rows, in_one_spelling, standard_spelling
+from ...frames.faults import RowsError, first_fault, hidden
+from ...frames.findings import Findings
+from ...frames.ids import factorize_rows, standard_spelling
 from ...frames.keys import stacked, stacked_frames
-from ...frames.tables import SAMPLE_ROWS, Findings, PartitionedTable, Table
+from ...frames.tables import SAMPLE_ROWS, PartitionedTable, Request, Table, glance_at, only
 from ...inputs.amounts import Extent, Scale
 from ...inputs.catalog import Catalog, build_catalog
+from ...inputs.dates import Spelling, days_in
 from ...inputs.layout import Layout, SalesLayout
-from ...inputs.lines import Lines, list_products, read_rows, value_lines
-from ...options import DataOptions, listed
-from ..loading import LineCounts, Loaded, fit_scale, gather_baskets, number_cells, summarize
-from ..runs import find_runs
-from ..sales import LocalSales
+from ...inputs.lines import Lines, list_products, read_rows, request_for, value_lines
+from ...inputs.screening import last_values
+from ...inputs.shapes import PART_STRIDE
+from ...options import DataOptions
+from ..gathering import Gathered, Tally, gather, splitting_cells
+from ..loaded import Loaded, finish
+from ..loading import fit_scale
+from ..runs import CELL, Runs, find_runs, spelled_alike
 from .sales import ClusterSales
-from .tasks import Lazy, capacity, kept, merged, run, shared, task
+from .tasks import Lazy, capacity, gathered, kept, merged, run, shared, task
+
+_LINE = np.dtype([("node", "i4"), ("units", "i8")])
+
+
+class Part(NamedTuple):
+    table: Table
+    number: int
+    above: pl.DataFrame | None
+    """The values to fill its first gaps with."""
 
 
 class Inventory(NamedTuple):
@@ -40,11 +60,9 @@ class Inventory(NamedTuple):
     line_counts: Array
     cells: pl.DataFrame
     extremes: pl.DataFrame
-    """The lowest and highest of the basket's and the customer's ids, to agree on their types."""
+    """The lowest and highest of the basket's ids and contexts, to agree on their types."""
     head: pl.DataFrame
-    again_at: int
-    """The last row of the first part that has the first row's basket."""
-    findings: Findings | None
+    findings: Findings
 
     def merged(self, other: "Inventory") -> "Inventory":
         both = stacked_frames([self.products, other.products])
@@ -56,8 +74,7 @@ class Inventory(NamedTuple):
             stacked_frames([self.cells, other.cells]).unique(maintain_order=True),
             _extremes(stacked_frames([self.extremes, other.extremes])),
             stacked_frames([self.head, other.head]).head(SAMPLE_ROWS),
-            self.again_at,
-            self.findings + other.findings if self.findings and other.findings else None,
+            self.findings + other.findings,
         )
 
 
@@ -68,7 +85,8 @@ class Plan(NamedTuple):
     inventory: Inventory
     catalog: Catalog
     cell: Array
-    """For each of the inventory's cells, its number once all spellings of a key are one."""
+    """For each of the inventory's cells, its place in `cells`."""
+    cells: pl.DataFrame
 
 
 class Amounts(NamedTuple):
@@ -79,11 +97,6 @@ class Amounts(NamedTuple):
         return Amounts(self.extent.merged(other.extent), self.returns + other.returns)
 
 
-class Partition(NamedTuple):
-    sales: LocalSales
-    counts: LineCounts
-
-
 def load_partitions(
     table: PartitionedTable,
     taxonomy_table: Table | None,
@@ -91,55 +104,95 @@ def load_partitions(
     options: DataOptions,
     progress: Progress,
 ) -> Loaded:
-    columns = [*layout.sales.ids, *layout.sales.worth.columns]
     progress.begin("Reading the sales")
-    inventory = _over_parts(
-        table.parts(columns), _inventory, Inventory.merged, layout.sales, progress
-    )
-    if inventory.findings:
-        inventory.findings.report()
+    own, aboves = _with_spellings(table, layout.sales, progress), _aboves(table, layout.sales)
+
+    def parts(layout: SalesLayout) -> list[Lazy]:
+        request = request_for(layout)
+        tables = table.parts([*request.ids, *request.amounts, *request.others])
+        return [task(Part, part, number, aboves.get(number)) for number, part in enumerate(tables)]
+
+    inventory = _over_parts(parts(own), _inventory, Inventory.merged, own, progress)
+    inventory.findings.report()
     catalog = build_catalog(
         inventory.products, inventory.line_counts, taxonomy_table, layout, options
     )
-    spelled = pl.DataFrame([in_one_spelling(column)[0] for column in inventory.cells])
-    cell, cells = number_cells(spelled, layout.sales.by)
-    known = Plan(
-        layout.sales, inventory._replace(head=pl.DataFrame(), findings=None), catalog, cell
-    )
-    plan = shared(known)
+    warn_of_respellings(catalog, layout, options.item is None)
+    small = inventory._replace(head=pl.DataFrame())
+    plan = Plan(own, small, catalog, *spelled_alike(inventory.cells))
     line_count = int(inventory.line_counts.sum())
     progress.begin(f"Checking {line_count:,} lines")
-    extent, returns = _over_parts(table.parts(columns), _amounts, Amounts.merged, plan, progress)
+    extent, returns = _over_parts(parts(own), _amounts, Amounts.merged, shared(plan), progress)
     scale = fit_scale(extent, catalog, layout)
-    warn_of_repeated_totals(inventory.head, layout.sales)
-    again_at = max(inventory.again_at, min(line_count - 1, SAMPLE_ROWS))
-    warn_of_recurring_baskets(table, layout.sales, line_count, again_at)
+    warn_of_repeated_totals(inventory.head, own)
 
     progress.begin("Gathering the baskets")
     workers, most_lines = capacity()
-    keys = inventory.extremes.clear()
-    no_lines = Lines(
-        keys,
-        keys.get_column(layout.sales.customer or "", default=None),
-        np.zeros(0, np.int32),
-        [pl.Series(dtype=pl.Int8)],
-    )
-    nothing = _shuffled_frame(no_lines, np.zeros(0, np.int64), known)
-    frames = [task(_encode, part, plan, scale) for part in table.parts(columns)]
-    together = dd.from_delayed(frames, meta=nothing, verify_meta=False).shuffle(
-        [name for name in nothing.columns if name.startswith(("cell", "tid"))],
-        npartitions=max(workers, -(-line_count // most_lines)),
-        ignore_index=True,
-    )
-    partitions = kept([task(_attempt, _gather, frame, plan) for frame in together.to_delayed()])
 
-    counts = _outcome(
-        [task(_counts_of, partition) for partition in partitions], LineCounts.plus, progress
+    def partitions_of(layout: SalesLayout) -> list[Lazy]:
+        known = plan._replace(layout=layout)
+        head = inventory.head.clear().with_columns(pl.lit(None).alias(n) for n in layout.suspects)
+        no_lines = Lines(head, np.zeros(0, np.int32), [pl.Series(dtype=pl.Int8)])
+        nothing, known = _shuffled(no_lines, np.zeros(0, np.int64), 0, known), shared(known)
+        frames = [task(_encode, part, known, scale) for part in parts(layout)]
+        together = dd.from_delayed(frames, meta=nothing, verify_meta=False).shuffle(
+            [name for name in nothing.columns if name.startswith("key")],
+            npartitions=max(workers, -(-line_count // most_lines)),
+            ignore_index=True,
+        )
+        return [task(_gather, frame, known) for frame in together.to_delayed()]
+
+    def tally_of(partitions: Sequence[Lazy]) -> Tally:
+        tally: Tally = run(merged(add, [partition.tally for partition in partitions]), progress)
+        return tally
+
+    def spread_with(suspects: Sequence[str]) -> Spread:
+        return tally_of(partitions_of(replace(own, suspects=suspects))).spread
+
+    partitions = kept(partitions_of(own))
+    tally = tally_of(partitions)
+    check_receipts(tally.spread, table, own, options, spread_with)
+    sales = ClusterSales(
+        [partition.sales for partition in partitions], catalog.taxonomy, most_lines
     )
-    parts = [partition.sales for partition in partitions]
-    sales = ClusterSales(parts, catalog.taxonomy, most_lines)
-    summary = summarize(sales, counts, returns, catalog, scale, layout, progress)
-    return Loaded(sales, cells, scale, summary, layout)
+    findings = inventory.findings
+    return finish(sales, plan.cells, tally, findings, returns, catalog, scale, layout, progress)
+
+
+def _with_spellings(
+    table: PartitionedTable, layout: SalesLayout, progress: Progress
+) -> SalesLayout:
+    """One part may have only days up to the 12th, so all must be asked."""
+    spellings = dict.fromkeys(layout.dated, Spelling(layout.date_format or Spelling().format))
+    for cells in glance_at(table, [] if layout.date_format else layout.dated):
+        if cells.dtype not in (pl.Date, pl.Datetime):
+            days = [task(_days_of, part, cells.name) for part in table.parts([cells.name])]
+            spellings[cells.name] = Spelling.of(run(merged(_united, days), progress))
+    return replace(layout, spellings=spellings)
+
+
+def _days_of(part: Table, column: str) -> pl.Series:
+    return days_in(_cells_of(part, [column])[column])
+
+
+def _united(first: pl.Series, second: pl.Series) -> pl.Series:
+    return pl.concat([first, second]).unique()
+
+
+def _aboves(table: PartitionedTable, layout: SalesLayout) -> dict[int, pl.DataFrame]:
+    """For each part but the first, the last values before it of the `fill_down` columns."""
+    if not layout.fill_down:
+        return {}
+    lasts = gathered([task(_last_of, part, layout) for part in table.parts(layout.fill_down)])
+    return dict(enumerate(accumulate(lasts, lambda above, own: last_values(own, layout, above)), 1))
+
+
+def _last_of(part: Table, layout: SalesLayout) -> pl.DataFrame:
+    return last_values(_cells_of(part, layout.fill_down), layout, None)
+
+
+def _cells_of(part: Table, columns: Sequence[str]) -> pl.DataFrame:
+    return part.lines(Request([], others=columns)).rows
 
 
 def _over_parts(
@@ -149,18 +202,15 @@ def _over_parts(
     known: Any,
     progress: Progress,
 ) -> Any:
-    return _outcome([task(_attempt, step, part, known) for part in parts], merge, progress)
-
-
-def _outcome(outcomes: Sequence[Lazy], merge: Callable[[Any, Any], Any], progress: Progress) -> Any:
-    """Merge what a step made of each part. Bad rows are counted over all parts."""
+    """Merge what a step makes of each part. Bad rows are counted over all parts."""
+    outcomes = [task(_attempt, step, part, known) for part in parts]
     outcome = run(merged(partial(_merge_outcomes, merge), outcomes), progress)
     if isinstance(outcome, RowsError):
         raise outcome
     return outcome
 
 
-def _attempt(step: Callable[..., Any], part: Any, known: Any) -> Any:
+def _attempt(step: Callable[..., Any], part: Part, known: Any) -> Any:
     try:
         return step(part, known)
     except RowsError as error:
@@ -168,95 +218,80 @@ def _attempt(step: Callable[..., Any], part: Any, known: Any) -> Any:
 
 
 def _merge_outcomes(merge: Callable[[Any, Any], Any], first: Any, second: Any) -> Any:
-    errors = [outcome for outcome in (first, second) if isinstance(outcome, RowsError)]
-    if len(errors) == 2 and errors[0].problem == errors[1].problem:
-        return errors[0] + errors[1]
-    return errors[0] if errors else merge(first, second)
+    errors = (outcome for outcome in (first, second) if isinstance(outcome, RowsError))
+    return first_fault(*errors) or merge(first, second)
 
 
-def _counts_of(outcome: Partition | RowsError) -> LineCounts | RowsError:
-    return outcome if isinstance(outcome, RowsError) else outcome.counts
-
-
-def _inventory(part: Table, layout: SalesLayout) -> Inventory:
-    rows = read_rows(part, layout)
+def _inventory(part: Part, layout: SalesLayout) -> Inventory:
+    rows, findings = read_rows(part.table, layout, part.above)
     product, products = list_products(rows, layout)
-    _, cells = number_cells(rows, layout.by)
-    ids = {name: rows[name] for name in [*layout.basket, *listed(layout.customer)]}
-    is_first = reduce(and_, (rows[name].eq_missing(rows[name].head(1)) for name in layout.tid))
-    again_at = int(is_first.arg_true().tail(1).sum())
+    runs = find_runs(rows, layout)
+    ids = runs.described[[*layout.own_tid, *map(hidden, layout.context.within), CELL]]
     head = rows[np.arange(min(rows.height, SAMPLE_ROWS))]  # a slice would hold on to all the rows
-    return Inventory(
-        products,
-        np.bincount(product),
-        cells,
-        _extremes(pl.DataFrame(ids)),
-        head,
-        again_at,
-        part.findings,
-    )
+    findings += Findings(date_doubt=runs.date_doubt)
+    return Inventory(products, np.bincount(product), runs.cells, _extremes(ids), head, findings)
 
 
 def _extremes(ids: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([ids.min(), ids.max()]).head(2 * ids.height)
 
 
-def _lines(part: Table, plan: Plan) -> Lines:
-    rows = read_rows(part, plan.layout)
+def _lines(part: Part, plan: Plan) -> Lines:
+    rows = read_rows(part.table, plan.layout, part.above).rows
     product, products = list_products(rows, plan.layout)
     product = _rows_in(products, plan.inventory.products)[product]
     return value_lines(rows, product, plan.catalog, plan.layout)
 
 
-def _amounts(part: Table, plan: Plan) -> Amounts:
+def _amounts(part: Part, plan: Plan) -> Amounts:
     lines = _lines(part, plan)
     return Amounts(Extent.of(lines.factors), lines.count_returns(plan.layout))
 
 
-def _encode(part: Table, plan: Plan, scale: Scale) -> pd.DataFrame:
+def _encode(part: Part, plan: Plan, scale: Scale) -> pd.DataFrame:
     lines = _lines(part, plan)
-    return _shuffled_frame(lines, scale.to_units(lines.factors), plan)
+    return _shuffled(lines, scale.to_units(lines.factors), part.number, plan)
 
 
-def _shuffled_frame(lines: Lines, units: Array, plan: Plan) -> pd.DataFrame:
-    """The lines, with their ids in the same types and spelling for every part."""
+def _shuffled(lines: Lines, units: Array, number: int, plan: Plan) -> pd.DataFrame:
+    """A row for each run, in the same types for every part. Dask cannot shuffle lists, so a
+    run's lines go as bytes."""
     layout, extremes = plan.layout, plan.inventory.extremes
-
-    def agreed(ids: pl.Series, like: pl.Series) -> pl.Series:
-        return standard_spelling(stacked(like, ids)[len(like) :])
-
-    columns: dict[str, Any] = {}
+    runs = find_runs(lines.rows, layout, number * PART_STRIDE).directed(lines.directions(layout))
     if layout.by:
-        columns["cell"] = plan.cell[_rows_in(lines.basket[layout.by], plan.inventory.cells)]
-    for place, name in enumerate(layout.own_tid):
-        columns[f"tid{place}"] = agreed(lines.basket[name], extremes[name]).to_pandas()
-    if lines.customer is not None:
-        like = clean_ids(extremes[lines.customer.name], layout.table)
-        customer = agreed(clean_ids(lines.customer, layout.table), like)
-        columns["customer"] = customer.to_pandas(use_pyarrow_extension_array=True)
-    columns["direction"] = lines.directions(layout)
-    return pd.DataFrame({**columns, "node": lines.node, "units": units}, copy=False)
+        runs = runs.among(plan.cell[_rows_in(runs.cells, plan.inventory.cells)], plan.cells)
+    date = layout.context.date and hidden(layout.context.date)
+    texts = map(hidden, [*layout.context.columns, *layout.suspects])
+    types: Any = dict.fromkeys(texts, pl.String) | ({date: pl.Datetime("us")} if date else {})
+
+    def agreed(column: pl.Series) -> pl.Series:
+        if column.name in extremes.columns and column.name != date:
+            like = extremes[column.name]
+            return standard_spelling(stacked(like, column)[len(like) :])
+        return column.cast(types.get(column.name, column.dtype), strict=False)
+
+    described = pl.DataFrame(list(map(agreed, runs.described)))
+    keys = [*only(described, layout.own_tid), *splitting_cells(described[CELL], plan.cells, layout)]
+    columns = {f"key {place}": key.to_pandas() for place, key in enumerate(keys)}
+    for column in described.get_columns()[len(layout.own_tid) :]:
+        columns[column.name] = column.to_pandas(use_pyarrow_extension_array=True)
+    packed = np.empty(len(units), _LINE)
+    packed["node"], packed["units"] = lines.node, units
+    buffers = [None, *map(pa.py_buffer, (runs.bounds * _LINE.itemsize, packed.view("u1")))]
+    cells = pa.Array.from_buffers(pa.large_binary(), described.height, buffers)
+    return pd.DataFrame({**columns, "lines": pd.arrays.ArrowExtensionArray(cells)}, copy=False)
 
 
-def _gather(frame: pd.DataFrame, plan: Plan) -> Partition:
-    lines, layout = pl.from_pandas(frame), plan.layout
-    keys = {name: lines[f"tid{place}"] for place, name in enumerate(layout.own_tid)}
-    cell = ", ".join(layout.by)  # a name for messages
-    keys |= {cell: lines["cell"]} if layout.by else {}
-    customer = None if layout.customer is None else lines["customer"].alias(layout.customer)
-    runs = find_runs(pl.DataFrame(keys), customer, (), layout.table)
-    cells = runs.keys[cell].to_numpy() if layout.by else np.zeros(runs.keys.height, np.int32)
-    node, units = lines["node"].to_numpy(), lines["units"].to_numpy()
-    sales = gather_baskets(
-        runs,
-        cells,
-        runs.are_returns(lines["direction"].to_numpy()),
-        read_only(node),
-        read_only(units),
-        plan.catalog.taxonomy,
-        layout,
-    )
-    return Partition(sales, LineCounts.of(units))
+def _gather(frame: pd.DataFrame, plan: Plan) -> Gathered:
+    layout, runs = plan.layout, pl.from_pandas(frame.drop(columns="lines"))
+    tid = [runs[f"key {place}"].alias(name) for place, name in enumerate(layout.own_tid)]
+    described = pl.DataFrame([*tid, *(c for c in runs if not c.name.startswith("key"))])
+    cells = pa.table(frame[["lines"]])["lines"].combine_chunks()
+    offsets, content = (np.frombuffer(buffer or b"", "u1") for buffer in cells.buffers()[1:])
+    bounds = offsets.view("i8")[cells.offset : cells.offset + len(cells) + 1]
+    lines = content[bounds[0] : bounds[-1]].view(_LINE)
+    own = Runs((bounds - bounds[0]) // _LINE.itemsize, described, plan.cells)
+    return gather(own, lines["node"].copy(), lines["units"].copy(), plan.catalog.taxonomy, layout)
 
 
 def _rows_in(rows: pl.DataFrame, distinct: pl.DataFrame) -> Array:

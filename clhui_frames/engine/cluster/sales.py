@@ -151,7 +151,7 @@ def _tallied(sales: LocalSales) -> LocalSales:
 
 
 def _dealt_by_customer(sales: LocalSales, parts: int) -> list[LocalSales]:
-    customer = sales.keys.customer
+    customer = sales.properties.customer
     assert customer is not None
     # Workers must agree on it. Polars' hash differs between its versions, and pandas' does not.
     hashed = pd.util.hash_array(customer.cast(pl.String).fill_null("").to_numpy()) % parts

@@ -117,6 +117,7 @@ def test_the_map_of_one_stores_rows_is_that_of_its_own_sales(shop, tmp_path):
     [
         (lambda rows: rows.drop("store"), "figures are not those"),
         (lambda rows: rows.rename({"store": "Shop"}), "figures are not those"),
+        (lambda rows: rows.drop("store", "utility", "baskets", strict=False), "figures are not"),
         (lambda rows: rows.with_columns(month=1).select("month", *rows.columns), "by=.'month'"),
     ],
 )
@@ -128,10 +129,20 @@ def test_rows_whose_sales_cannot_be_told_come_with_none(shop, path, name, change
     assert not re.search("4,003|Ten times", text_in(path))
 
 
-def test_one_customers_rows_do_not_bring_their_other_purchases(shop, path):
-    rows = shop.mine(top_k=1, by="who").head(1)
-    write_results(rows, path, dataset=shop)
+@pytest.mark.parametrize("by", ["who", "card"])
+def test_one_customers_rows_do_not_bring_their_other_purchases(path, by):
+    sales, taxonomy = marked()
+    shop = prepare(sales.with_columns(card="who"), taxonomy, by=by, **KEYWORDS)
+    write_results(shop.mine(top_k=1, by=by).head(1), path, dataset=shop)
     assert not re.search("4,003|What was read", text_in(path))
+
+
+def test_baskets_come_alone_and_a_comparison_with_its_baseline(shop, path):
+    write_results(shop.find_baskets(["Cheese", "Wine"]), path, dataset=shop)
+    assert "What was read" not in text_in(path)
+    changes = shop.compare_itemsets([["Cheese", "Wine"]], by="store")
+    write_results(explode_members(changes), path, dataset=shop)
+    assert "4,003" in text_in(path)
 
 
 def test_a_rare_product_of_the_rows_is_named_and_its_rare_category_is_not(shop, path):

@@ -1,0 +1,258 @@
+"""Whether one receipt number stands for several baskets, or one basket is there twice.
+
+A *part* is some adjacent lines of one receipt. Where numbers start again, a receipt has several
+parts, and some column is constant within each part and differs between them. Returns are set aside,
+since one may quote its receipt on any day and in any store.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from ..core.compiling import Array
+from ..errors import InputError, some, warn
+from ..frames.faults import hidden
+from ..frames.series import changes_in
+from ..frames.tables import FILE_COLUMN, Table, glance_at, is_unnamed, only
+from ..inputs.column_roles import is_named
+from ..inputs.layout import SalesLayout
+from ..options import DataOptions
+
+# Columns of the runs, beside the properties.
+BASKET, PART, STARTS_PART, DIRECTION = map(hidden, ["#basket", "#part", "#starts", "#direction"])
+
+MANY = 0.1
+"""The share of the receipts from which a thing is a pattern, and not an accident."""
+_MEANT = "If each number is one basket, write allow_split_baskets=True."
+
+
+@dataclass(frozen=True)
+class Spread:
+    """How the receipts' lines lie. Counts of sales that share no receipt add up."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    by_name: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """Receipts, by what holds of them and by column or file."""
+
+    def __add__(self, other: "Spread") -> "Spread":
+        return Spread(self.counts + other.counts, self.by_name + other.by_name)
+
+    @staticmethod
+    def of(
+        runs: pl.DataFrame,
+        varying: Mapping[str, pl.DataFrame],
+        bounds: Array,
+        node: Array,
+        units: Array,
+        layout: SalesLayout,
+    ) -> "Spread":
+        """`varying` has, for some columns, the runs of the baskets in which they vary."""
+        spread, context = Spread(), layout.context
+        is_sale, lengths = runs[DIRECTION].to_numpy() >= 0, np.diff(bounds)
+        parts = np.bincount(runs[BASKET].to_numpy()[runs[STARTS_PART].to_numpy() & is_sale])
+        spread.counts.update(
+            lines=int(lengths[is_sale].sum()),
+            parts=int(parts.sum()),
+            receipts=int(np.count_nonzero(parts)),
+            split=int(np.count_nonzero(parts > 1)),
+        )
+        for name in [context.date, *context.within, *layout.suspects]:
+            if name is not None and hidden(name) in varying:
+                spread._compare(name, varying[hidden(name)], is_date=name == context.date)
+        for name in layout.suspects:  # one that follows from the product is a shelf or a brand
+            pairs = runs[hidden(name)].gather(np.repeat(np.arange(runs.height), lengths))
+            spread.by_name["pairs", name] = pl.DataFrame([pairs, pl.Series(node)]).n_unique()
+            spread.by_name["products", name] = len(np.unique(node))
+        if varying and not _is_sorted(runs, layout.own_tid):
+            spread.counts["unsorted"] = 1
+        if context.origin:
+            spread._compare_files(runs.filter(is_sale), hidden(context.origin))
+        if spread.counts["split"] and spread.is_in_order:
+            # Equal lines give equal sums in any order. The products wrap, as a hash's do.
+            marks = (node * np.int64(0x2545F4914F6CDD1D) + units + 1) * (node + 2 * units + 7)
+            marked = runs.with_columns(mark=np.add.reduceat(marks, bounds[:-1]), lines=lengths)
+            is_split = np.append(parts > 1, np.zeros(runs.height, bool))[runs[BASKET].to_numpy()]
+            spread._find_repeats(marked.filter(is_sale & is_split), context.origin)
+        return spread
+
+    @property
+    def is_in_order(self) -> bool:
+        """Whether lines come receipt by receipt. Among few, shuffled ones often meet by chance."""
+        counts = self.counts
+        by_chance = min(max(3 / max(counts["receipts"], 1), 0.1), 0.4)
+        adjacent = counts["lines"] - counts["parts"]
+        return not self.is_many(counts["split"]) or adjacent >= by_chance * counts["lines"]
+
+    def is_many(self, receipts: int) -> bool:
+        return receipts > 0 and receipts >= MANY * self.counts["receipts"]
+
+    def those(self, what: str, names: Sequence[str | None]) -> list[str]:
+        return [name for name in names if name and self.is_many(self.by_name[what, name])]
+
+    def telling_apart(self, names: Sequence[str | None]) -> list[str]:
+        """The columns that are constant within the parts, and differ between many."""
+        return [name for name in self.those("apart", names) if not self.those("mixed", [name])]
+
+    def _compare(self, name: str, runs: pl.DataFrame, *, is_date: bool) -> None:
+        exact = pl.col(hidden(name))
+        value = exact.dt.date() if is_date else exact
+        receipts = (
+            runs.filter(pl.col(DIRECTION) >= 0, exact.is_not_null())
+            .group_by(BASKET, PART)
+            .agg(value=value.min(), mixed=value.n_unique() > 1, ticking=exact.n_unique() > 1)
+            .group_by(BASKET)
+            .agg(pl.col("mixed", "ticking").any(), differs=pl.col("value").n_unique() > 1)
+            .with_columns(apart=pl.col("differs") & ~pl.col("mixed"))
+            .with_columns(varies=pl.col("differs") | pl.col("mixed"))
+        )
+        for what in ("apart", "mixed", "ticking", "varies"):
+            self.by_name[what, name] = int(receipts[what].sum())
+
+    def _compare_files(self, runs: pl.DataFrame, origin: str) -> None:
+        pairs = runs.select(BASKET, file=pl.col(origin).cast(pl.String)).drop_nulls()
+        if self.counts["split"]:
+            pairs = pairs.unique()
+            for file, count in (
+                pairs.filter(pl.col(BASKET).is_duplicated())["file"].value_counts().rows()
+            ):
+                self.by_name["shared", file] = count
+        for file, count in pairs["file"].value_counts().rows():
+            self.by_name["held", file] = count
+
+    def _find_repeats(self, runs: pl.DataFrame, origin: str | None) -> None:
+        file = pl.col(hidden(origin)).first() if origin else pl.lit(None)
+        parts = runs.group_by(BASKET, PART).agg(pl.sum("mark", "lines"), file=file)
+        twins = parts.group_by(BASKET, "mark", "lines").agg(
+            pl.len(), files=pl.col("file").drop_nulls().n_unique()
+        )
+        self.counts["repeated"] = twins.filter(pl.col("len") > 1)[BASKET].n_unique()
+        self.counts["copied"] = twins.filter(pl.col("files") > 1, pl.col("lines") > 1).height
+
+
+def _is_sorted(runs: pl.DataFrame, tid: Sequence[str]) -> bool:
+    """By some column of the receipt's number, up or down, as numbers or as text."""
+    for numbers in only(runs.sort(PART), tid):
+        text = numbers.cast(pl.String)
+        for keys in (numbers, text, text.str.zfill(40)):
+            if keys.is_sorted() or keys.is_sorted(descending=True):
+                return True
+    return False
+
+
+def check_receipts(
+    spread: Spread,
+    table: Table,
+    layout: SalesLayout,
+    options: DataOptions,
+    spread_with: Callable[[list[str]], Spread],
+) -> None:
+    """`spread_with` reads the sales again, with these unused columns beside the others."""
+    is_customer = any(
+        name == layout.customer or is_named(name, "customer", "email", "person")
+        for name in layout.tid
+    )
+    if options.allow_split_baskets or is_customer:
+        return None
+    counts, context = spread.counts, layout.context
+    known, is_in_order = [context.date, *context.within], spread.is_in_order
+    if is_in_order and (apart := spread.telling_apart(known)):
+        raise _merged(apart, spread, layout)
+    if counts["copied"] > 1:
+        raise _doubled(counts["copied"], layout)
+    if is_in_order or table.origins == "exports":
+        _refuse_shared_files(spread, layout)
+
+    is_meant = options.date is False or options.within == []
+    if is_in_order and spread.is_many(counts["split"]) and not is_meant:
+        if apart := _unused_that_tell_apart(table, layout, spread_with):
+            return warn(
+                f"Many receipts of {layout.table} have their lines in several places, with "
+                f"a different {some(apart)} in each. So their numbers seem to start again, and "
+                f"different baskets were merged: write tid={[*layout.tid, apart[0]]}. {_MEANT}"
+            )
+        if spread.is_many(counts["repeated"]) and counts["repeated"] > 1:
+            raise _doubled(counts["repeated"], layout)
+
+    could_hide_parts = not (is_in_order and counts["unsorted"])
+    if could_hide_parts and (varying := spread.those("varies", known)):
+        warn(
+            f"Many receipts of {layout.table} have lines with different {some(varying)}. If their "
+            f"numbers start again, different baskets were merged: write "
+            f"tid={[*layout.tid, *varying]}. If it only differs among the lines of one order, "
+            f"write {_without(varying, layout)}."
+        )
+    return None
+
+
+def _merged(apart: list[str], spread: Spread, layout: SalesLayout) -> InputError:
+    # A customer tells receipts apart too, but guests have none.
+    added = [n for n in apart if n != layout.customer and not is_named(n, "customer")] or apart
+    ticking = [
+        name for name in added if name == layout.context.date and spread.by_name["ticking", name]
+    ]
+    day = f", with a column of just the day in the place of {some(ticking)}" * bool(ticking)
+    return InputError(
+        f"{max(spread.by_name['apart', name] for name in apart):,} of the "
+        f"{spread.counts['receipts']:,} receipts of {layout.table} have their lines in several "
+        f"places, with a different {some(apart)} in each. So their numbers start again, and "
+        f"different baskets would be merged. Write tid={[*layout.tid, *added]}{day}. If each "
+        f"number is one basket, write {_without(apart, layout)}."
+    )
+
+
+def _without(names: list[str], layout: SalesLayout) -> str:
+    """The keywords which say that these columns do not describe baskets."""
+    context = layout.context
+    keywords = ["date=False"] * (context.date in names)
+    others = [name for name in context.within if name not in names and name != layout.customer]
+    keywords += [f"within={others}"] * any(name in context.within for name in names)
+    return " and ".join(keywords)
+
+
+def _doubled(receipts: int, layout: SalesLayout) -> InputError:
+    return InputError(
+        f"{receipts:,} receipts of {layout.table} are there twice, line for line, as where "
+        "two exports overlap. They would count twice: remove the overlap. If they are different "
+        f"baskets, add the column that tells them apart to tid=. {_MEANT}"
+    )
+
+
+def _refuse_shared_files(spread: Spread, layout: SalesLayout) -> None:
+    for (what, file), shared in sorted(spread.by_name.items(), reverse=True):
+        if what == "shared" and shared >= MANY * spread.by_name["held", file]:
+            raise InputError(
+                f"Many receipts of {file} are in other files too. If their numbers start again in "
+                f"each file, different baskets would be merged: write "
+                f"tid={[FILE_COLUMN, *layout.tid]}, with 'file' among the columns read. "
+                f"If the files overlap, remove the overlap. {_MEANT}"
+            )
+
+
+def _unused_that_tell_apart(
+    table: Table, layout: SalesLayout, spread_with: Callable[[list[str]], Spread]
+) -> list[str]:
+    unused = [name for name in table.columns if name not in layout.used and not is_unnamed(name)]
+    if not unused or not table.can_be_read_again:
+        return []
+    # The first rows rule out most columns, so that few are read in full.
+    head = glance_at(table, [*layout.tid, *unused])
+    goes_on = ~changes_in(*head[layout.tid])
+    suspects = [
+        cells.name
+        for cells in head
+        if cells.name in unused and not cells.dtype.is_nested()
+        if 100 * changes_in(cells)[goes_on].sum() < goes_on.sum()
+    ]
+    if not suspects:
+        return []
+    spread = spread_with(suspects)
+    counts, by_name = spread.counts, spread.by_name
+    return [
+        name
+        for name in spread.telling_apart(suspects)
+        if by_name["pairs", name] > 1.02 * by_name["products", name]
+        or counts["lines"] < 2 * by_name["products", name]
+    ]

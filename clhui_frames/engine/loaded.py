@@ -1,0 +1,166 @@
+"""The last step of loading, here or on Dask: the baskets are checked and summed up."""
+
+from collections import Counter
+from datetime import date
+from decimal import Decimal
+from operator import add
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ..checks.data_checks import check_lone_items, warn_of_guests
+from ..checks.totals import count_sums, refuse_total_rows
+from ..core.compiling import Array
+from ..core.lists import Lists
+from ..core.progress import Progress
+from ..errors import InputError, counted, some, warn
+from ..frames.findings import Findings
+from ..inputs.amounts import Scale
+from ..inputs.catalog import Catalog
+from ..inputs.layout import COMPUTED, Layout
+from .gathering import Tally
+from .sales import LocalSales, Sales
+from .summary import Summary
+
+
+class Currencies(NamedTuple):
+    column: str | None
+    of_cells: list[tuple[int, str]]
+
+    def among(self, cells: Array | None = None) -> list[str]:
+        chosen = None if cells is None else set(cells.tolist())
+        return sorted({name for cell, name in self.of_cells if chosen is None or cell in chosen})
+
+    def refuse_mixing(self, groups: Lists | None = None) -> None:
+        """`groups` has the cells of each group. With None, all the sales are added up."""
+        if len(self.among()) < 2:
+            return
+        if groups is not None:
+            pairs = pl.DataFrame(self.of_cells, ["cell", "currency"], orient="row")
+            owners = pl.DataFrame({"cell": groups.values, "group": groups.owners})
+            if (
+                not pairs.join(owners, "cell")
+                .unique(["group", "currency"])["group"]
+                .is_duplicated()
+                .any()
+            ):
+                return
+        raise InputError(
+            f"The column {self.column!r} has {some(self.among())}, and this answer would add up "
+            f"amounts in different currencies. Keep one with where=, or ask about each with "
+            f"by={self.column!r}. If the amounts are converted already, write "
+            "allow_mixed_currencies=True."
+        )
+
+
+class Loaded(NamedTuple):
+    """What a Dataset holds."""
+
+    sales: Sales
+    cells: pl.DataFrame
+    """The `by` columns, with a row for each cell: see `Sales`."""
+    currencies: Currencies
+    scale: Scale
+    summary: Summary
+    layout: Layout
+
+
+class _Traits(NamedTuple):
+    """Of some baskets. Those of parts add up."""
+
+    sums: Counter[tuple[int, bool]]
+    busiest: Counter[object]
+    days: list[date]
+    """The first and the last."""
+
+    @staticmethod
+    def of(part: LocalSales, _: Progress) -> "_Traits":
+        customer, dates, busiest = part.properties.customer, part.properties.date, {}
+        if customer is not None:
+            counts = customer.drop_nulls().alias("customer").value_counts()
+            busiest = dict(counts.top_k(100, by="count").rows())
+        days = [] if dates is None or not dates.count() else [dates.min(), dates.max()]
+        return _Traits(
+            count_sums(part.indexed.baskets),
+            Counter(busiest),
+            pl.Series(days).cast(pl.Date).to_list(),
+        )
+
+    def plus(self, other: "_Traits") -> "_Traits":
+        return _Traits(*map(add, self, other))
+
+
+def finish(
+    sales: Sales,
+    cells: pl.DataFrame,
+    tally: Tally,
+    findings: Findings,
+    returns: int,
+    catalog: Catalog,
+    scale: Scale,
+    layout: Layout,
+    progress: Progress,
+) -> Loaded:
+    if tally.fault:
+        raise tally.fault
+    own, context, totals, taxonomy = (
+        layout.sales,
+        layout.sales.context,
+        sales.totals,
+        sales.taxonomy,
+    )
+    currencies = Currencies(context.currency, list(tally.currencies))
+    currencies.refuse_mixing(Lists.of_rows(np.arange(max(cells.height, 1))[:, None]))
+    traits = sales.fold(_Traits.of, _Traits.plus, progress)
+    is_sold = totals.baskets > 0
+    outside = catalog.listed_nodes + np.flatnonzero(is_sold[catalog.listed_nodes :])
+    outside_units = int(totals.utility[outside].sum())
+    items = np.flatnonzero(np.bincount(catalog.node + 1)[1:])
+
+    refuse_total_rows(taxonomy.ids, items, totals, traits.sums, own.table)
+    if len(outside) and layout.taxonomy:
+        share = f", with {outside_units / totals.net:.2%} of the utility" if totals.net > 0 else ""
+        warn(
+            f"{layout.taxonomy.table} lacks {counted(len(outside), 'sold item')}{share}: "
+            f"{some(taxonomy.ids.gather(taxonomy.in_order(outside)))}. They stay as level-1 items."
+        )
+    if totals.basket_count > 1 and len(totals.by_size) == 2:
+        check_lone_items(taxonomy.ids.gather(items), own)
+    if own.customer is not None:
+        warn_of_guests(traits.busiest, totals.basket_count, own.customer)
+    if findings.left_out and not tally.lines:
+        warn(f"where= keeps none of the {counted(findings.left_out, 'line')} of {own.table}.")
+
+    def amount(units: int) -> Decimal:
+        return scale.to_decimal(units) if len(currencies.among()) < 2 else Decimal("NaN")
+
+    listed_label = layout.taxonomy.label if layout.taxonomy else None
+    by_level = np.bincount(taxonomy.level[is_sold]).tolist()
+    days = [] if findings.date_doubt else traits.days
+    summary = Summary(
+        baskets=totals.basket_count,
+        lines=tally.lines,
+        items=len(items),
+        nodes_by_level={level: nodes for level, nodes in enumerate(by_level) if nodes},
+        total_utility=amount(totals.net),
+        utility_from=layout.source,
+        negative_lines=tally.negative_lines,
+        negative_utility=amount(tally.negative_units),
+        return_lines=returns,
+        items_outside_taxonomy=len(outside),
+        utility_outside_taxonomy=amount(outside_units),
+        left_out_lines=findings.left_out if own.where else None,
+        tid=[name.removesuffix(COMPUTED) for name in dict.fromkeys([*own.splitting, *own.tid])],
+        date=None if findings.date_doubt else context.date,
+        date_doubt=findings.date_doubt or context.date_doubt,
+        first_day=min(days, default=None),
+        last_day=max(days, default=None),
+        within=[name for name in context.within if name != own.customer],
+        customer=own.customer,
+        label=(own.label or "").replace(COMPUTED, "") or listed_label,
+        currency=context.currency,
+        currencies=currencies.among(),
+    )
+    cells = cells.rename(lambda name: name.removesuffix(COMPUTED))
+    return Loaded(sales, cells, currencies, scale, summary, layout)

@@ -1,0 +1,125 @@
+"""Which columns describe a basket: when, where and who. Those that are not named are found."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from ..frames.series import changes_in, is_text
+from ..frames.tables import FILE_COLUMN, ORIGIN, Table, glance_at, is_unnamed, only
+from ..options import DataOptions, listed
+from .column_roles import CURRENCIES, is_named, named_like, words
+from .dates import Spelling, are_dates
+from .worth import Worth
+
+GLANCED_ROWS = 500
+_ROLES = ("date", "any date", "store", "customer", "currency")
+
+
+class Context(NamedTuple):
+    date: str | None
+    is_date_named: bool
+    date_doubt: str
+    """Why a column that is named like the date is not taken for it."""
+    within: list[str]
+    """The customer's is among them."""
+    currency: str | None
+    """Where amounts in different currencies could be added up."""
+    origin: str | None
+    """The column that says which file a line is from."""
+    periods: list[str]
+    """Those of `by` that hold dates or periods."""
+
+    @property
+    def columns(self) -> list[str]:
+        named = [self.date, *self.within, self.currency, self.origin]
+        return list(dict.fromkeys(name for name in named if name is not None))
+
+
+def find_context(
+    sales: Table,
+    options: DataOptions,
+    basket: Sequence[str],
+    product: Sequence[str],
+    customer: str | None,
+    worth: Worth,
+) -> Context:
+    """`basket` is the `tid` and `by` columns, which may be contexts too."""
+    taken = {*product, *worth.amounts}
+    names = [name for name in sales.columns if name not in taken and not is_unnamed(name)]
+    others = [name for name in names if name not in basket]
+    # Other numbers are no context, and a lazy frame might have to compute them.
+    types = glance_at(sales, names, 0).schema
+    seen = [n for n in types if not types[n].is_numeric() or n in basket or is_named(n, *_ROLES)]
+    head = glance_at(sales, [*seen, product[0]], GLANCED_ROWS)
+    plain = [cells.name for cells in head if cells.name in names and not cells.dtype.is_nested()]
+
+    date, doubt = None, ""
+    if isinstance(options.date, str):
+        date = sales.require(options.date, "date")
+    elif options.date is None:
+        tid = [name for name in basket if name in head.columns]
+        date, doubt = _find_date(only(head, plain), only(head, tid), options.date_format)
+
+    within = [sales.require(name, "within") for name in listed(options.within)]
+    if options.within is None:
+        found = [name for name in plain if is_named(name, "store", "customer")]
+        within = [name for name in found if not _holds_shelves(head, name, product[0])]
+    return Context(
+        date,
+        isinstance(options.date, str),
+        doubt,
+        list(dict.fromkeys([*within, *listed(customer)])),
+        None if options.allow_mixed_currencies else _find_currency(only(head, plain), worth),
+        ORIGIN if sales.origins else FILE_COLUMN if FILE_COLUMN in others else None,
+        [name for name in basket if name == date or _holds_periods(sales, head, name)],
+    )
+
+
+def _find_date(head: pl.DataFrame, tid: pl.DataFrame, given: str | None) -> tuple[str | None, str]:
+    """(The column, or else why the one with that name is none.)"""
+    typed = [cells.name for cells in head if cells.dtype in (pl.Date, pl.Datetime)]
+    usual = named_like("date", head.columns)
+    names = [*usual, *named_like("any date", head.columns), *typed]
+    for cells in (head[name] for name in names if not is_named(name, "other date")):
+        if cells.name in usual and not cells.count():
+            return cells.name, ""
+        if are_dates(cells, given) and (cells.name in usual or _describes_baskets(cells, tid)):
+            return cells.name, ""
+    return None, f"{usual[0]} is left unused, as its cells are no dates" if usual else ""
+
+
+def _describes_baskets(dates: pl.Series, tid: pl.DataFrame) -> bool:
+    """Whether the day mostly stays the same from one line of a basket to the next."""
+    days = Spelling().read(dates).dt.date()
+    goes_on = ~changes_in(*tid) & days.is_not_null().to_numpy() if tid.width else []
+    return bool(10 * changes_in(days)[goes_on].sum() <= sum(goes_on))
+
+
+def _holds_shelves(head: pl.DataFrame, name: str, item: str) -> bool:
+    """A location that follows from the product is a place in the store, and not a store."""
+    if words(name) != "location" or item not in head.columns or head[name].n_unique() == 1:
+        return False
+    return head[[item, name]].n_unique() == head[item].n_unique() < head.height
+
+
+def _holds_periods(sales: Table, head: pl.DataFrame, name: str) -> bool:
+    is_period = name in head.columns and str(getattr(sales.blank(name), "dtype", "")).startswith(
+        "period["
+    )
+    is_typed = head.schema.get(name) in (pl.Date, pl.Datetime) or is_period
+    return is_typed or is_named(name, "date", "any date", "period")
+
+
+def _find_currency(head: pl.DataFrame, worth: Worth) -> str | None:
+    """Counts and a price list are in one unit, and so is a column such as `price_usd`."""
+    money = [name for name in worth.columns if name != worth.quantity and not is_named(name, "qty")]
+    if not money or any(is_named(name, "in one currency") for name in money):
+        return None
+    codes = (
+        cells.name
+        for cells in head
+        if is_text(cells) and cells.count()
+        if cells.cast(pl.String).str.contains(rf"^({CURRENCIES}|\p{{Sc}})$").all()
+    )
+    return next(iter(named_like("currency", head.columns)), None) or next(codes, None)

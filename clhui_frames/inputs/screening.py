@@ -1,0 +1,116 @@
+"""What is done to the cells before they are checked: gaps filled, dates read, lines ruled out."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from ..errors import InputError
+from ..frames.faults import hidden, refuse_rows
+from ..frames.findings import Findings
+from ..frames.keys import stacked
+from ..frames.tables import Screened
+from .dates import Spelling, days_in
+from .layout import SalesLayout
+
+_FORMAT = "Say how they are spelled with date_format=, such as '%d/%m/%Y' or '%m/%d/%Y'."
+
+
+def screen(
+    parts: list[pl.DataFrame],
+    layout: SalesLayout,
+    above: pl.DataFrame | None,
+    as_amounts: Callable[[pl.Series], pl.Series],
+) -> Screened:
+    """`above` has the last values of the `fill_down` columns before these parts."""
+    filled = []
+    for cells in parts:
+        filled.append(_filled_down(cells, layout, above))
+        above = last_values(filled[-1], layout, above)
+    # Otherwise the date is read later, and only once a basket.
+    dated = layout.dated if layout.where else layout.date_operands
+    spellings = {name: spelling_of([cells[name] for cells in filled], layout) for name in dated}
+    screened = Screened([], [], Findings())
+    for cells in filled:
+        cells = cells.with_columns(s.read(cells[n]).alias(hidden(n)) for n, s in spellings.items())
+        kept, findings, is_line = None, screened.findings, cells[layout.item].is_not_null()
+        if layout.where and not has_lists(cells, layout):
+            kept = meets_where(cells, layout, as_amounts)
+            findings += Findings(left_out=int((is_line & ~kept).sum()))
+        for name, spelling in spellings.items():
+            counts = is_line if kept is None or name in layout.date_operands else is_line & kept
+            text, dates = cells[[name, hidden(name)]].filter(counts)
+            doubt = check_dates(text, dates, spelling, layout, "row")
+            findings += Findings(date_doubt=doubt)
+        screened = Screened([*screened.cells, cells], [*screened.kept, kept], findings)
+    return screened
+
+
+def spelling_of(parts: list[pl.Series], layout: SalesLayout) -> Spelling:
+    if layout.spellings:
+        return layout.spellings[parts[0].name]
+    return Spelling.of(pl.concat(map(days_in, parts)), layout.date_format)
+
+
+def check_dates(
+    cells: pl.Series, dates: pl.Series, spelling: Spelling, layout: SalesLayout, noun: str
+) -> str:
+    """A date that was only found causes no error. It gives the reason to leave it unused."""
+    unread = (
+        dates.is_null() & _with_gaps(cells).is_not_null() if dates.has_nulls() else dates.is_null()
+    )
+    if not (layout.context.is_date_named or cells.name in layout.date_operands):
+        doubt = spelling.doubt or "some of its cells are no dates" * unread.any()
+        return doubt and f"{cells.name} is left unused, as {doubt}"
+    where = f"{layout.table} column {cells.name!r}"
+    if spelling.doubt and cells.count():
+        raise InputError(f"{where} has {cells.drop_nulls()[0]!r}, and {spelling.doubt}. {_FORMAT}")
+    refuse_rows(unread, cells, f"{where} has something other than a date", _FORMAT, noun)
+    return ""
+
+
+def has_lists(cells: pl.DataFrame, layout: SalesLayout) -> bool:
+    """Such rows are not yet lines, so `where` must wait."""
+    return bool(layout.item_separator) or cells[layout.item].dtype.is_nested()
+
+
+def meets_where(
+    rows: pl.DataFrame, layout: SalesLayout, as_amounts: Callable[[pl.Series], pl.Series]
+) -> pl.Series:
+    assert layout.where
+    kept = layout.where.values(rows, as_amounts)
+    if kept.dtype not in (pl.Boolean, pl.Null):
+        raise InputError(f"where={str(layout.where)!r} gives {kept.dtype}, and not true or false.")
+    return kept.cast(pl.Boolean).fill_null(False)
+
+
+def last_values(
+    cells: pl.DataFrame, layout: SalesLayout, above: pl.DataFrame | None
+) -> pl.DataFrame:
+    """One row, with the last value so far of each `fill_down` column."""
+    lasts = (_with_gaps(cells[name]).drop_nulls().tail(1) for name in layout.fill_down)
+    return pl.DataFrame(
+        [
+            last if len(last) else last.clear(1) if above is None else above[last.name]
+            for last in lasts
+        ]
+    )
+
+
+def _filled_down(
+    cells: pl.DataFrame, layout: SalesLayout, above: pl.DataFrame | None
+) -> pl.DataFrame:
+    """A row with no item, such as an empty one or a total, stays as it is."""
+    for name in layout.fill_down:
+        column = own = _with_gaps(cells[name])
+        if above is not None and above[name].count() and own.head(1).has_nulls():
+            column = stacked(above[name], own)
+        filled = column.forward_fill().tail(len(own))
+        is_line = cells[layout.item].is_not_null() | (name == layout.item)
+        cells = cells.with_columns(filled.zip_with(is_line, column.tail(len(own))))
+    return cells
+
+
+def _with_gaps(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.String:
+        return column.set((column.str.strip_chars() == "").fill_null(False), None)
+    return column.fill_nan(None) if column.dtype.is_float() else column
