@@ -7,8 +7,10 @@ import signal
 import sys
 import threading
 import time
+from collections import defaultdict
 from contextlib import nullcontext, suppress
 
+import dask.dataframe as dd
 import psutil
 import pytest
 
@@ -20,10 +22,41 @@ os.environ["MPLBACKEND"] = "agg"
 MEMORY_CAP = 6 << 30
 
 
+def repeat(value):
+    return pytest.param(value, marks=pytest.mark.repeat)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that takes a `seed` is quick for the first two, and a repeat for the others."""
+    first = defaultdict(list)
+    for item in items:
+        seed = getattr(getattr(item, "callspec", None), "params", {}).get("seed")
+        own = first[item.path, item.originalname]
+        if seed is not None and seed not in own:
+            own.append(seed) if len(own) < 2 else item.add_marker(pytest.mark.repeat)
+
+
+@pytest.fixture(params=["first", repeat("other")])
+def seeds(request):
+    """Like `range`, in two runs: the first fifth, and then the others."""
+    return lambda count: range(count // 5) if request.param == "first" else range(count // 5, count)
+
+
 @pytest.fixture(params=KINDS)
 def kind(request):
     """Turns a Polars frame into each kind of frame."""
     return KINDS[request.param]
+
+
+@pytest.fixture(params=["polars", "lazy", "pandas", repeat("arrow"), "stream", repeat("dask")])
+def any_kind(request):
+    """Like `kind`, with those that are read once or in parts."""
+    more = {
+        "dask": lambda frame: dd.from_pandas(frame.to_pandas(), 3),
+        "stream": lambda frame: frame.to_arrow().to_reader(max_chunksize=2),
+    }
+    return (KINDS | more)[request.param]
 
 
 @pytest.fixture
@@ -42,7 +75,7 @@ def clhui(capsys, tmp_path, monkeypatch):
     return clhui
 
 
-@pytest.fixture(params=["here", "dask"])
+@pytest.fixture(params=["here", repeat("dask")])
 def mine(request, clhui, monkeypatch):
     """Runs `clhui mine --minutil 1`, in one process and in parts on Dask's default scheduler.
 

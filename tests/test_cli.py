@@ -193,6 +193,7 @@ def test_a_terminal_shows_keys_as_they_are_and_amounts_in_full(clhui, tmp_path, 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="a cap on file size stands for the full disk")
 @pytest.mark.parametrize("extension", ["csv", "parquet", "xlsx", "txt", "html"])
+@pytest.mark.slow
 def test_a_full_disk_is_one_message_and_leaves_the_earlier_file(tmp_path, extension):
     script = """if True:
         import resource, sys

@@ -120,6 +120,7 @@ def test_the_rule_agrees_with_its_twin(seed, customer):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.repeat
 def test_groups_agree_with_the_twin_here_and_on_dask(seed):
     sales, options = random_shop(seed)
     options |= {"customer": "who", "by": "store"}
@@ -150,6 +151,7 @@ def one_regular(rng):
 
 
 @pytest.mark.parametrize("shop", [cafe, mixed_sizes, one_regular])
+@pytest.mark.slow
 def test_shops_with_no_bundle_seldom_give_a_row(shop):
     customer = "who" if shop is one_regular else None
     shops = (shop(random.Random(seed)) for seed in range(40))

@@ -42,8 +42,8 @@ def test_a_grouped_result_measured_on_its_own_sales_comes_back(spread, by):
 
 
 @tolerates_odd_shops
-def test_each_row_is_measured_in_its_group_as_the_brute_force_does(kind):
-    for seed in range(15):
+def test_each_row_is_measured_in_its_group_as_the_brute_force_does(kind, seeds):
+    for seed in seeds(15):
         shop = Shop(seed)
         stores = [shop.rng.choice(["A", "B", None]) for _ in shop.lines]
         sales = kind(shop.sales.with_columns(store=pl.Series(stores, dtype=pl.String)))
@@ -145,7 +145,7 @@ RISING_KEYS = {
 
 
 def keyed_sales(keys):
-    sales = pd.DataFrame({"key": keys, "tid": 1, "qty": [1, 2, 3]}).iloc[::-1]
+    sales = pd.DataFrame({"key": keys, "tid": [1, 2, 3], "qty": [1, 2, 3]}).iloc[::-1]
     return pd.concat([sales.assign(item="a"), sales.assign(item="b")], ignore_index=True)
 
 
@@ -196,7 +196,7 @@ def test_keys_of_an_arrow_table(name):
     ],
 )
 def test_keys_of_a_polars_frame(keys):
-    sales = pl.DataFrame({"key": keys.reverse(), "tid": 1, "qty": 1}).join(
+    sales = pl.DataFrame({"key": keys.reverse(), "tid": range(len(keys)), "qty": 1}).join(
         pl.DataFrame({"item": ["a", "b"]}), how="cross"
     )
     assert_frame_equal(mine_clhui(sales, top_k=1, by="key")[["key"]], keys.to_frame("key"))

@@ -78,7 +78,11 @@ def check_random_shop(seed):
     shop = Shop(seed, graph=seed % 5 == 0, baskets=30)
     rng = shop.rng
     names = [name for name in FILTERS if seed % 5 or name not in TREE_ONLY]
-    keywords = shop.keywords | shop.filters(*rng.sample(names, rng.randint(0, 2)))
+    keywords = (
+        shop.keywords
+        | {"allow_split_baskets": True}
+        | shop.filters(*rng.sample(names, rng.randint(0, 2)))
+    )
     sales = shop.sales.with_columns(
         store=pl.Series(rng.choices(["A", "B", None], k=len(shop.lines)))
     )
@@ -90,6 +94,7 @@ def check_random_shop(seed):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.repeat
 def test_random_shops_on_worker_processes(client, seed):
     check_random_shop(seed)
 
@@ -174,6 +179,7 @@ def outcome(sales, taxonomy, **keywords):
         ({}, {"item": "sku"}),
     ],
 )
+@pytest.mark.repeat
 def test_errors_and_warnings_speak_of_the_whole_data(client, change, keywords):
     sales, taxonomy = sample()
     sales = sales.to_pandas().assign(**change)
@@ -220,6 +226,7 @@ def test_a_worker_that_dies_mid_run_changes_nothing(client, tmp_path, task):
 
 
 @pytest.mark.parametrize("extension", ["csv", "parquet"])
+@pytest.mark.repeat
 def test_the_command_cuts_large_files_for_a_scheduler(workers, tmp_path, monkeypatch, extension):
     monkeypatch.setattr(pieces, "PART_BYTES", 100_003)
     monkeypatch.setattr(pieces, "PART_ROWS", 5000)
@@ -243,6 +250,7 @@ def running_tasks(dask_worker):
     return len(dask_worker.active_keys)
 
 
+@pytest.mark.repeat
 def test_stopping_a_call_stops_its_tallies_too(client):
     def endless(part, watch):
         for _ in range(2400):
@@ -266,6 +274,7 @@ def assert_workers_come_to_rest(client):
 
 
 @pytest.mark.parametrize("stop", ["timeout", "ctrl-c"])
+@pytest.mark.repeat
 def test_stopping_a_call_stops_its_running_tasks(client, stop, press_ctrl_c, caplog, monkeypatch):
     monkeypatch.setattr(progress, "LOG_SECONDS", 0.5)
     sales = pd.DataFrame({"tid": [1] * 60 + [2] * 60, "item": [*range(120)], "qty": 1})

@@ -51,8 +51,8 @@ def test_plain_itemsets_of_the_running_example(algorithm):
     assert result["utility"].to_list() == [40, 37, 36, 34, 34, 31, 31, 30]
 
 
-def test_every_algorithm_gives_the_brute_forces_frame():
-    for seed in range(250):
+def test_every_algorithm_gives_the_brute_forces_frame(seeds):
+    for seed in seeds(250):
         shop = Shop(seed)
         minutil = shop.threshold()
         default = mined(shop, minutil)
@@ -61,8 +61,8 @@ def test_every_algorithm_gives_the_brute_forces_frame():
             assert_frame_equal(mined(shop, minutil, algorithm=algorithm), default)
 
 
-def test_any_mix_of_frames(kind):
-    for seed in range(40):
+def test_any_mix_of_frames(kind, seeds):
+    for seed in seeds(40):
         shop = Shop(seed)
         other = shop.rng.choice(list(KINDS.values()))
         taxonomy = None if shop.taxonomy is None else other(shop.taxonomy)
@@ -73,10 +73,10 @@ def test_any_mix_of_frames(kind):
 
 @every_algorithm
 @pytest.mark.parametrize("n_jobs", [1, 2, 5])
-def test_threads_that_hand_over_work_at_every_step(monkeypatch, algorithm, n_jobs):
+def test_threads_that_hand_over_work_at_every_step(monkeypatch, algorithm, n_jobs, seeds):
     monkeypatch.setattr(scheduler, "FULL_SLICE", 0)
     monkeypatch.setattr(scheduler, "SHORT_SLICE", 0)
-    for seed in range(25):
+    for seed in seeds(25):
         shop = Shop(seed)
         result = mined(shop, "0.01", algorithm=algorithm, n_jobs=n_jobs)
         assert rows_of(result) == shop.naive.mine("0.01"), seed
@@ -105,8 +105,8 @@ def test_dense_baskets_where_siblings_are_dropped_and_rows_merge(with_taxonomy):
 
 @pytest.mark.parametrize("name", FILTERS)
 @pytest.mark.kernels
-def test_each_filter_alone(name):
-    for seed in range(60):
+def test_each_filter_alone(name, seeds):
+    for seed in seeds(60):
         shop = Shop(seed)
         minutil, filters = shop.threshold(), shop.filters(name)
         algorithm = ALGORITHMS[seed % 4] if seed % 3 else "refine"
@@ -115,10 +115,10 @@ def test_each_filter_alone(name):
 
 
 @pytest.mark.parametrize("graph", [False, True])
-def test_filters_combined(graph):
+def test_filters_combined(graph, seeds):
     names = [name for name in FILTERS if not (graph and name in TREE_ONLY)]
     with_rows = 0
-    for seed in range(400):
+    for seed in seeds(400):
         shop = Shop(seed, graph=graph)
         filters = shop.filters(*shop.rng.sample(names, shop.rng.randint(0, 4)))
         needs_threshold = "top_k" not in filters or "keep" in filters
@@ -130,11 +130,11 @@ def test_filters_combined(graph):
             filters,
         )
         with_rows += bool(expected)
-    assert with_rows > 250
+    assert with_rows > 0.625 * len(seeds(400))
 
 
-def test_exclude_is_mining_without_those_lines():
-    for seed in range(80):
+def test_exclude_is_mining_without_those_lines(seeds):
+    for seed in seeds(80):
         shop = Shop(seed, graph=seed % 4 == 0)
         node = shop.rng.choice(shop.nodes)
         rest = Naive([x for x in shop.lines if node not in shop.naive.lineage(x[1])], shop.edges)
@@ -142,8 +142,8 @@ def test_exclude_is_mining_without_those_lines():
             assert rows_of(mined(shop, "25%", exclude=node)) == rest.mine(rest.total / 4), seed
 
 
-def test_by_is_mining_each_group_alone(kind):
-    for seed in range(25):
+def test_by_is_mining_each_group_alone(kind, seeds):
+    for seed in seeds(25):
         shop = Shop(seed)
         store = pl.Series("store", [shop.rng.choice("BAC") for _ in shop.lines])
         options = {"top_k": 4, "metrics": True}

@@ -25,6 +25,7 @@ def one_basket(size):
 
 
 @pytest.mark.parametrize("algorithm", ["refine", "feacp", "clh-miner"])
+@pytest.mark.slow
 def test_a_basket_of_5000_lines(algorithm):
     result = mine_clhui(one_basket(5000), minutil=5000, algorithm=algorithm)
     assert result["itemset"].to_list() == [list(range(5000))]

@@ -38,8 +38,8 @@ def any_size(request, monkeypatch):
         monkeypatch.setattr(top_k, "LEAST_BUDGET", 1)
 
 
-def test_top_k_cuts_ties_where_the_whole_list_would(any_size):
-    for seed in range(80):
+def test_top_k_cuts_ties_where_the_whole_list_would(any_size, seeds):
+    for seed in seeds(80):
         rng, dataset, naive = long_baskets(seed)
         options = {
             "top_k": rng.choice([1, 2, 5, 17, 60]),

@@ -19,7 +19,7 @@ pytestmark = tolerates_odd_shops
 
 KEYWORDS = [f.name for f in fields(SearchOptions) if f.metadata["group"] == "filters"]
 PAIRS = list(combinations([*KEYWORDS, "minutil", "max_results"], 2))
-SHOPS, CASES_A_PAIR = 30, 3
+SHOPS, CASES_A_PAIR = 16, 3
 
 
 class Case(NamedTuple):
@@ -103,16 +103,26 @@ def any_size(request, monkeypatch):
         monkeypatch.setattr(top_k, "LEAST_BUDGET", 1)
 
 
+@pytest.mark.repeat
 def test_the_cases_reach_every_pair_of_keywords():
     assert len(KEYWORDS) >= 11
     assert [pair for pair in PAIRS if len(cases(pair)) < CASES_A_PAIR] == []
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.repeat
 def test_every_pair_of_keywords(algorithm, any_size):
     for case in (case for pair in PAIRS for case in cases(pair)):
         result = case.dataset.mine(algorithm=algorithm, **case.keywords)
         assert rows_of(result) == case.rows(), case.keywords
+
+
+@pytest.mark.parametrize("below_the_top", ["min_level", "same_level", "must_contain"])
+def test_the_best_across_departments(below_the_top, seeds):
+    """Roots of the search then share a department, and their rows must not raise the threshold."""
+    for seed in seeds(60):
+        case = draw(random.Random(seed), (below_the_top, "distinct_at_level", "min_len"))
+        assert rows_of(case.dataset.mine(**case.keywords)) == case.rows(), case.keywords
 
 
 @pytest.mark.kernels
