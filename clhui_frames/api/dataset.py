@@ -185,9 +185,8 @@ class Dataset(Generic[Answer]):
     ) -> Answer:
         """The baskets behind one row: see `find_baskets`."""
         analyst, options = analyst_of(self), options_of(RunOptions, keywords)
-        Groups.of(
-            analyst.data, listed(by), analyst.frame_kind
-        )  # refuses columns that the data was not prepared with
+        # This refuses columns that the data was not prepared with.
+        Groups.of(analyst.data, listed(by), analyst.frame_kind)
         return self._give(analyst.baskets(GivenItemsets.of_one(itemset), options))
 
     def _ask_about(

@@ -14,7 +14,7 @@ from ..engine.loading import load
 from ..errors import InputError, some
 from ..frames.kinds import FrameKind
 from ..frames.tables import Frame, MissingColumnError, PartitionedTable
-from ..inputs.layout import find_layout
+from ..inputs.layout import COMPUTED, find_layout
 from ..inputs.lookups import as_taxonomy
 from ..inputs.shapes import as_sales_table
 from ..inputs.wide import as_long_table, looks_one_hot
@@ -72,7 +72,9 @@ def open_sales(
             loaded = load_partitions(table, taxonomy_table, layout, options, progress)
         else:
             loaded = load(table, taxonomy_table, layout, options, progress)
-    stored = [name for name in layout.sales.basket if name not in layout.sales.computed]
+    # A computed group has a type of its own, even where it takes the name of a `tid` column.
+    computed = layout.sales.computed
+    stored = [name for name in layout.sales.basket if not {name, name + COMPUTED} & {*computed}]
     return Analyst(loaded, FrameKind.of(table, stored))
 
 

@@ -60,11 +60,11 @@ def awkward_shop(seed):
 def test_awkward_results_come_back_unchanged_and_hold_no_formula(
     tmp_path, extension, decimal_comma, seeds
 ):
-    path, tid = tmp_path / f"result.{extension}", ["=group", "tid"]
+    path, apart = tmp_path / f"result.{extension}", {"within": "=group"}
     for seed in seeds(40):
         sales = awkward_shop(seed)
-        result = mine_clhui(sales, minutil=0.01, by="=group", tid=tid, metrics=True)
-        for frame in (result, explode_members(result), association_rules(result, sales, tid=tid)):
+        result = mine_clhui(sales, minutil=0.01, by="=group", metrics=True, **apart)
+        for frame in (result, explode_members(result), association_rules(result, sales, **apart)):
             if frame.is_empty():
                 continue
             write_results(frame, path, decimal_comma=decimal_comma)
