@@ -98,7 +98,7 @@ def test_110_million_results_are_refused_within_4_gb():
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize("by", [None, "tid"])
 def test_ctrl_c_stops_an_endless_search_and_its_threads(algorithm, by, press_ctrl_c):
-    mine_clhui(one_basket(3), minutil=1, algorithm=algorithm)
+    mine_clhui(one_basket(3), minutil=1, algorithm=algorithm, by=by)
     press_ctrl_c(after=0.2)
     with pytest.raises(KeyboardInterrupt):
         mine_clhui(one_basket(60), minutil=30, algorithm=algorithm, max_results=None, by=by)
