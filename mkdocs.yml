@@ -10,6 +10,7 @@ nav:
   - index.md
   - shapes.md
   - inputs.md
+  - baskets.md
   - mining.md
   - groups.md
   - measures.md
