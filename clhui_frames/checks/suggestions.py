@@ -88,13 +88,14 @@ class _Guess:
         sales, options = self.sales, self.options
         if options.utility is not None or sales.find("utility"):
             return
-        if options.unit_profit is None and not sales.find("unit_profit"):
-            if self._suggest("utility", self._amounts("utility")[:1]):
-                return
-            prices = named_like("unit_profit", self.taxonomy.columns if self.taxonomy else [])
-            self._suggest("unit_profit", [*self._amounts("unit_profit"), *prices][:1])
+        lacks_price = options.unit_profit is None and not sales.find("unit_profit")
+        if lacks_price and self._suggest("utility", self._amounts("utility")[:1]):
+            return
         if options.qty is None and not sales.find("qty"):
             self._suggest("qty", self._amounts("qty")[:1])
+        if lacks_price:
+            prices = named_like("unit_profit", self.taxonomy.columns if self.taxonomy else [])
+            self._suggest("unit_profit", [*self._amounts("unit_profit"), *prices][:1])
 
     def find_hierarchy(self) -> None:
         options, taxonomy = self.options, self.taxonomy
