@@ -80,18 +80,25 @@ def refuse_total_rows(
     units = totals.utility[items]
     if totals.basket_count > MANY_BASKETS and totals.net and len(items) > 2:  # one closing total
         found += items[(totals.lines[items] == 1) & (2 * units == totals.net)].tolist()
-    if (
-        ids.dtype == pl.String
-    ):  # among few baskets it takes the name too, and is then rounded at will
+    # Among few baskets it takes the name too, and is then rounded at will.
+    if ids.dtype == pl.String:
         is_named = ids.gather(items).str.contains(TOTAL_NAME).to_numpy()
         others = int(units[~is_named].sum())
         # Twice as much, where each receipt has its total and the file has one too.
         is_sum = np.isclose(units[is_named, None], [others, 2 * others], 1e-4, 0).any(axis=1)
         if others and np.count_nonzero(~is_named) > 1:
             found += items[is_named][is_sum].tolist()
+        # A spreadsheet's subtotals, such as "17 Total", are each sold once.
+        is_subtotal = ids.gather(items).str.contains(r"(?i)\S (total|ergebnis)$").to_numpy()
+        rest = int(units[~is_subtotal & ~is_named].sum())
+        if is_subtotal.sum() > 1 and np.isclose(
+            units[is_subtotal & ~is_named].sum(), rest, 1e-4, 0
+        ):
+            found += items[is_subtotal].tolist()
     if found:
         names = ids.gather(found).unique().sort().to_list()
+        keyword = f"exclude={names!r}" if len(names) <= 10 else "a where= that leaves them out"
         raise InputError(
             f"{table} has rows of totals, which would count as sales of {some(names)}. Drop them, "
-            f"or write exclude={names!r}."
+            f"or write {keyword}."
         )

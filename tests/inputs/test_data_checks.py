@@ -153,3 +153,11 @@ def test_a_shop_with_one_price_that_raises_it(any_kind):
         (tid, item, 1 + tid // 20 * 0.25) for tid in range(40) for item in "abc"[: 1 + tid % 3]
     ]
     prepare(any_kind(sales_frame(*lines)))
+
+
+def test_a_spreadsheets_subtotals():
+    lines = [(n, item, worth) for n in range(30) for item, worth in [("a", n + 1), ("b", 3)]]
+    lines += [(n, f"{n} Total", n + 4) for n in range(30)]
+    with pytest.raises(InputError, match="rows of totals.*where="):
+        prepare(sales_frame(*lines).sort("tid"))
+    assert prepare(sales_frame(*lines), where="item NOT LIKE '% Total'").summary().items == 2
