@@ -56,16 +56,24 @@ def _unused_amounts(
         is_melted = cells.name == "value" and are_flags(values)
         if (
             is_melted
-            or (is_named(cells.name, *roles) and (are_amounts(values) or not values.count()))
+            or (is_named(cells.name, *roles) and (_has_digits(values) or not values.count()))
             or (are_amounts(values) and values.count() and not _is_harmless(values, goes_on))
         ):
             found.append(cells.name)
     return found
 
 
+def _has_digits(cells: pl.Series) -> bool:
+    """As amounts do, whatever the currency is called."""
+    if not is_text(cells):
+        return cells.dtype.is_numeric()
+    return 2 * cells.cast(pl.String).str.contains(r"\d").sum() >= cells.count()
+
+
 def _is_harmless(cells: pl.Series, goes_on: pl.Series) -> bool:
     """`goes_on` marks the rows that are in the basket of the one above."""
-    if is_named(cells.name, "id", "tid", "line number", "measure", "levels") or are_flags(cells):
+    others = [] if is_named(cells.name, "worth") else ["line number", "measure"]
+    if is_named(cells.name, "id", "tid", "levels", *others) or are_flags(cells):
         return True
     numbers = plain_numbers_in(cells)
     if (numbers.abs() >= 1e9).all() and numbers.count():  # a barcode, or Unix seconds

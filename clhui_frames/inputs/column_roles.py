@@ -21,6 +21,7 @@ TOTAL_NAME = r"(?i)^\s*((grand |sub[- ]?)?totals?|all|sum|(zwischen)?summe|gesam
 
 _NUMBER = "(id|no|nr|num|number|#|key|code)"
 _CURRENCY = f"({CURRENCIES.lower()}|[$€£¥])"
+_CONVERTED = "(base|home|reporting)"
 _SALE = "(order|sales?|transaction|trans|txn|invoice|receipt|purchase|basket|business)"
 _CUSTOMER = "(customer|cust|household|client|shopper|buyer|loyalty( card)?)"
 
@@ -44,7 +45,7 @@ USUAL_NAMES = {
     "qty": [
         "qty|quantity",
         r"(\w+ )?(qty|quantity) ?(sold|ordered|shipped)?",
-        r"units|menge|count|(\w+ )?sold",
+        r"units|menge|count|((?!amount|value)\w+ )?sold",
     ],
     "utility": [
         "utility",
@@ -65,7 +66,8 @@ USUAL_NAMES = {
         "(member|user) ?(id|key|no|nr|num|number|code|e ?mail)",
     ],
     "email": ["(billing )?e ?mail( billing)?"],
-    "person": ["user|member"],  # who may also be the cashier, or a flag
+    # A user may also be the cashier, a member a flag, and a card the gift card that paid.
+    "person": [f"user|member|{_CUSTOMER} ?name|card ?{_NUMBER}"],
     "store": [
         "((store|shop|branch|outlet|location|site|till|register|terminal|checkout|lane|filiale"
         "|kasse|magasin|tienda) ?)+(id|no|nr|num|number|code|name|key)?|pos (id|number|terminal)"
@@ -74,7 +76,9 @@ USUAL_NAMES = {
         f"({_SALE} ?)?(date ?time|time ?stamp)|created( at| on)?",
         f"({_SALE} ?)?(date|datum|fecha)",
     ],
-    "any date": [r".*(date|datum|\b(day|time|timestamp|created|fecha|dt|ts|when))\b.*"],
+    "any date": [
+        r".*((?<!man|ali|ndi)date|datum|\b(day|time|timestamp|created|fecha|dt|ts|when))\b.*"
+    ],
     # Such a day is the line's, the product's, the customer's or the file's.
     "other date": [
         r".*(ship|deliver|dispatch|expir|best before|return|refund|cancel|\bdue|updat|modif|birth"
@@ -82,11 +86,19 @@ USUAL_NAMES = {
         r"|since|load|ingest|export|\betl).*"
     ],
     "period": [r"(\w+ )?(year|quarter|month|week|weekday|day|period|season|fy|ym)( \w+){0,2}"],
-    "currency": ["currency( code)?|curr|ccy|währung|devise|moneda"],
-    "in one currency": [rf"(.* )?{_CURRENCY}( .*)?"],
-    "id": [rf"(.* )?({_NUMBER}|uuid|sku|upc|ean|gtin|barcode|zip|postcode|phone|level|version)"],
+    "currency": [
+        "currency( code)?|curr|ccy|währung|devise|moneda",
+        rf"(?!{_CONVERTED})(\w+ )+currency( code)?",
+    ],
+    "in one currency": [rf"(.* )?({_CURRENCY}|{_CONVERTED} (amount|value|currency))( .*)?"],
+    # Such a word outweighs a unit or a line beside it, as in "price per kg".
+    "worth": [r".*\b(price|qty|quantity|amount|revenue|cost|profit|margin|sales|total line)\b.*"],
+    "id": [
+        rf"(.* )?({_NUMBER}|uuid|sku|upc|ean|gtin|barcode|zip|postcode|phone|level|version)",
+        r"\w{3,}(?<!pa)id",
+    ],
     "line number": [r"(.* )?(line|row|index|seq|sequence|pos|position|rank|order)"],
-    "weight": ["weight|kg|kilos?|grams|lbs?|lit(re|er)s"],
+    "weight": ["weight|volume|kg|kilos?|grams|lbs?|lit(re|er)s"],
     "measure": [
         r"(.* )?(weight|volume|size|length|width|height|depth|area|distance|temperature|mass|abv"
         r"|kg|g|grams?|lbs?|oz|ml|l|lit(re|er)s?|cm|mm|latitude|longitude|lat|lng|lon|hour|time)"

@@ -20,6 +20,11 @@ UNITS = sales_frame((1, "tea", 4), (1, "jam", 2), (2, "tea", 3), (2, "oat", 1), 
         ("Summe", ["2 €", "9 €", "1 €", "1 €"]),
         ("price", ["$2.50", "n/a", "1,20", "$1"]),
         ("price", [5, 5, 5, 5]),
+        ("price", ["Rs. 12.5", "Rs. 3", "Rs. 3", "Rs. 7"]),
+        ("price_per_kg", [2.5, 9.5, 1.0, 1.0]),
+        ("price_at_order", [2.5, 9.5, 1.0, 1.0]),
+        ("total_line", [2.5, 9.5, 1.0, 1.0]),
+        ("paid", [2.5, 9.5, 1.0, 1.0]),
         ("weight_price", [2.5, 9.5, 1.0, 1.0]),
     ],
 )
@@ -37,7 +42,7 @@ def test_a_price_list_in_any_language_is_asked_about():
     prepare(UNITS, products.rename({"harga": "brand_id"}), levels="dept")
 
 
-@pytest.mark.parametrize("name", ["jumlah", "Amount"])
+@pytest.mark.parametrize("name", ["jumlah", "Amount", "quantity_kg", "Volume", "sales_volume"])
 def test_a_quantity_by_another_name(files, mine, name):
     files({"s.csv": f"bon,barang,{name},harga\nA,teh,5,100\nA,roti,2,50\nB,teh,2,100\n"})
     flags = "s.csv --tid bon --item barang --unit-profit harga"
@@ -70,6 +75,7 @@ def test_what_is_neither_quantity_nor_money(files, mine, has_quantity, order):
         **{"store": tid % 3, "year": 2025 + tid % 2, "sales_year": 2026, "vat": 0.19},
         **{"salesperson": tid % 7, "brand_id": line * 7, "zeile": 10 * line, "promo": line % 2},
         **{"weight_kg": line + 0.5, "PackSize": 6 * line, "gtin": 4 * 10**12 + line, "gap": None},
+        **{"productid": line * 7, "CATEGORYID": line * 3},
     )
     sales = sales.sort(order, maintain_order=True).drop([] if has_quantity else "qty")
     files({"s.csv": sales.write_csv()})
@@ -152,3 +158,19 @@ def test_a_page_by_currency_has_no_total(files, clhui, tmp_path):
 def test_amounts_that_are_plainly_in_one_unit(keywords, best):
     sales = ABROAD.with_columns(price_usd=3)
     assert worths(mine_clhui(sales, top_k=1, **keywords)) == {("jam", "tea"): best}
+
+
+@pytest.mark.parametrize(
+    ("columns", "value"),
+    [
+        ({"base_currency": "USD", "order_currency": ["USD", "USD", "JPY", "JPY"]}, "amount"),
+        ({"payment_currency": ["usd", "usd", "vnd", "vnd"]}, "amount"),
+        ({"currency": ["USD", "USD", "JPY", "JPY"]}, "amount_sold"),
+    ],
+)
+def test_the_currency_is_found_among_its_neighbours(columns, value):
+    sales = pl.DataFrame({**UNITS.rename({"qty": value}).to_dict(), **columns})
+    with pytest.raises(InputError, match="allow_mixed_currencies"):
+        mine_clhui(sales, top_k=1, utility=value)
+    converted = sales.rename({value: "base_amount"})
+    assert prepare(converted, utility="base_amount").summary().total_utility == 10
