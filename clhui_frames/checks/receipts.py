@@ -150,9 +150,9 @@ def check_receipts(
     spread_with: Callable[[list[str]], Spread],
 ) -> None:
     """`spread_with` reads the sales again, with these unused columns beside the others."""
-    is_customer = any(
-        name == layout.customer or is_named(name, "customer", "email", "person")
-        for name in layout.tid
+    numbers = [name for name in layout.tid if name not in layout.context.periods]
+    is_customer = numbers and all(
+        name == layout.customer or is_named(name, "customer", "email", "person") for name in numbers
     )
     if options.allow_split_baskets or is_customer:
         return None
@@ -166,8 +166,8 @@ def check_receipts(
         _refuse_shared_files(spread, layout)
 
     is_meant = options.date is False or options.within == []
-    if is_in_order and spread.is_many(counts["split"]) and not is_meant:
-        if apart := _unused_that_tell_apart(table, layout, spread_with):
+    if is_in_order and spread.is_many(counts["split"]):
+        if not is_meant and (apart := _unused_that_tell_apart(table, layout, spread_with)):
             return warn(
                 f"Many receipts of {layout.table} have their lines in several places, with "
                 f"a different {some(apart)} in each. So their numbers seem to start again, and "

@@ -140,6 +140,13 @@ def is_text(cells: pl.Series) -> bool:
     return cells.dtype in (pl.String, pl.Categorical, pl.Enum)
 
 
+def with_gaps(column: pl.Series) -> pl.Series:
+    """Null for blank text and NaN."""
+    if column.dtype == pl.String:
+        return column.set((column.str.strip_chars() == "").fill_null(False), None)
+    return column.fill_nan(None) if column.dtype.is_float() else column
+
+
 def changes_in(*columns: pl.Series) -> Array:
     """A mask of the rows that differ from the one above, as the first does."""
     differs = pl.any_horizontal(pl.lit(c[1:]).ne_missing(pl.lit(c[:-1])) for c in columns)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ..frames.series import changes_in, is_text
+from ..frames.series import changes_in, is_text, with_gaps
 from ..frames.tables import FILE_COLUMN, ORIGIN, Table, glance_at, is_unnamed, only
 from ..options import DataOptions, listed
 from .column_roles import CURRENCIES, is_named, named_like, words
@@ -72,8 +72,25 @@ def find_context(
         list(dict.fromkeys([*within, *listed(customer)])),
         None if options.allow_mixed_currencies else _find_currency(only(head, plain), worth),
         ORIGIN if sales.origins else FILE_COLUMN if FILE_COLUMN in others else None,
-        [name for name in basket if name == date or _holds_periods(sales, head, name)],
+        [name for name in basket if name == date or _holds_periods(sales, head, name, product[0])],
     )
+
+
+def on_first_lines(sales: Table, names: list[str], tid: list[str], context: Context) -> list[str]:
+    """Those that describe a receipt, and are left empty on its later lines."""
+    if not names:
+        return []
+    head = pl.DataFrame(map(with_gaps, glance_at(sales, [*names, *tid], GLANCED_ROWS)))
+    if not head.height or not any(head[name].has_nulls() for name in names):
+        return []
+    goes_on = ~changes_in(*head[tid].fill_null(strategy="forward"))
+    later, firsts = head.filter(goes_on), head.filter(~goes_on)
+    return [
+        name
+        for name in names
+        if later.height and not later[name].count()
+        if name in context.columns or (later.height >= 10 and not firsts[name].has_nulls())
+    ]
 
 
 def _find_date(head: pl.DataFrame, tid: pl.DataFrame, given: str | None) -> tuple[str | None, str]:
@@ -98,12 +115,19 @@ def _describes_baskets(dates: pl.Series, tid: pl.DataFrame) -> bool:
 
 def _holds_shelves(head: pl.DataFrame, name: str, item: str) -> bool:
     """A location that follows from the product is a place in the store, and not a store."""
-    if words(name) != "location" or item not in head.columns or head[name].n_unique() == 1:
+    return words(name) == "location" and _follows_product(head, name, item)
+
+
+def _follows_product(head: pl.DataFrame, name: str, item: str) -> bool:
+    if not {item, name} <= set(head.columns) or name == item or head[name].n_unique() == 1:
         return False
     return head[[item, name]].n_unique() == head[item].n_unique() < head.height
 
 
-def _holds_periods(sales: Table, head: pl.DataFrame, name: str) -> bool:
+def _holds_periods(sales: Table, head: pl.DataFrame, name: str, item: str) -> bool:
+    """Of the sale, that is: a product's season or a line's shipping date would cut baskets up."""
+    if is_named(name, "other date") or _follows_product(head, name, item):
+        return False
     is_period = name in head.columns and str(getattr(sales.blank(name), "dtype", "")).startswith(
         "period["
     )
@@ -119,7 +143,7 @@ def _find_currency(head: pl.DataFrame, worth: Worth) -> str | None:
     codes = (
         cells.name
         for cells in head
-        if is_text(cells) and cells.count()
+        if is_text(cells) and cells.count() and not is_named(cells.name, "in one currency")
         if cells.cast(pl.String).str.contains(rf"^({CURRENCIES}|\p{{Sc}})$").all()
     )
     return next(iter(named_like("currency", head.columns)), None) or next(codes, None)

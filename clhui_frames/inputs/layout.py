@@ -11,7 +11,7 @@ from ..errors import InputError, some, warn
 from ..frames.tables import FILE_COLUMN, MissingColumnError, Table
 from ..options import DataOptions, Grouping, listed
 from .column_roles import is_named, named_like
-from .context import Context, find_context
+from .context import Context, find_context, on_first_lines
 from .dates import Spelling
 from .expression import Expression, column_name, is_computed
 from .worth import Worth, find_worth, in_either
@@ -38,6 +38,8 @@ class SalesLayout:
     computed: Mapping[str, Expression]
     where: Expression | None
     fill_down: list[str]
+    carried: list[str]
+    """Columns that `by` or `where` reads, and that a receipt has on its first line only."""
     date_format: str | None
     item_separator: str | None
     suspects: Sequence[str] = ()
@@ -66,6 +68,12 @@ class SalesLayout:
     @property
     def used(self) -> list[str]:
         return [*self.ids, *self.worth.columns, *self.context.columns]
+
+    @property
+    def gapped(self) -> list[str]:
+        """The columns that it takes to fill the gaps."""
+        carried = [*self.tid, *self.carried] if self.carried else []
+        return list(dict.fromkeys([*self.fill_down, *carried]))
 
     @property
     def expressions(self) -> list[Expression]:
@@ -172,6 +180,14 @@ def find_layout(
     )
     apart = {*tid, *context.periods, *context.within, *sales.folders, FILE_COLUMN}
     apart |= {name for name in computed if _gives_periods(computed[name], context)}
+    where = _condition(sales, options)
+    fill_down = [sales.require(name, "fill_down") for name in listed(options.fill_down)]
+    expressions = [
+        *(computed[name] for name in groups if name in computed),
+        *([where] if where else []),
+    ]
+    read = [*groups, *(name for expression in expressions for name in expression.columns)]
+    own = {*tid, *fill_down, *computed, *product, *worth.amounts}
     return Layout(
         SalesLayout(
             sales.name,
@@ -185,8 +201,9 @@ def find_layout(
             worth,
             context,
             computed,
-            _condition(sales, options),
-            [sales.require(name, "fill_down") for name in listed(options.fill_down)],
+            where,
+            fill_down,
+            on_first_lines(sales, [n for n in dict.fromkeys(read) if n not in own], tid, context),
             options.date_format,
             options.item_separator,
         ),
@@ -208,10 +225,11 @@ def _gives_periods(group: Expression, context: Context) -> bool:
 def _condition(sales: Table, options: DataOptions) -> Expression | None:
     if (where := options.where) is None:
         return None
-    if isinstance(where, str) and re.search(
-        r"\d{4}-\d\d-\d\d", re.sub("'[^']*'|\"[^\"]*\"", "", where)
-    ):
+    unquoted = re.sub("'[^']*'|\"[^\"]*\"", "", where) if isinstance(where, str) else ""
+    if re.search(r"\d{4}-\d\d-\d\d", unquoted):
         raise InputError("where= has a date with no quotes, which SQL would read as a subtraction.")
+    if {"&", "|"} & set(unquoted.replace("||", "")):
+        raise InputError("where= is SQL: write AND and OR, as & and | would work on bits.")
     return Expression.of(where, sales, "where").typed(sales, options.date_format)
 
 

@@ -12,6 +12,7 @@ from ..frames.faults import refuse_rows, remedy_for_gaps
 from ..frames.findings import Findings
 from ..frames.ids import clean_ids, factorize_rows
 from ..frames.keys import clean_keys
+from ..frames.series import with_gaps
 from ..frames.tables import Reading, Request, Table, only
 from ..options import listed
 from .amounts import SLICE_ROWS, check_numeric
@@ -105,7 +106,7 @@ def read_rows(table: Table, layout: SalesLayout, above: pl.DataFrame | None = No
 
     rows = frame.with_columns(cleaned(frame[name]) for name in layout.ids)
     if any(rows[column].has_nulls() for column in required):
-        blanks = (_is_blank(rows[column]) for column in [*required, *worth.columns])
+        blanks = (with_gaps(rows[column]).is_null() for column in [*required, *worth.columns])
         rows = rows.filter(~reduce(and_, blanks))
         for column in required:
             _refuse_empty(rows[column], rows, layout)
@@ -159,12 +160,6 @@ def value_lines(rows: pl.DataFrame, product: Array, catalog: Catalog, layout: Sa
                 "Correct or drop those rows.",
             )
     return Lines(rows, node, factors or [pl.Series("qty", np.ones(rows.height, np.int64))])
-
-
-def _is_blank(column: pl.Series) -> pl.Series:
-    if column.dtype == pl.String:
-        return column.str.strip_chars().fill_null("") == ""
-    return (column.fill_nan(None) if column.dtype.is_float() else column).is_null()
 
 
 def _refuse_empty(column: pl.Series, rows: pl.DataFrame, layout: SalesLayout) -> None:

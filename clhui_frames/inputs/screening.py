@@ -8,7 +8,8 @@ from ..errors import InputError
 from ..frames.faults import hidden, refuse_rows
 from ..frames.findings import Findings
 from ..frames.keys import stacked
-from ..frames.tables import Screened
+from ..frames.series import changes_in, with_gaps
+from ..frames.tables import Screened, only
 from .dates import Spelling, days_in
 from .layout import SalesLayout
 
@@ -21,11 +22,11 @@ def screen(
     above: pl.DataFrame | None,
     as_amounts: Callable[[pl.Series], pl.Series],
 ) -> Screened:
-    """`above` has the last values of the `fill_down` columns before these parts."""
-    filled = []
-    for cells in parts:
-        filled.append(_filled_down(cells, layout, above))
-        above = last_values(filled[-1], layout, above)
+    """`above` is the `last_values` before these parts."""
+    filled = list(parts)
+    for number, cells in enumerate(parts if layout.gapped else []):
+        filled[number] = _filled_down(cells, layout, above)
+        above = last_values(cells, layout, above)
     # Otherwise the date is read later, and only once a basket.
     dated = layout.dated if layout.where else layout.date_operands
     spellings = {name: spelling_of([cells[name] for cells in filled], layout) for name in dated}
@@ -56,7 +57,7 @@ def check_dates(
 ) -> str:
     """A date that was only found causes no error. It gives the reason to leave it unused."""
     unread = (
-        dates.is_null() & _with_gaps(cells).is_not_null() if dates.has_nulls() else dates.is_null()
+        dates.is_null() & with_gaps(cells).is_not_null() if dates.has_nulls() else dates.is_null()
     )
     if not (layout.context.is_date_named or cells.name in layout.date_operands):
         doubt = spelling.doubt or "some of its cells are no dates" * unread.any()
@@ -85,32 +86,29 @@ def meets_where(
 
 def last_values(
     cells: pl.DataFrame, layout: SalesLayout, above: pl.DataFrame | None
-) -> pl.DataFrame:
-    """One row, with the last value so far of each `fill_down` column."""
-    lasts = (_with_gaps(cells[name]).drop_nulls().tail(1) for name in layout.fill_down)
-    return pl.DataFrame(
-        [
-            last if len(last) else last.clear(1) if above is None else above[last.name]
-            for last in lasts
-        ]
-    )
+) -> pl.DataFrame | None:
+    """The last row of the `gapped` columns, as filled."""
+    return _filled(cells, layout, above).tail(1) if cells.height else above
 
 
 def _filled_down(
     cells: pl.DataFrame, layout: SalesLayout, above: pl.DataFrame | None
 ) -> pl.DataFrame:
     """A row with no item, such as an empty one or a total, stays as it is."""
-    for name in layout.fill_down:
-        column = own = _with_gaps(cells[name])
-        if above is not None and above[name].count() and own.head(1).has_nulls():
-            column = stacked(above[name], own)
-        filled = column.forward_fill().tail(len(own))
-        is_line = cells[layout.item].is_not_null() | (name == layout.item)
-        cells = cells.with_columns(filled.zip_with(is_line, column.tail(len(own))))
+    for filled in only(_filled(cells, layout, above), [*layout.fill_down, *layout.carried]):
+        is_line = cells[layout.item].is_not_null() | (filled.name == layout.item)
+        is_kept = is_line | with_gaps(cells[filled.name]).is_not_null()
+        cells = cells.with_columns(pl.when(is_kept).then(filled).alias(filled.name))
     return cells
 
 
-def _with_gaps(column: pl.Series) -> pl.Series:
-    if column.dtype == pl.String:
-        return column.set((column.str.strip_chars() == "").fill_null(False), None)
-    return column.fill_nan(None) if column.dtype.is_float() else column
+def _filled(cells: pl.DataFrame, layout: SalesLayout, above: pl.DataFrame | None) -> pl.DataFrame:
+    """A `carried` value goes no further than its receipt: the next one may be a guest's."""
+    columns = [with_gaps(cells[name]) for name in layout.gapped]
+    if above is not None:
+        columns = [stacked(above[column.name], column) for column in columns]
+    filled = pl.DataFrame(columns).with_columns(pl.col(layout.fill_down).forward_fill())
+    if layout.carried:
+        receipt = pl.Series(changes_in(*filled[layout.tid]).cumsum())
+        filled = filled.with_columns(pl.col(layout.carried).forward_fill().over(receipt))
+    return filled.tail(cells.height)

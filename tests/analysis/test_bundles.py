@@ -207,7 +207,9 @@ def test_finds_what_was_planted_in_the_sample(kind):
 
 def shuffled(sales, tid, seed):
     """The same lines, dealt anew into baskets of the same sizes."""
-    return sales.drop("store", "store_id", strict=False).with_columns(pl.col(tid).shuffle(seed))
+    return sales.drop("store", "store_id", "household_id", strict=False).with_columns(
+        pl.col(tid).shuffle(seed)
+    )
 
 
 @pytest.mark.parametrize("seed", range(5))

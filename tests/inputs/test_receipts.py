@@ -279,3 +279,66 @@ def test_a_wide_tables_store_and_date_are_no_items(files, mine):
     assert mine("w.csv --format wide") == {"jam+tea": 3, "tea": 3, "jam": 1}
     fruit = pl.DataFrame({"date": [2, 0], "fig": [1, 1]})
     assert from_wide(fruit)["item"].to_list() == ["date", "fig", "fig"]
+
+
+def on_first_lines_only(*names):
+    """A third of the receipts are from no store."""
+    tid = pl.col("tid")
+    whole = till(range(60)).with_columns(store=pl.when(tid % 3 > 0).then(tid % 3), paid=tid % 2)
+    return whole, whole.with_columns(
+        pl.when(tid.is_first_distinct()).then(n).alias(n) for n in names
+    )
+
+
+@pytest.mark.parametrize("fill_down", [[], ["tid"]])
+@pytest.mark.parametrize(
+    "keywords", [{"by": "store"}, {"where": "store = 1 OR paid = 1"}, {"by": "paid"}]
+)
+def test_what_a_receipt_has_on_its_first_line_holds_for_all(any_kind, fill_down, keywords):
+    whole, gapped = on_first_lines_only("store", "paid", *fill_down)
+
+    def rows(sales, **more):
+        found = records(mine_clhui(any_kind(sales), top_k=3, metrics=True, **keywords, **more))
+        return [(row["itemset"], row["utility"], row["support"]) for row in found]
+
+    assert rows(gapped, fill_down=fill_down) == rows(whole)
+
+
+@pytest.mark.parametrize("fill_down", [[], ["tid"]])
+def test_first_lines_reach_across_the_parts_of_a_table(files, mine, monkeypatch, fill_down):
+    whole, gapped = on_first_lines_only("store", *fill_down)
+    expected = prepare(whole, where="store = 1").summary().total_utility
+    pieces_of_two = dd.from_pandas(gapped.to_pandas(), chunksize=2)
+    shop = prepare(pieces_of_two, where="store = 1", fill_down=fill_down)
+    assert shop.summary().total_utility == expected
+    monkeypatch.setattr(pieces, "PART_BYTES", 200)
+    files({"whole.csv": whole.write_csv(), "gapped.csv": gapped.write_csv()})
+    flags = "--max-len 1 --where 'store = 1'"
+    assert mine(f"gapped.csv {flags}" + " --fill-down tid" * len(fill_down)) == mine(
+        f"whole.csv {flags}"
+    )
+
+
+@pytest.mark.parametrize(
+    "keywords", [{"date": False}, {"within": []}, {"tid": ["customer", "tid"]}]
+)
+def test_no_other_keyword_lets_an_overlap_through(keywords):
+    sales = till(range(300)).with_columns(customer=pl.col("tid") % 9)
+    with pytest.raises(InputError, match="59 receipts of df are there twice"):
+        prepare(
+            pl.concat([sales.filter(pl.col("tid") < 180), sales.filter(pl.col("tid") > 120)]),
+            **keywords,
+        )
+
+
+@pytest.mark.parametrize("name", ["season", "model_year", "prep_time", "ship_date", "is_mandate"])
+def test_a_period_of_the_product_or_the_line_cuts_no_basket(name):
+    of_line = name in ("ship_date", "is_mandate")
+    value = pl.col("utility") if of_line else pl.col("item").str.slice(1).cast(pl.Int64)
+    with pytest.raises(InputError, match="A basket cannot be in two groups"):
+        prepare(till(range(200)).with_columns((value % 2).alias(name)), by=name)
+
+
+@pytest.mark.parametrize("name", ["Customer Name", "card_number"])
+def test_other_names_of_a_tid_that_is_the_customer(name):
+    assert baskets_in(two_tills("store", 1, 2).rename({"tid": name}), tid=name) == 450

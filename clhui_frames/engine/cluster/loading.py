@@ -179,16 +179,20 @@ def _united(first: pl.Series, second: pl.Series) -> pl.Series:
     return pl.concat([first, second]).unique()
 
 
-def _aboves(table: PartitionedTable, layout: SalesLayout) -> dict[int, pl.DataFrame]:
-    """For each part but the first, the last values before it of the `fill_down` columns."""
-    if not layout.fill_down:
+def _aboves(table: PartitionedTable, layout: SalesLayout) -> dict[int, pl.DataFrame | None]:
+    """For each part but the first, the `last_values` before it."""
+    if not layout.gapped:
         return {}
-    lasts = gathered([task(_last_of, part, layout) for part in table.parts(layout.fill_down)])
-    return dict(enumerate(accumulate(lasts, lambda above, own: last_values(own, layout, above)), 1))
+
+    def after(above: pl.DataFrame | None, own: pl.DataFrame | None) -> pl.DataFrame | None:
+        return above if own is None else last_values(own, layout, above)
+
+    lasts = gathered([task(_last_of, part, layout) for part in table.parts(layout.gapped)])
+    return dict(enumerate(accumulate(lasts, after), 1))
 
 
-def _last_of(part: Table, layout: SalesLayout) -> pl.DataFrame:
-    return last_values(_cells_of(part, layout.fill_down), layout, None)
+def _last_of(part: Table, layout: SalesLayout) -> pl.DataFrame | None:
+    return last_values(_cells_of(part, layout.gapped), layout, None)
 
 
 def _cells_of(part: Table, columns: Sequence[str]) -> pl.DataFrame:
