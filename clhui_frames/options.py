@@ -318,12 +318,16 @@ def _violated(declared: Field[Any], value: Any) -> str | None:
             return "a number"
         case "COLUMN" if not isinstance(value, Hashable) and declared.name != "unit_profit":
             return "a column's name"
+        case "COLUMN" if value is True:
+            return "a column's name"
         case "SQL" if not (isinstance(value, str) or hasattr(value, "meta")):
             return "SQL text or a Polars expression"
         case "SECONDS" if not (_is_number(value) and value > 0):
             return "a number of seconds above zero"
         case "TEXT" if not (isinstance(value, str) and value):
             return "some text"
+        case "COLUMNS" if any(hasattr(name, "meta") for name in listed(value)):
+            return "names of columns, and no expression"
         case "COLUMNS" if not value and declared.name not in ("within", "fill_down"):
             return "a column or a list of columns"
     return None

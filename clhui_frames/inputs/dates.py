@@ -114,7 +114,8 @@ def _as_text(cells: pl.Series) -> pl.Series:
 
 def _days(text: pl.Series) -> pl.Series:
     days = text.str.replace(_TIME, " ").str.to_lowercase().str.replace_all(_SPARE, "${3}${4}")
-    return _bare(days).str.replace(r"^(\d{4})(\d\d)(\d\d)$", "${1} ${2} ${3}")
+    days = _bare(days).str.replace(r"^(\d{4}|\d\d)(\d\d)(\d\d)$", "${1} ${2} ${3}")
+    return days.str.replace(r"^\d+$", "")  # a format would split any other number at will
 
 
 def _bare(text: pl.Series, kept: str = "") -> pl.Series:

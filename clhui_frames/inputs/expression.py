@@ -1,9 +1,9 @@
 """What a keyword computes from the sales' columns: SQL, a Polars expression or a pandas Grouper."""
 
 import copy
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import partial
 from itertools import product
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -19,6 +19,9 @@ from .dates import are_dates
 
 Content: TypeAlias = Literal["text", "amounts", "dates", "flags"]
 _TYPES = {"text": pl.String, "amounts": pl.Float64, "dates": pl.Datetime, "flags": pl.Boolean}
+_ORDER = r"<(?!>)=?|(?<!<)>=?|(not\s+)?between"
+_EQUALITY = r"==?|<>|!=|is(\s+not)?"
+_DAY = r"'\d{4}-\d\d-\d\d[^']*'"
 
 
 class Expression(NamedTuple):
@@ -60,17 +63,20 @@ class Expression(NamedTuple):
         take it so: `store = 7` compares numbers, and `store = '007'` text."""
         head = glance_at(sales, self.columns, 1000)
         cells = {name: head[column] for name, column in self.operands.items()}
-        texts = [] if isinstance(self.source, pl.Expr) else [n for n in cells if is_text(cells[n])]
-        choices = (_contents_of(cells[name], date_format) for name in texts)
-        for contents in (dict(zip(texts, chosen, strict=True)) for chosen in product(*choices)):
+        sql = self.source if isinstance(self.source, str) else ""
+        choices = {
+            name: _contents_of(cells[name].alias(name), sql, date_format)
+            for name in ([] if isinstance(self.source, pl.Expr) else cells)
+            if is_text(cells[name]) or _is_days_as_numbers(cells[name].alias(name), sql)
+        }
+        for chosen in product(*choices.values()):
+            contents = dict(zip(choices, chosen, strict=True))
             types: Any = {name: _TYPES[content] for name, content in contents.items()}
-            empty = pl.DataFrame(
-                schema={name: types.get(name, cells[name].dtype) for name in cells}
-            )
+            empty = pl.DataFrame(schema={n: types.get(n, cells[n].dtype) for n in cells})
             with suppress(InputError):
                 self.evaluate(empty)
                 return self._replace(contents=contents)
-        return self._replace(contents=dict.fromkeys(texts, "text"))  # its error comes with the rows
+        return self._replace(contents={n: c[-1] for n, c in choices.items()})  # the rows will fail
 
     def values(self, rows: pl.DataFrame, as_amounts: Callable[[pl.Series], pl.Series]) -> pl.Series:
         """`rows` has the dates that it needs, under their `hidden` names."""
@@ -96,8 +102,11 @@ class Expression(NamedTuple):
             return _periods(self.source, operands.to_series())
         except (pl.exceptions.PolarsError, TypeError) as error:
             reason = str(error).partition("\n")[0].rstrip(".")
+            hint = " Write a date as '2026-01-31', and a number with no quotes." * (
+                self.keyword == "where" and "'" in str(self)
+            )
             raise InputError(
-                f"{self.keyword}={str(self)!r} cannot be computed: {reason}."
+                f"{self.keyword}={str(self)!r} cannot be computed: {reason}.{hint}"
             ) from None
 
 
@@ -144,13 +153,36 @@ def _is_by_line(source: Any) -> bool:
     return True
 
 
-def _contents_of(cells: pl.Series, date_format: str | None) -> list[Content]:
-    tests: dict[Content, Callable[[pl.Series], bool]] = {
-        "amounts": are_amounts,
-        "dates": partial(are_dates, given=date_format),
-        "flags": are_flags,
+def _contents_of(cells: pl.Series, sql: str, date_format: str | None) -> list[Content]:
+    """The likeliest first. Polars would compare text with a flag, and order dates and amounts
+    that are text by their letters, with no error: so those readings are never offered."""
+    is_empty, column = not cells.count(), _spelled(cells.name)
+    is_bare = re.search(
+        rf"(?i)(^|\b(and|or|not|when)\b)[\s(]*{column}[\s)]*($|\b(and|or|then)\b)", sql
+    )
+    is_flag = is_bare or _is_compared(cells.name, sql, _EQUALITY, r"\b(true|false)\b")
+    is_date = are_dates(cells, date_format) or _is_compared(cells.name, sql, _ORDER, _DAY)
+    is_scale = is_date or are_amounts(cells)
+    offered: dict[Content, object] = {
+        "flags": is_flag and (is_empty or are_flags(cells)),
+        "amounts": is_empty or are_amounts(cells),
+        "dates": is_empty or is_date,
+        "text": not (is_scale and _is_compared(cells.name, sql, _ORDER)),
     }
-    return [*(content for content in tests if not cells.count() or tests[content](cells)), "text"]
+    return [content for content in offered if offered[content]]
+
+
+def _is_days_as_numbers(cells: pl.Series, sql: str) -> bool:
+    return cells.dtype.is_numeric() and _is_compared(cells.name, sql, f"{_ORDER}|{_EQUALITY}", _DAY)
+
+
+def _is_compared(name: str, sql: str, operator: str, other: str = "") -> bool:
+    column, between = _spelled(name), rf"\s*({operator})\s*"
+    return bool(re.search(f"(?i){column}{between}{other}|{other}{between}{column}", sql))
+
+
+def _spelled(name: str) -> str:
+    return rf"[\"`]?(?<!\w){re.escape(name)}(?!\w)[\"`]?"
 
 
 def _periods(grouper: Any, times: pl.Series) -> pl.Series:

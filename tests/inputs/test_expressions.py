@@ -48,6 +48,65 @@ def test_where_reads_a_files_text_as_what_it_is(files, mine, sql):
     assert mine(f'all.csv --max-len 2 --where "{sql}"') == mine("kept.parquet --max-len 2")
 
 
+@pytest.mark.parametrize(("yes", "no"), [("Y", "N"), ("TRUE", "FALSE"), ("1", "0"), ("Y", None)])
+@pytest.mark.parametrize(
+    "where",
+    [
+        "promo = '{}'",
+        "'{}' = promo",
+        "NOT COALESCE(promo, '') <> '{}'",
+        "promo",
+        "promo = TRUE AND kind = 'N'",
+        "promo IS TRUE",
+    ],
+)
+def test_text_that_looks_like_flags(any_kind, yes, no, where):
+    sales = pl.DataFrame(
+        {"tid": [1, 1, 1], "item": list("abc"), "promo": [yes, no, no], "kind": "N"}
+    )
+    assert prepare(any_kind(sales), where=where.format(yes)).summary().lines == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "where"),
+    [
+        ("1", "2", "cell <> '1'"),
+        ("1", "2", "cell = '2'"),
+        (None, "paid", "cell = 'paid'"),
+        (None, "10", "cell > 9"),
+        (None, "15/02/2026", "cell >= '2026-02-01'"),
+        (20260131, 20260201, "cell >= '2026-02-01'"),
+        ("2026-01", "2026-02", "cell >= '2026-02'"),
+        ("Apple", "Pear", "cell > 'M'"),
+    ],
+)
+def test_the_first_rows_do_not_mislead_a_condition(first, later, where):
+    sales = pl.DataFrame({"tid": range(1500), "item": "a", "cell": [first] * 1200 + [later] * 300})
+    sales = pl.concat([sales, sales.with_columns(item=pl.lit("b"))]).sort("tid")
+    assert prepare(sales, where=where, qty=1).summary().lines == 600
+
+
+@pytest.mark.parametrize(
+    ("cells", "where", "message"),
+    [
+        (["15/01/2026", "02/03/2026"], "cell >= '01/02/2026'", "Write a date as"),
+        (["15/01/2026", "02/03/2026"], "'2026-02' <= cell", "Write a date as"),
+        (["15 Jänner 2026", "2 März 2026"], "cell >= '2026-02-01'", "other than a date"),
+        (["260105", "260206"], "cell >= '2026-02-01'", "date_format="),
+        (["9", "11"], "cell BETWEEN '10' AND '20'", "number with no quotes"),
+    ],
+)
+def test_dates_and_amounts_are_never_ordered_by_their_letters(cells, where, message):
+    with pytest.raises(InputError, match=message):
+        prepare(pl.DataFrame({"tid": 1, "item": ["a", "b"], "cell": cells}), where=where, qty=1)
+
+
+@pytest.mark.parametrize("keywords", [{"tid": pl.col("tid")}, {"date": True}])
+def test_a_keyword_that_takes_only_names(keywords):
+    with pytest.raises(InputError, match="name"):
+        prepare(SALES, **keywords)
+
+
 def test_lines_that_are_ruled_out_cause_no_error(files, mine):
     files({"s.csv": "tid,item,utility\n1,tea,$2\n1,jam,$4\n2,tip,n/a\n3,tip,€1\n,Total,$6\n"})
     where = "item NOT IN ('tip', 'Total')"
@@ -72,6 +131,8 @@ def test_where_that_keeps_nothing_says_so():
         ("date > 2026-02-01", "date with no quotes"),
         ("qty", "not true or false"),
         ("qty = 'many'", "cannot be computed"),
+        ("qty > 1 & tid < 1010", "write AND and OR"),
+        ("qty == 1 | qty == 2", "write AND and OR"),
         ("qty > 1; DROP", "no expression"),
         (True, "SQL text or a Polars expression"),
     ],
