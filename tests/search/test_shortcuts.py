@@ -5,7 +5,6 @@ import random
 import pytest
 
 from clhui_frames import TooManyResultsError, prepare
-from clhui_frames.search import proof, top_k
 from tests.cases import Shop, edge_frame, rows_of, sales_frame, tolerates_odd_shops
 from tests.naive import Naive
 
@@ -27,15 +26,6 @@ def long_baskets(seed):
     edges = edges if seed % 2 else []
     dataset = prepare(sales_frame(*lines), edge_frame(*edges) if edges else None)
     return rng, dataset, Naive(lines, edges)
-
-
-@pytest.fixture(params=["small", "large"])
-def any_size(request, monkeypatch):
-    """Small sales are searched at once. Large ones go in steps, on a budget and with the proof."""
-    if request.param == "large":
-        monkeypatch.setattr(top_k, "FEW_LINES", 0)
-        monkeypatch.setattr(proof, "FEW_LINES", 0)
-        monkeypatch.setattr(top_k, "LEAST_BUDGET", 1)
 
 
 def test_top_k_cuts_ties_where_the_whole_list_would(any_size, seeds):

@@ -11,7 +11,7 @@ import pytest
 from benchmarks import datasets
 from clhui_frames import Dataset, TooManyResultsError, mine_clhui, prepare
 from clhui_frames.options import ALGORITHMS, SearchOptions
-from clhui_frames.search import collector, proof, top_k
+from clhui_frames.search import collector
 from tests.cases import edge_frame, rows_of, sales_frame, tolerates_odd_shops
 from tests.naive import Naive
 
@@ -92,15 +92,6 @@ def cases(pair):
         if len(found) == CASES_A_PAIR:
             break
     return found
-
-
-@pytest.fixture(params=["small", "large"])
-def any_size(request, monkeypatch):
-    """Small sales are searched at once. Large ones go in steps, on a budget and with the proof."""
-    if request.param == "large":
-        monkeypatch.setattr(top_k, "FEW_LINES", 0)
-        monkeypatch.setattr(proof, "FEW_LINES", 0)
-        monkeypatch.setattr(top_k, "LEAST_BUDGET", 1)
 
 
 @pytest.mark.repeat
