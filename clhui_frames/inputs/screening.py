@@ -1,5 +1,6 @@
 """What is done to the cells before they are checked: gaps filled, dates read, lines ruled out."""
 
+import re
 from collections.abc import Callable
 
 import polars as pl
@@ -14,6 +15,7 @@ from .dates import Spelling, days_in
 from .layout import SalesLayout
 
 _FORMAT = "Say how they are spelled with date_format=, such as '%d/%m/%Y' or '%m/%d/%Y'."
+_SERIALS = "If they are a spreadsheet's day numbers, format those cells as dates and save again. "
 
 
 def screen(
@@ -65,7 +67,9 @@ def check_dates(
     where = f"{layout.table} column {cells.name!r}"
     if spelling.doubt and cells.count():
         raise InputError(f"{where} has {cells.drop_nulls()[0]!r}, and {spelling.doubt}. {_FORMAT}")
-    refuse_rows(unread, cells, f"{where} has something other than a date", _FORMAT, noun)
+    is_serial = re.fullmatch(r"[34]\d{4}([.,]\d+)?", str(cells.filter(unread).first()))
+    problem = f"{where} has something other than a date"
+    refuse_rows(unread, cells, problem, _SERIALS * bool(is_serial) + _FORMAT, noun)
     return ""
 
 

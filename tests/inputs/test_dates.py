@@ -101,7 +101,11 @@ def test_another_date_is_passed_over():
     [
         (spelled("%d/%m/%Y", TIMES[:9]), "day-first or month-first", "day-first or month-first"),
         ([*spelled("%F"), "soon"], "some of its cells", "other than a date in 1 basket: 'soon'"),
-        ([46024, 46025], "its cells are no dates", "other than a date in 2 baskets: 46024"),
+        (
+            [46024, 46025],
+            "its cells are no dates",
+            "other than a date in 2 baskets: 46024.*day numbers",
+        ),
         (["2 Okt 2026", "3 Okt 2026"], "its cells are no dates", "'2 Okt 2026'"),
         (
             [*spelled("%Y-%d-%m", TIMES[:11]), *spelled("%d/%m/%Y", TIMES[11:])],
