@@ -11,8 +11,8 @@ import polars as pl
 
 from ..errors import InputError, some
 from ..frames.counts import as_counts
-from ..frames.faults import hidden
-from ..frames.series import from_pandas, is_instance, is_text
+from ..frames.faults import hidden, refuse_rows
+from ..frames.series import from_pandas, is_instance, is_text, with_gaps
 from ..frames.tables import MissingColumnError, PartitionedTable, Table, glance_at
 from .column_roles import are_amounts, are_flags
 from .dates import are_dates
@@ -86,7 +86,11 @@ class Expression(NamedTuple):
             if content == "dates":
                 return rows[hidden(column)]
             if content == "flags":
-                return as_counts(cells).cast(pl.Boolean)
+                flags = as_counts(cells).cast(pl.Boolean)
+                problem = f"{self.keyword}= needs true or false in {column!r}, which has other text"
+                is_other = flags.is_null() & with_gaps(cells).is_not_null()
+                refuse_rows(is_other, cells, problem, "Compare it with text in single quotes.")
+                return flags
             if content == "amounts":
                 return as_amounts(cells.cast(pl.String)) if is_text(cells) else cells
             return cells.cast(pl.String) if content else cells
@@ -156,20 +160,29 @@ def _is_by_line(source: Any) -> bool:
 def _contents_of(cells: pl.Series, sql: str, date_format: str | None) -> list[Content]:
     """The likeliest first. Polars would compare text with a flag, and order dates and amounts
     that are text by their letters, with no error: so those readings are never offered."""
-    is_empty, column = not cells.count(), _spelled(cells.name)
-    is_bare = re.search(
-        rf"(?i)(^|\b(and|or|not|when)\b)[\s(]*{column}[\s)]*($|\b(and|or|then)\b)", sql
-    )
-    is_flag = is_bare or _is_compared(cells.name, sql, _EQUALITY, r"\b(true|false)\b")
+    is_empty, is_amount = not cells.count(), are_amounts(cells)
     is_date = are_dates(cells, date_format) or _is_compared(cells.name, sql, _ORDER, _DAY)
-    is_scale = is_date or are_amounts(cells)
-    offered: dict[Content, object] = {
-        "flags": is_flag and (is_empty or are_flags(cells)),
-        "amounts": is_empty or are_amounts(cells),
+    text = cells.cast(pl.String).drop_nulls()
+    is_code = text.str.contains(r"^\d{4,}$").all() and text.str.len_bytes().n_unique() == 1
+    is_scale = is_date or (is_amount and not is_code)
+    offered: dict[Content, bool] = {
+        "flags": (is_empty or are_flags(cells))
+        and _is_used_as_flag(cells.name, sql, or_as_number=not (is_empty or is_amount)),
+        "amounts": is_empty or is_amount,
         "dates": is_empty or is_date,
         "text": not (is_scale and _is_compared(cells.name, sql, _ORDER)),
     }
     return [content for content in offered if offered[content]]
+
+
+def _is_used_as_flag(name: str, sql: str, *, or_as_number: bool) -> bool:
+    """On its own or beside true or false, and nowhere beside other text."""
+    column = _spelled(name)
+    marked = re.sub(r"'(?:true|false)'|('[^']*')", lambda m: "'" if m[1] else "true", sql)
+    clauses = re.split(r"(?i)\b(?:and|or|when|then|else)\b", marked)
+    own = [clause for clause in clauses if re.search(column, clause)]
+    sign = rf"(?i)^(not\b|[\s(])*{column}[\s)]*$|\b(true|false)\b" + r"|\b[01]\b" * or_as_number
+    return "'" not in "".join(own) and any(re.search(sign, clause) for clause in own)
 
 
 def _is_days_as_numbers(cells: pl.Series, sql: str) -> bool:

@@ -58,6 +58,11 @@ def test_where_reads_a_files_text_as_what_it_is(files, mine, sql):
         "promo",
         "promo = TRUE AND kind = 'N'",
         "promo IS TRUE",
+        "promo = 1",
+        "promo <> 0 AND item <> 'x'",
+        "COALESCE(promo, false) <> false",
+        "COALESCE(promo, false)",
+        "promo = 'true'",
     ],
 )
 def test_text_that_looks_like_flags(any_kind, yes, no, where):
@@ -77,6 +82,9 @@ def test_text_that_looks_like_flags(any_kind, yes, no, where):
         (None, "15/02/2026", "cell >= '2026-02-01'"),
         (20260131, 20260201, "cell >= '2026-02-01'"),
         ("2026-01", "2026-02", "cell >= '2026-02'"),
+        ("00701", "10115", "cell BETWEEN '10000' AND '19999'"),
+        ("1", "2", "cell = 2"),
+        ("Y", "maybe", "cell IS NOT NULL AND tid >= 1200"),
         ("Apple", "Pear", "cell > 'M'"),
     ],
 )
@@ -105,6 +113,12 @@ def test_dates_and_amounts_are_never_ordered_by_their_letters(cells, where, mess
 def test_a_keyword_that_takes_only_names(keywords):
     with pytest.raises(InputError, match="name"):
         prepare(SALES, **keywords)
+
+
+def test_a_late_cell_that_is_no_flag_is_refused():
+    sales = pl.DataFrame({"tid": 1, "item": "a", "void": ["N"] * 1200 + ["partly"]})
+    with pytest.raises(InputError, match="true or false in 'void'.*'partly'"):
+        prepare(sales, where="NOT void")
 
 
 def test_lines_that_are_ruled_out_cause_no_error(files, mine):
