@@ -21,7 +21,6 @@ TOTAL_NAME = r"(?i)^\s*((grand |sub[- ]?)?totals?|all|sum|(zwischen)?summe|gesam
 
 _NUMBER = "(id|no|nr|num|number|#|key|code)"
 _CURRENCY = f"({CURRENCIES.lower()}|[$€£¥])"
-_CONVERTED = "(base|home|reporting)"
 _SALE = "(order|sales?|transaction|trans|txn|invoice|receipt|purchase|basket|business)"
 _CUSTOMER = "(customer|cust|household|client|shopper|buyer|loyalty( card)?)"
 
@@ -86,11 +85,9 @@ USUAL_NAMES = {
         r"|since|load|ingest|export|\betl).*"
     ],
     "period": [r"(\w+ )?(year|quarter|month|week|weekday|day|period|season|fy|ym)( \w+){0,2}"],
-    "currency": [
-        "currency( code)?|curr|ccy|währung|devise|moneda",
-        rf"(?!{_CONVERTED})(\w+ )+currency( code)?",
-    ],
-    "in one currency": [rf"(.* )?({_CURRENCY}|{_CONVERTED} (amount|value|currency))( .*)?"],
+    "currency": ["currency( code)?|curr|ccy|währung|devise|moneda"],
+    "a currency": [r"(?!base|home|shop|reporting)(\w+ )+currency( code)?"],
+    "in one currency": [rf"(.* )?{_CURRENCY}( .*)?"],
     # Such a word outweighs a unit or a line beside it, as in "price per kg".
     "worth": [r".*\b(price|qty|quantity|amount|revenue|cost|profit|margin|sales|total line)\b.*"],
     "id": [

@@ -8,11 +8,12 @@ import polars as pl
 from ..frames.series import changes_in, is_text, with_gaps
 from ..frames.tables import FILE_COLUMN, ORIGIN, Table, glance_at, is_unnamed, only
 from ..options import DataOptions, listed
-from .column_roles import CURRENCIES, is_named, named_like, words
+from .column_roles import CURRENCIES, are_flags, is_named, named_like, words
 from .dates import Spelling, are_dates
 from .worth import Worth
 
 GLANCED_ROWS = 500
+TELLING_RECEIPTS = 10
 _ROLES = ("date", "any date", "store", "customer", "currency")
 
 
@@ -77,20 +78,16 @@ def find_context(
 
 
 def on_first_lines(sales: Table, names: list[str], tid: list[str], context: Context) -> list[str]:
-    """Those that describe a receipt, and are left empty on its later lines."""
-    if not names:
-        return []
-    head = pl.DataFrame(map(with_gaps, glance_at(sales, [*names, *tid], GLANCED_ROWS)))
-    if not head.height or not any(head[name].has_nulls() for name in names):
-        return []
-    goes_on = ~changes_in(*head[tid].fill_null(strategy="forward"))
-    later, firsts = head.filter(goes_on), head.filter(~goes_on)
-    return [
-        name
-        for name in names
-        if later.height and not later[name].count()
-        if name in context.columns or (later.height >= 10 and not firsts[name].has_nulls())
-    ]
+    """Those that describe a receipt, and so may be left empty on its later lines."""
+    found = [name for name in names if name in context.columns]
+    if others := [name for name in names if name not in found]:
+        head = pl.DataFrame(map(with_gaps, glance_at(sales, [*others, *tid])))
+        goes_on = pl.Series(~changes_in(*head[tid].fill_null(strategy="forward")))
+        later, firsts = head.filter(goes_on), head.filter(~goes_on & goes_on.shift(-1))
+        found += [
+            n for n in others if not later[n].count() and firsts[n].count() >= TELLING_RECEIPTS
+        ]
+    return found
 
 
 def _find_date(head: pl.DataFrame, tid: pl.DataFrame, given: str | None) -> tuple[str | None, str]:
@@ -140,10 +137,9 @@ def _find_currency(head: pl.DataFrame, worth: Worth) -> str | None:
     money = [name for name in worth.columns if name != worth.quantity and not is_named(name, "qty")]
     if not money or any(is_named(name, "in one currency") for name in money):
         return None
-    codes = (
-        cells.name
-        for cells in head
-        if is_text(cells) and cells.count() and not is_named(cells.name, "in one currency")
-        if cells.cast(pl.String).str.contains(rf"^({CURRENCIES}|\p{{Sc}})$").all()
-    )
-    return next(iter(named_like("currency", head.columns)), None) or next(codes, None)
+    texts = {c.name: c.cast(pl.String).drop_nulls() for c in head if is_text(c) and c.count()}
+    short = [name for name in texts if texts[name].str.contains(r"^(\p{L}{3}|\p{Sc})$").all()]
+    codes = [name for name in short if texts[name].str.contains(rf"{CURRENCIES}|\p{{Sc}}").all()]
+    others = [*named_like("a currency", short), *codes]
+    varying = (name for name in others if texts[name].n_unique() > 1 and not are_flags(texts[name]))
+    return next(iter([*named_like("currency", head.columns), *varying, *others]), None)

@@ -39,7 +39,7 @@ class SalesLayout:
     where: Expression | None
     fill_down: list[str]
     carried: list[str]
-    """Columns that `by` or `where` reads, and that a receipt has on its first line only."""
+    """Columns that `by` or `where` reads, and that a receipt may have on its first line only."""
     date_format: str | None
     item_separator: str | None
     suspects: Sequence[str] = ()

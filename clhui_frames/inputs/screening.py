@@ -26,9 +26,11 @@ def screen(
 ) -> Screened:
     """`above` is the `last_values` before these parts."""
     filled = list(parts)
-    for number, cells in enumerate(parts if layout.gapped else []):
+    has_gaps = layout.fill_down or any(_has_gaps(c[name]) for c in parts for name in layout.carried)
+    for number, cells in enumerate(parts if has_gaps else []):
         filled[number] = _filled_down(cells, layout, above)
         above = last_values(cells, layout, above)
+        _refuse_stray_values(filled[number], layout)
     # Otherwise the date is read later, and only once a basket.
     dated = layout.dated if layout.where else layout.date_operands
     spellings = {name: spelling_of([cells[name] for cells in filled], layout) for name in dated}
@@ -95,6 +97,13 @@ def last_values(
     return _filled(cells, layout, above).tail(1) if cells.height else above
 
 
+def _has_gaps(column: pl.Series) -> bool:
+    """Quickly, as most sales have none."""
+    if column.dtype == pl.String:
+        return column.has_nulls() or (column == "").any()
+    return with_gaps(column).has_nulls()
+
+
 def _filled_down(
     cells: pl.DataFrame, layout: SalesLayout, above: pl.DataFrame | None
 ) -> pl.DataFrame:
@@ -104,6 +113,20 @@ def _filled_down(
         is_kept = is_line | with_gaps(cells[filled.name]).is_not_null()
         cells = cells.with_columns(pl.when(is_kept).then(filled).alias(filled.name))
     return cells
+
+
+def _refuse_stray_values(filled: pl.DataFrame, layout: SalesLayout) -> None:
+    """A condition would keep only the line that has the receipt's value. In the first place it
+    holds for all; where else it stands, it may as well be another receipt's."""
+    for name in layout.where.columns if layout.where else []:
+        if name in layout.carried and name not in layout.splitting:
+            has_value = pl.col(name).is_not_null()
+            is_cut = ~has_value & has_value.any().over([*layout.tid, *layout.splitting])
+            if 10 * filled.select(is_cut.sum()).item() > filled.height:
+                raise InputError(
+                    f"Many receipts of {layout.table} have their {name!r} on some lines only, so "
+                    "where= would cut them up. Put it on every line, or on each receipt's first."
+                )
 
 
 def _filled(cells: pl.DataFrame, layout: SalesLayout, above: pl.DataFrame | None) -> pl.DataFrame:

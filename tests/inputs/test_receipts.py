@@ -342,3 +342,23 @@ def test_a_period_of_the_product_or_the_line_cuts_no_basket(name):
 @pytest.mark.parametrize("name", ["Customer Name", "card_number"])
 def test_other_names_of_a_tid_that_is_the_customer(name):
     assert baskets_in(two_tills("store", 1, 2).rename({"tid": name}), tid=name) == 450
+
+
+def test_first_lines_that_are_sparse_or_begin_late(any_kind):
+    tid = pl.col("tid")
+    whole = till(range(400)).with_columns(
+        store=tid % 2, status=pl.when(tid % 9 == 0).then(pl.lit("void"))
+    )
+    gapped = whole.with_columns(
+        store=pl.when(tid.is_first_distinct() | (tid < 300)).then("store"),
+        status=pl.when(tid.is_first_distinct()).then("status"),
+    )
+    summary = prepare(any_kind(gapped), where="store = 1 AND status IS NULL").summary()
+    assert summary.lines == whole.filter(pl.col("status").is_null(), store=1).height
+
+
+@pytest.mark.parametrize("reorder", [pl.DataFrame.reverse, lambda sales: sales.sort("item")])
+def test_a_condition_on_a_value_that_is_not_on_the_first_line(reorder):
+    _, gapped = on_first_lines_only("store")
+    with pytest.raises(InputError, match="'store' on some lines only"):
+        prepare(reorder(gapped), where="store = 1")

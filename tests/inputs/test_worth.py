@@ -166,11 +166,19 @@ def test_amounts_that_are_plainly_in_one_unit(keywords, best):
         ({"base_currency": "USD", "order_currency": ["USD", "USD", "JPY", "JPY"]}, "amount"),
         ({"payment_currency": ["usd", "usd", "vnd", "vnd"]}, "amount"),
         ({"currency": ["USD", "USD", "JPY", "JPY"]}, "amount_sold"),
+        ({"currency": ["USD", "USD", "JPY", "JPY"]}, "base_amount"),
+        ({"base_currency": ["USD", "USD", "JPY", "JPY"]}, "amount"),
+        ({"is_foreign_currency": False, "cur": ["USD", "USD", "JPY", "JPY"]}, "amount"),
+        ({"Shop Currency": "EUR", "Order Currency": ["USD", "USD", "JPY", "JPY"]}, "amount"),
     ],
 )
 def test_the_currency_is_found_among_its_neighbours(columns, value):
     sales = pl.DataFrame({**UNITS.rename({"qty": value}).to_dict(), **columns})
     with pytest.raises(InputError, match="allow_mixed_currencies"):
         mine_clhui(sales, top_k=1, utility=value)
-    converted = sales.rename({value: "base_amount"})
-    assert prepare(converted, utility="base_amount").summary().total_utility == 10
+
+
+def test_an_amount_that_is_named_after_a_currency_is_none():
+    sales = UNITS.with_columns(amount_in_local_currency=pl.col("qty") * 1.5)
+    assert prepare(sales, utility="qty").summary().currency is None
+    assert prepare(sales, utility="amount_in_local_currency").summary().total_utility == 15
