@@ -78,16 +78,18 @@ def find_context(
 
 
 def on_first_lines(sales: Table, names: list[str], tid: list[str], context: Context) -> list[str]:
-    """Those that describe a receipt, and so may be left empty on its later lines."""
-    found = [name for name in names if name in context.columns]
-    if others := [name for name in names if name not in found]:
-        head = pl.DataFrame(map(with_gaps, glance_at(sales, [*others, *tid])))
-        goes_on = pl.Series(~changes_in(*head[tid].fill_null(strategy="forward")))
-        later, firsts = head.filter(goes_on), head.filter(~goes_on & goes_on.shift(-1))
-        found += [
-            n for n in others if not later[n].count() and firsts[n].count() >= TELLING_RECEIPTS
-        ]
-    return found
+    """Those that some receipts have on their first line, and none on a later one."""
+    if not names:
+        return []
+    head = pl.DataFrame(map(with_gaps, glance_at(sales, [*names, *tid])))
+    goes_on = pl.Series(~changes_in(*head[tid].fill_null(strategy="forward")))
+    later, firsts = head.filter(goes_on), head.filter(~goes_on & goes_on.shift(-1))
+    return [
+        name
+        for name in names
+        if not later[name].count()
+        if firsts[name].count() >= (1 if name in context.columns else TELLING_RECEIPTS)
+    ]
 
 
 def _find_date(head: pl.DataFrame, tid: pl.DataFrame, given: str | None) -> tuple[str | None, str]:

@@ -182,12 +182,13 @@ def find_layout(
     apart |= {name for name in computed if _gives_periods(computed[name], context)}
     where = _condition(sales, options)
     fill_down = [sales.require(name, "fill_down") for name in listed(options.fill_down)]
-    expressions = [
-        *(computed[name] for name in groups if name in computed),
-        *([where] if where else []),
-    ]
-    read = [*groups, *(name for expression in expressions for name in expression.columns)]
-    own = {*tid, *fill_down, *computed, *product, *worth.amounts}
+    read = [name for g in groups for name in (computed[g].columns if g in computed else [g])]
+    read += where.columns if where else []
+    whole = {*tid, *fill_down, *product, *worth.amounts}
+    read = [name for name in dict.fromkeys(read) if name not in whole]
+    # In a group, a gap may also be another receipt with the same number, so it takes evidence.
+    carried = [name for name in read if name in context.columns and name not in groups]
+    carried += on_first_lines(sales, [name for name in read if name not in carried], tid, context)
     return Layout(
         SalesLayout(
             sales.name,
@@ -203,7 +204,7 @@ def find_layout(
             computed,
             where,
             fill_down,
-            on_first_lines(sales, [n for n in dict.fromkeys(read) if n not in own], tid, context),
+            carried,
             options.date_format,
             options.item_separator,
         ),
