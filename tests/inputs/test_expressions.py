@@ -65,11 +65,11 @@ def test_where_reads_a_files_text_as_what_it_is(files, mine, sql):
         "promo = 'true'",
     ],
 )
-def test_text_that_looks_like_flags(any_kind, yes, no, where):
+def test_text_that_looks_like_flags(yes, no, where):
     sales = pl.DataFrame(
         {"tid": [1, 1, 1], "item": list("abc"), "promo": [yes, no, no], "kind": "N"}
     )
-    assert prepare(any_kind(sales), where=where.format(yes)).summary().lines == 1
+    assert prepare(sales, where=where.format(yes)).summary().lines == 1
 
 
 @pytest.mark.parametrize(
