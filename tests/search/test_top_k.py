@@ -50,6 +50,8 @@ def shop(seed):
         for tid in range(rng.randint(5, 9))
         for n in rng.sample(range(6), rng.randint(1, 5))
     ]
+    if seed == 0:  # by chance alone, no three products have a lift
+        lines += [(10 + tid, f"p{3 * (tid % 2) + n}", 9) for tid in range(12) for n in range(3)]
     return prepare(sales_frame(*lines), edge_frame(*edges)), Naive(lines, edges)
 
 
@@ -58,7 +60,7 @@ def draw(rng, pair):
     worths, k = sorted(naive.everything.values()), rng.choice([1, 2, 3, 5, 8, 20, 50])
     values = {
         "min_len": rng.randint(2, 3),
-        "max_len": rng.randint(1, 3),
+        "max_len": 2 if "min_adjusted_lift" in pair else rng.randint(1, 3),  # one item has no lift
         "min_level": rng.randint(2, 3),
         "max_level": rng.randint(1, 2),
         "same_level": True,
