@@ -146,7 +146,7 @@ class ArrowTable(Table):
         self.blanks: dict[str, Any] = {}
 
     def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
-        self.can_be_read_again = self._read_ahead(lambda batch: batch.nbytes, KEPT_BYTES)
+        self.can_be_read_again = self._read_ahead(pa.ipc.get_record_batch_size, KEPT_BYTES)
         table = self._table(chain(self.first, self.reader), list(dict.fromkeys([*ids, *amounts])))
         self.blanks = {name: _blank_of(table[name]) for name in table.column_names}
         return from_columns(table)
