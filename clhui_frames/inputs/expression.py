@@ -21,6 +21,7 @@ Content: TypeAlias = Literal["text", "amounts", "dates", "flags"]
 _TYPES = {"text": pl.String, "amounts": pl.Float64, "dates": pl.Datetime, "flags": pl.Boolean}
 _ORDER = r"<(?!>)=?|(?<!<)>=?|(not\s+)?between"
 _EQUALITY = r"==?|<>|!=|is(\s+not)?"
+_IN_LIST = r"""(?i)('[^']*'|"[^"]*")|\b(not\s+)?in\s*\(('[^']*'|[^()'])*\)"""
 _DAY = r"'\d{4}-\d\d-\d\d[^']*'"
 
 
@@ -152,8 +153,10 @@ def names_in(source: Any) -> list[str]:
 def _is_by_line(source: Any) -> bool:
     if not isinstance(source, str | pl.Expr):
         return bool(source.freq.n == 1)  # longer periods are counted from the first line's
-    with suppress(pl.exceptions.ColumnNotFoundError):  # SQL's IN cannot tell without the types
-        return (pl.sql_expr(source) if isinstance(source, str) else source).meta.is_row_separable()
+    if isinstance(source, str):  # of SQL's IN, Polars cannot tell without the types
+        source = pl.sql_expr(re.sub(_IN_LIST, lambda found: found[1] or " IS NULL", source))
+    with suppress(pl.exceptions.ColumnNotFoundError):  # nor of a Python function
+        return bool(source.meta.is_row_separable())
     return True
 
 

@@ -213,6 +213,8 @@ def test_a_dataset_takes_the_expression_that_it_was_prepared_with_or_its_name():
 def test_an_expression_over_other_lines_needs_one_process():
     is_large = pl.len().over("tid") > 3
     assert best(SALES, where=is_large) == best(SALES.filter(is_large))
-    for keywords in [{"where": is_large}, {"by": pd.Grouper(key="date", freq="2W")}]:
+    is_late = "item NOT IN ('in (', 'b') AND tid > AVG(tid)"
+    fortnights = pd.Grouper(key="date", freq="2W")
+    for keywords in [{"where": is_large}, {"where": is_late}, {"by": fortnights}]:
         with pytest.raises(InputError, match="other lines than its own"):
             prepare(dd.from_pandas(SALES.to_pandas(), 2), **keywords)
