@@ -5,6 +5,7 @@ Shoppers draw their products independently, by popularity. The only real associa
 
 import csv
 import random
+from calendar import monthrange
 from pathlib import Path
 
 SEED = 20
@@ -74,13 +75,20 @@ def fill_basket(rng):
     return {product["item"]: product["price"] for product in products}
 
 
+def date_of(basket):
+    """Half of the baskets are spread over January, and half over February."""
+    months, place = divmod(2 * basket, BASKETS)
+    day = 1 + place * monthrange(2026, 1 + months)[1] // BASKETS
+    return f"2026-{1 + months:02}-{day:02}"
+
+
 def sales_rows():
     rng = random.Random(SEED)
     for basket in range(BASKETS):
-        store, month = rng.choice(STORES), f"2026-{1 + 2 * basket // BASKETS:02}"
+        store, date = rng.choice(STORES), date_of(basket)
         for item, price in fill_basket(rng).items():
             qty = rng.choices([1, 2, 3], [7, 2, 1])[0]
-            yield 1001 + basket, store, month, item, qty, f"{price:.2f}"
+            yield 1001 + basket, store, date[:7], date, item, qty, f"{price:.2f}"
 
 
 def write(path, header, rows):
@@ -93,7 +101,7 @@ def main(folder):
     edges = [(p["category"], p["department"]) for p in PRODUCTS]
     edges += [(p["item"], p["category"]) for p in PRODUCTS]
     levels = ["item", "department", "category"]
-    sales_header = ["tid", "store", "month", "item", "qty", "unit_profit"]
+    sales_header = ["tid", "store", "month", "date", "item", "qty", "unit_profit"]
     write(folder / "sales.csv", sales_header, sales_rows())
     write(folder / "taxonomy.csv", ["child", "parent"], dict.fromkeys(edges))
     write(folder / "products.csv", levels, ([p[column] for column in levels] for p in PRODUCTS))
