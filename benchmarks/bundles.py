@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 import clhui_frames as clhui
+from benchmarks.confounded import CAUSES, LOYAL, ROAMING, STRONG, outcome, shop
 from benchmarks.datasets import load
 from benchmarks.harness import (
     compared,
@@ -23,34 +24,57 @@ from benchmarks.harness import (
     timed,
     with_peak,
 )
-from benchmarks.shapes import resampled_journey, wider_journey
+from benchmarks.shapes import longer_journey, wider_journey
 
 CUSTOMERS = {"journey": "household_id", "ta_feng": "customer", "online_retail": "CustomerID"}
 DAYS = {"journey": "week", "ta_feng": "date", "online_retail": "InvoiceDate"}
 
 
-def halves(name, by):
-    """The earlier and the later half of the days, or of the lines, and what else a call takes."""
+def halves(name):
+    """The earlier and the later half of the days, and what else a call takes."""
     sales, taxonomy, keywords = load(name)
     if name == "online_retail":
         sales = sales.filter(pl.col("Quantity") > 0, pl.col("UnitPrice") >= 0)
     time = pl.col(DAYS[name]).to_physical()
-    is_early = time <= (time.median() if by == "lines" else (time.min() + time.max()) / 2)
+    is_early = time <= (time.min() + time.max()) / 2
     return sales.filter(is_early), sales.filter(~is_early), taxonomy, keywords
 
 
-def lifts_later(name, by="days"):
-    early, late, taxonomy, keywords = halves(name, by)
-    found = clhui.find_bundles(early, taxonomy, customer=CUSTOMERS[name], **keywords)
-    return clhui.measure_itemsets(found, late, taxonomy, **keywords)["adjusted_lift"].fill_null(0)
+def lifts_later(name):
+    early, late, taxonomy, keywords = halves(name)
+    keywords = keywords | {"customer": CUSTOMERS[name]}
+    found = clhui.find_bundles(early, taxonomy, **keywords)
+    later = clhui.measure_itemsets(found, late, taxonomy, **keywords)
+    return later.select("trip_lift", "adjusted_lift").fill_null(0)
 
 
 def held_out(_):
-    yield "data", "halved by", "rows", "still at 1.5", "median adjusted lift"
+    yield (
+        "data",
+        "rows",
+        "trip lift of 1.2",
+        "adjusted lift of 1.5",
+        "median trip lift",
+    )
     for name in CUSTOMERS:
-        for by in ("days", "lines"):
-            lifts = lifts_later(name, by)
-            yield name, by, len(lifts), (lifts >= 1.5).sum(), f"{lifts.median():.2f}"
+        trip, adjusted = lifts_later(name)
+        yield name, len(trip), (trip >= 1.2).sum(), (adjusted >= 1.5).sum(), f"{trip.median():.2f}"
+
+
+def false_rows(_):
+    yield "shop", "calls with a false row", "false rows", "without contexts", "planted pairs found"
+    shops = {cause: ([cause], STRONG) for cause in CAUSES} | {
+        "all five, milder, one store a customer": (CAUSES, LOYAL),
+        "the same, a quarter of the trips to other stores": (CAUSES, ROAMING),
+        "all five": (CAUSES, STRONG),
+        "segments, 2 baskets a customer": (["segments"], STRONG, 20_000, 2),
+    }
+    for name, design in shops.items():
+        rows = []
+        for sales in (shop(seed, *design) for seed in range(100, 200)):
+            planted, false = outcome(sales)
+            rows.append((false > 0, false, outcome(sales, date=False, within=[]).false, planted))
+        yield name, *map(sum, zip(*rows, strict=True))
 
 
 def finding(sales=None, **options):
@@ -60,21 +84,27 @@ def finding(sales=None, **options):
     )
 
 
-def default_call():
-    return timed(finding()).seconds
+def whole_call():
+    return timed(finding(customer="household_id")).seconds
+
+
+def all_companions():
+    return timed(prepared().find_companions).seconds
 
 
 def cost(checkout):
     yield "work", "time", "against", "time", "ratio"
-    if checkout:
-        now, then = (in_fresh_process(default_call, checkout=at) for at in (None, checkout))
-        yield "journey's bundles", duration(now), "before", duration(then), f"{now / then:.2f}"
-    for options in ({"customer": "household_id"}, {"max_len": 5}):
-        label = ", ".join(f"{name}={value!r}" for name, value in options.items())
-        yield compared(label, finding(**options), "the default call", finding(), rounds=3)
-    parts = [resampled_journey(2_000_000, seed) for seed in range(10)]
-    large, small = finding(pl.concat(parts, rechunk=True)), finding(parts[0])
-    yield compared("20M lines", large, "2M lines", small, rounds=1)
+    for work in [whole_call, all_companions] * bool(checkout):
+        now, then = (in_fresh_process(work, checkout=at) for at in (None, checkout))
+        yield work.__name__, duration(now), "before", duration(then), f"{now / then:.2f}"
+    known = {"customer": "household_id"}
+    for label, options in [
+        ("with no context", {"date": False, "within": []}),
+        ("with max_len=5", known | {"max_len": 5}),
+    ]:
+        yield compared(label, finding(**options), "all four contexts", finding(**known), rounds=3)
+    large = finding(longer_journey(10), **known)
+    yield compared("ten times the baskets", large, "journey", finding(**known), rounds=2)
 
 
 def prepared():
@@ -94,6 +124,8 @@ def companions(_):
     dataset, added = prepared(), in_fresh_process(added_by_all_companions)
     bundles = "its bundles", dataset.find_bundles
     yield compared("frosting's companions", partial(dataset.find_companions, "FROSTING"), *bundles)
+    pair = ["GROCERY > CAT FOOD", "GROCERY > CAT LITTER"]
+    yield compared("one pair explained", partial(dataset.explain_bundle, pair), *bundles)
     label = f"every node's, which adds {added:,.0f} MB"
     yield compared(label, dataset.find_companions, *bundles, rounds=1)
 
@@ -122,7 +154,13 @@ def save_page(sales, keywords, path):
     clhui.explore(*sales, **keywords).save(path)
 
 
-SECTIONS = {"held-out": held_out, "cost": cost, "companions": companions, "page": page}
+SECTIONS = {
+    "held-out": held_out,
+    "false-rows": false_rows,
+    "cost": cost,
+    "companions": companions,
+    "page": page,
+}
 
 
 def main():

@@ -30,7 +30,13 @@ def load(name, with_taxonomy=True):
         columns = {"tid": "basket_id", "item": "product_id", "utility": "sales_value"}
         sales = pl.read_parquet(
             journey_file("transactions"),
-            columns=[*columns.values(), "store_id", "household_id", "week"],
+            columns=[
+                *columns.values(),
+                "store_id",
+                "household_id",
+                "week",
+                "transaction_timestamp",
+            ],
         )
         if not with_taxonomy:
             return Data(sales, None, columns)

@@ -19,6 +19,14 @@ def resampled_journey(lines, seed=0):
     return numbered.explode("product_id", "sales_value")
 
 
+def longer_journey(times):
+    """So many grocers like it, each with its own stores and households."""
+    own = "basket_id", "store_id", "household_id"
+    sales = load("journey").sales
+    copies = (sales.with_columns(pl.col(own).cast(pl.Int64) * times + n) for n in range(times))
+    return pl.concat(copies, rechunk=True)
+
+
 def wider_journey(times):
     """Its baskets so many times over, with as many variants of each product, drawn at random."""
     sales, products, _ = load("journey")

@@ -15,6 +15,7 @@ _MODULE_OF = {
     "TooManyResultsError": "errors",
     "association_rules": "api.questions",
     "compare_itemsets": "api.follow_ups",
+    "explain_bundle": "api.follow_ups",
     "explode_members": "api.results",
     "explore": "api.follow_ups",
     "find_baskets": "api.follow_ups",
@@ -43,6 +44,7 @@ __all__ = [
     "TooManyResultsError",
     "association_rules",
     "compare_itemsets",
+    "explain_bundle",
     "explode_members",
     "explore",
     "find_baskets",
@@ -66,7 +68,13 @@ __all__ = [
 
 if TYPE_CHECKING:
     from .api.dataset import Dataset
-    from .api.follow_ups import compare_itemsets, explore, find_baskets, find_companions
+    from .api.follow_ups import (
+        compare_itemsets,
+        explain_bundle,
+        explore,
+        find_baskets,
+        find_companions,
+    )
     from .api.plots import plot_changes, plot_itemsets, plot_taxonomy, plot_thresholds
     from .api.questions import (
         association_rules,

@@ -255,6 +255,12 @@ def bundle_options(keywords: Mapping[str, Any]) -> SearchOptions:
     return options_of(SearchOptions, {**BUNDLE_DEFAULTS, **longest, **keywords})
 
 
+def two_names(pair: Nodes) -> list[Any]:
+    if len(names := listed(pair)) != 2:
+        raise InputError(f"pair must be two products or categories, not {reprlib.repr(pair)}.")
+    return names
+
+
 def options_of(record: type[Record], keywords: Mapping[str, Any]) -> Record:
     """Check keywords that must all belong to one record."""
     return record(**split_keywords(keywords, record)[0])

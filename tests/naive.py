@@ -106,9 +106,10 @@ class Naive:
         """How many baskets of each size contain it."""
         return Counter(map(len, self.containing(itemset) if itemset else self.baskets))
 
-    def expected(self, first, second):
+    def expected(self, first, second, *sizes):
         expected = 0
-        for size, number in self.by_size().items():
+        for size in sizes or self.by_size():
+            number = self.by_size()[size]
             p, q = (self.by_size(node)[size] / number for node in (first, second))
             a, b = (1 - (1 - share) ** (1 / size) for share in (p, q))
             expected += number * (p + q - 1 + max(0, 1 - a - b) ** size)

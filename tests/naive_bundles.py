@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from fractions import Fraction
 from functools import cache
 from itertools import combinations
-from math import ceil, log
+from math import ceil, log, log2, prod
 
 from scipy.stats import poisson
 
@@ -20,11 +20,16 @@ def evidence(count, lift):
 
 
 class NaiveBundles(Naive):
-    def __init__(self, lines, edges, customer_of=None):
+    def __init__(self, lines, edges, customer_of=None, timing=(), audience=()):
+        """Each context of `timing` and `audience` gives the kind of each tid, or None."""
         super().__init__(lines, edges)
         tids = dict.fromkeys(tid for tid, *_ in lines)
         self.customers = [(customer_of or {}).get(tid) or ("nobody", tid) for tid in tids]
-        self.expected = cache(self.expected)
+        self.timing, self.audience = (
+            [[("alone", tid) if kinds[tid] is None else kinds[tid] for tid in tids] for kinds in of]
+            for of in (timing, audience)
+        )
+        self.expected, self.factors = cache(self.expected), cache(self.factors)
         self.holders = defaultdict(set)
         for number, nodes in enumerate(self.contents):
             for node in nodes:
@@ -52,6 +57,37 @@ class NaiveBundles(Naive):
 
     def by_customer(self, itemset):
         return Counter(self.customers[number] for number in self.holding(itemset))
+
+    def factor(self, kinds, first, second):
+        weighted = 0
+        for band in {ceil(log2(size)) for size in self.by_size()}:
+            sizes = [size for size in self.by_size() if ceil(log2(size)) == band]
+            own = {n for n, basket in enumerate(self.baskets) if len(basket) in sizes}
+            cells, with_a, with_b, with_both = (
+                Counter(kinds[n] for n in own & numbers)
+                for numbers in (own, *map(self.holding, ([first], [second], [first, second])))
+            )
+            if with_a and with_b:
+                met = sum(
+                    (with_a[cell] * with_b[cell] - with_both[cell]) / (m - 1)
+                    for cell, m in cells.items()
+                    if m > 1
+                )
+                ratio = len(own) * met / (with_a.total() * with_b.total())
+                ratio += list(cells.values()).count(1) / len(own)
+                weighted += self.expected(first, second, *sizes) * ratio
+        return weighted / self.expected(first, second)
+
+    def factors(self, *pair):
+        return [self.factor(kinds, *pair) for kinds in [*self.timing, *self.audience]]
+
+    def expected_in_context(self, *pair):
+        factors, timing = [max(factor, 1) for factor in self.factors(*pair)], len(self.timing)
+        return self.expected(*pair) * prod(factors[:timing]) * max(factors[timing:], default=1)
+
+    def trip_lift(self, itemset):
+        pairs = combinations(itemset, 2)
+        return min(self.count(pair) / self.expected_in_context(*pair) for pair in pairs)
 
     def bundles(self, max_len=2, min_len=2, must_contain=(), **filters):
         wanted = self.containing(must_contain) if must_contain else self.baskets
@@ -88,7 +124,7 @@ class NaiveBundles(Naive):
         return rows
 
     def attach_value(self, itemset):
-        return min(self.member_utility(itemset)) * (1 - 1 / self.adjusted_lift(itemset))
+        return min(self.member_utility(itemset)) * (1 - 1 / self.trip_lift(itemset))
 
     def is_strong(self, pair, mined):
         return (
@@ -106,9 +142,9 @@ class NaiveBundles(Naive):
             for parent in self.parents[member]
             if parent not in self.lineage(other)
         ]
+        in_context = [self.expected_in_context(*pair)] if self.timing or self.audience else []
         return tail(ceil(n / repeats), self.expected(*pair) / repeats) <= 0.05 / mined and all(
-            tail(ceil(n / repeats), 1.1 * expected / repeats) <= 0.05 / strong
-            for expected in from_parents
+            tail(n, 1.1 * expected) <= 0.05 / strong for expected in from_parents + in_context
         )
 
     def grown(self, itemset, max_len, pairs, qualifies):
@@ -123,6 +159,7 @@ class NaiveBundles(Naive):
                     and tail(n, expected) <= 0.05 / (len(self.nodes) * pairs)
                     and qualifies(longer)
                     and self.passes(longer, min_adjusted_lift=1.5, min_interest=1.1)
+                    and all(self.trip_lift([member, node]) >= 1.2 for member in itemset)
                 ):
                     scores[node] = evidence(n, n / expected)
             if not scores:
@@ -131,7 +168,7 @@ class NaiveBundles(Naive):
         return itemset
 
     def companions(self, node):
-        """(companion, baskets, adjusted lift, extra utility), best first."""
+        """(companion, baskets, trip lift, extra utility), best first."""
         met = [o for o in self.nodes if not self.related(node, o) and self.count([node, o]) >= 10]
         strong = [
             other
@@ -146,7 +183,7 @@ class NaiveBundles(Naive):
             real, key=lambda o: -evidence(self.count([node, o]), self.adjusted_lift([node, o]))
         ):
             if not any(self.related(other, row[0]) for row in rows):
-                lift = self.adjusted_lift([node, other])
+                lift = self.trip_lift([node, other])
                 extra = self.member_utility([node, other])[1] * (1 - 1 / lift)
                 rows.append((other, self.count([node, other]), lift, extra))
         return sorted(rows, key=lambda row: -row[3])

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ import polars as pl
 from ..core.itemsets import Itemsets
 from ..core.progress import tracking
 from ..engine.loaded import Loaded
-from ..errors import warn
+from ..errors import InputError, some, warn
 from ..frames.kinds import FrameKind
 from ..inputs.names import find_nodes
 from ..options import (
@@ -21,13 +22,17 @@ from ..options import (
     SearchOptions,
     Threshold,
     listed,
+    two_names,
 )
+from ..results.about import Fact
 from ..results.display import group_names
 from ..results.kinds import BUNDLES, CHANGES, COMPANIONS, ITEMSETS, TABLE, ResultKind
 from ..results.result import Result
-from .bundles import Bundler, require_tree
+from .bundles import find_bundles, require_tree
 from .changes import baseline_of, compare
 from .companions import find_companions
+from .dead_ends import DeadEnd, why_each_has_none, why_none
+from .explaining import explain
 from .frames import node_frame
 from .given import GivenItemsets, Question, in_every_group, in_own_groups
 from .groups import Groups, in_each_group
@@ -57,16 +62,42 @@ class Analyst:
         self, threshold: Threshold, options: SearchOptions, *groupings: Grouping | None
     ) -> list[Result]:
         """A result for each of these values of `by`."""
-        bundler = Bundler()
-        results = [self._search(bundler, BUNDLES, threshold, options, by) for by in groupings]
-        found = next((result.rows for result in results if result.rows.height), None)
-        if found is None:
-            warn(bundler.why_none())
-            return [result._replace(why_none=bundler.why_none()) for result in results]
-        suggest_customer(self.data.layout)
-        if not options.must_contain:
-            warn_of_one_product(found, self.data.sales.taxonomy)
+        require_tree(self.data.sales.taxonomy, "find_bundles")
+        results = []
+        for by in groupings:
+            ends: list[DeadEnd] = []
+            find = partial(find_bundles, dead_ends=ends)
+            results.append(
+                self._saying_why(self._search(find, BUNDLES, threshold, options, by), ends, by)
+            )
+        if (found := next((r.rows for r in results if r.rows.height), None)) is not None:
+            suggest_customer(self.data.layout)
+            if not options.must_contain:
+                warn_of_one_product(found, self.data.sales.taxonomy)
         return results
+
+    def explanation(
+        self, pair: Nodes, threshold: Threshold, options: SearchOptions, by: Grouping | None
+    ) -> Result:
+        taxonomy, groups = self.data.sales.taxonomy, self.groups(by)
+        require_tree(taxonomy, "explain_bundle")
+        nodes = np.array(find_nodes(taxonomy, names := two_names(pair), "pair"), np.int32)
+        if nodes[0] == nodes[1]:
+            raise InputError(f"pair names one node twice: {some(names)}.")
+        options = replace(options, top_k=None, min_len=2, max_len=2)
+        miner = Miner.of(threshold, options, taxonomy)
+
+        def question(scope: Scope) -> pl.DataFrame:
+            return explain(miner, scope, scope.taxonomy.own(nodes))
+
+        with self.scope(options) as whole:
+            rows = in_each_group(whole, groups, np.append(nodes, miner.query.wanted), question)
+        by, of = (
+            groups.keys.columns,
+            Fact(", ".join(map(str, discreetly(names, self.data, "pair")))),
+        )
+        settings = {"of": of, **search_settings(threshold, options, by, self.data)}
+        return Result(rows, TABLE, by, settings)
 
     def companions(
         self, nodes: Nodes | None, options: CompanionOptions, by: Grouping | None
@@ -75,17 +106,22 @@ class Analyst:
         require_tree(taxonomy, "find_companions")
         names = listed(nodes)
         asked = np.array(list(dict.fromkeys(find_nodes(taxonomy, names, "nodes"))), np.int32)
+        ends: list[DeadEnd] = []
 
         def question(scope: Scope) -> pl.DataFrame:
             own = None if nodes is None else scope.taxonomy.own(asked)
-            return find_companions(scope, own, options)
+            # The question is also put to no baskets at all, for the columns' types.
+            return find_companions(
+                scope, own, options, ends if scope.sales.totals.basket_count else []
+            )
 
         with self.scope(options) as whole:
             rows = in_each_group(whole, groups, asked, question)
         if rows.height:
             suggest_customer(self.data.layout)
-        by, of = groups.keys.columns, discreetly(names, self.data, "nodes")
-        return Result(rows, COMPANIONS, by, settings_of(options, self.data, of=of, by=by))
+        keys, of = groups.keys.columns, discreetly(names, self.data, "nodes")
+        settings = settings_of(options, self.data, of=of, by=keys)
+        return self._saying_why(Result(rows, COMPANIONS, keys, settings), ends, by)
 
     def changes(
         self, given: GivenItemsets, options: RunOptions, by: Grouping, baseline: object
@@ -123,7 +159,15 @@ class Analyst:
     def scope(self, options: RunOptions) -> Iterator[Scope]:
         data, has_customers = self.data, self.data.layout.sales.customer is not None
         with tracking(options.progress, options.timeout) as progress:
-            yield Scope(data.sales, data.scale, options.threads, progress, has_customers)
+            yield Scope(
+                data.sales, data.scale, options.threads, progress, has_customers, data.contexts
+            )
+
+    def _saying_why(self, result: Result, ends: list[DeadEnd], by: Grouping | None) -> Result:
+        noun = result.kind.noun
+        if ends:
+            warn(why_each_has_none(noun, ends, self.groups(by)))
+        return result if result.rows.height else result._replace(why_none=why_none(noun, ends))
 
     def _search(
         self,

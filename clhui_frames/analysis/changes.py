@@ -8,6 +8,7 @@ import polars as pl
 
 from ..core.compiling import Array
 from ..core.lists import Lists
+from ..engine.sales import LocalSales
 from ..errors import InputError, some, warn
 from ..frames.series import from_objects
 from ..inputs.column_roles import is_named
@@ -45,7 +46,7 @@ def compare(given: GivenItemsets, whole: Scope, groups: Groups, baseline: Any) -
 
     def standing(scope: Scope, _: int) -> Standing:
         own = members.holding(scope.taxonomy.own(members.values))
-        trips = replace(scope, sales=scope.sales.without_returns())
+        trips = replace(scope, sales=scope.sales.among(_is_a_purchase))
         bought, all_baskets = trips.count(own), trips.sales.totals.basket_count
         net = bought if all_baskets == scope.sales.totals.basket_count else scope.count(own)
         repeats = repeat_factors(own, trips)
@@ -58,6 +59,10 @@ def compare(given: GivenItemsets, whole: Scope, groups: Groups, baseline: Any) -
     frame = pl.concat([_changes(members, now, standings[base], whole) for now in others])
     refuse_clash(groups.keys.columns, frame.columns)
     return groups.keyed(frame, [members.size * (group != base) for group in range(len(standings))])
+
+
+def _is_a_purchase(part: LocalSales) -> Array:
+    return ~part.properties.is_return
 
 
 def _changes(members: Lists, now: Standing, then: Standing, scope: Scope) -> pl.DataFrame:

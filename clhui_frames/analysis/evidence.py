@@ -1,5 +1,8 @@
 """How surprising a count of baskets is, beside the number that was expected."""
 
+from bisect import bisect_left
+from typing import NamedTuple
+
 import numpy as np
 
 from ..core.compiling import Array
@@ -7,28 +10,36 @@ from ..core.lists import Lists, batches
 from .scope import Scope
 
 FALSE_ALARM_RATE = 0.05
-PARENT_MARGIN = 1.1
-"""Without it, one real pair would push its siblings into false ones."""
 PAIRS_AT_ONCE = 30_000
 
 
-def is_beyond_chance(
-    observed: Array, expected: Array, tests: Array | int, repeats: Array | float = 1
-) -> Array:
-    """Whether chance would give any of so many tests such a count only once in twenty times.
+class Surprise(NamedTuple):
+    """Counts of baskets, each one of so many `tests`."""
 
-    Where a customer has `repeats` of the baskets on average, that many count as one.
-    """
-    # A whole quotient must not be rounded up for the noise in its last digit.
-    tails = poisson_tail(np.ceil(observed / repeats - 1e-9), expected / repeats)
-    return tails * tests <= FALSE_ALARM_RATE
+    baskets: Array
+    expected: Array
+    """Where it is NaN there is nothing to explain the count, which passes."""
+    tests: Array | int
+    repeats: Array | float = 1
+    """Where a customer has so many of the baskets on average, that many count as one."""
 
+    @property
+    def passed(self) -> Array:
+        """Whether chance would give any of the tests such a count only once in twenty times."""
+        # A whole quotient must not be rounded up for the noise in its last digit.
+        observed = np.ceil(self.baskets / self.repeats - 1e-9)
+        tails = poisson_tail(observed, self.expected / self.repeats)
+        passed: Array = (tails * self.tests <= FALSE_ALARM_RATE) | np.isnan(self.expected)
+        return passed
 
-def beats_parents(observed: Array, predicted: Array, tests: Array | int, repeats: Array) -> Array:
-    """`predicted` is from `expected_from_parents`. A pair with no such figure passes."""
-    beats = is_beyond_chance(observed, PARENT_MARGIN * predicted, tests, repeats)
-    passed: Array = beats | np.isnan(predicted)
-    return passed
+    @property
+    def needed(self) -> int:
+        """The fewest baskets with which the first count would pass."""
+
+        def passes(baskets: int) -> bool:
+            return bool(self._replace(baskets=np.array([baskets])).passed[0])
+
+        return bisect_left(range(2**40), True, key=passes)
 
 
 def repeat_factors(itemsets: Lists, scope: Scope) -> Array:
@@ -68,15 +79,15 @@ def poisson_tail(observed: Array, expected: Array) -> Array:
     """P(X >= observed). It is given as 1 where no more than expected was observed."""
     from scipy.special import pdtrc  # a tenth of a second, which mining alone should not pay
 
-    return np.where((observed > expected) & (expected > 0), pdtrc(observed - 1, expected), 1.0)
+    tails, is_more = np.ones(len(observed)), (observed > expected) & (expected > 0)
+    tails[is_more] = pdtrc(observed[is_more] - 1, expected[is_more])
+    return tails
 
 
 def evidence(observed: Array, lift: Array) -> Array:
-    """The log of how much likelier the count is under that lift than under chance."""
+    """The log of how much likelier the count is under that lift than under chance.
+
+    It is rounded, so that figures tie which differ only by how their floats were summed.
+    """
     weight: Array = observed * (np.log(lift) - 1 + 1 / lift)
-    return weight
-
-
-def highest_first(scores: Array) -> Array:
-    """Scores that differ only by how their floats were summed tie, and keep their order."""
-    return np.argsort(-scores.astype(np.float32), kind="stable")
+    return weight.astype(np.float32)

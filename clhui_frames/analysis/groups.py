@@ -61,7 +61,7 @@ class Groups(NamedTuple):
         offsets, cells = self.cells
         own = cells[offsets[group] : offsets[group + 1]] if group >= 0 else cells[:0]
         sales = whole.sales.split_off(own, nodes.astype(np.int32))
-        return replace(whole, sales=sales, is_group=True)
+        return replace(whole, sales=sales, is_group=True, group=group)
 
     def ask(
         self,

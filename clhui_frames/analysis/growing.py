@@ -7,23 +7,23 @@ import numpy as np
 from ..core.compiling import Array
 from ..core.itemsets import Itemsets
 from ..core.lists import Lists, batches
-from ..core.ordering import sort_members
-from .evidence import evidence, highest_first, is_beyond_chance
+from .evidence import Surprise, evidence
 from .itemsets import Miner
 from .measures import Measures
-from .redundancy import distinct_sets
-from .scope import Scope
+from .pairs import Pairs
+from .redundancy import KEPT, repeated_sets
+from .steps import BundleRule
 
 JOINS_ONE_IN = 5
 """A node must be in at least a fifth of a set's baskets to join it."""
 LEAST_LIFT = 2
+LEAST_TRIP_LIFT = 1.2
+"""Of the node that joins, with each member."""
 CELLS_AT_ONCE = 10_000_000
 
 
 class _Grower(NamedTuple):
-    miner: Miner
-    scope: Scope
-    minutil: int
+    rule: BundleRule
     nodes: Array
     """Those that may join, in the order of members."""
     shares: Array
@@ -34,7 +34,7 @@ class _Grower(NamedTuple):
         """For each row of a matrix of members, the node that joins it, or -1."""
         row, node, weight = self._likely(sets)
         allowed = self._allowed(np.column_stack([sets[row], node]))
-        best = allowed[highest_first(weight[allowed])]
+        best = allowed[np.argsort(-weight[allowed], kind="stable")]
         rows, first = np.unique(row[best], return_index=True)
         joiners = np.full(len(sets), -1, np.int32)
         joiners[rows] = node[best[first]]
@@ -42,37 +42,37 @@ class _Grower(NamedTuple):
 
     def _likely(self, sets: Array) -> tuple[Array, Array, Array]:
         """The nodes that each set's baskets hold far too often: (set, node, evidence)."""
-        scope, members = self.scope, Lists.of_rows(sets)
+        scope, members = self.rule.scope, Lists.of_rows(sets)
         by_size, held = scope.itemsets_by_size(members), scope.itemsets_by_node(members, self.nodes)
-        least = np.maximum(by_size.sum(axis=1) / JOINS_ONE_IN, self.miner.query.min_baskets)
+        least = np.maximum(by_size.sum(axis=1) / JOINS_ONE_IN, self.rule.floors.baskets)
         row, place = np.nonzero(held >= least[:, None])
         baskets = held[row, place].astype(np.int64)
         expected = (by_size[row] * self.shares[place]).sum(axis=1)
-        passed = (baskets >= LEAST_LIFT * expected) & is_beyond_chance(
-            baskets, expected, self.tests
-        )
+        passed = (baskets >= LEAST_LIFT * expected) & Surprise(baskets, expected, self.tests).passed
         weight = evidence(baskets[passed], baskets[passed] / expected[passed])
         return row[passed], self.nodes[place[passed]], weight
 
     def _allowed(self, longer: Array) -> Array:
         """The rows that pass every filter that a still longer row would have to."""
-        scope, options, taxonomy = self.scope, self.miner.options, self.scope.taxonomy
-        members, levels = Lists.of_rows(longer), taxonomy.level[longer]
-        passed = ~taxonomy.has_related(members) & self.miner.query.are_distinct(members, taxonomy)
-        passed &= (levels[:, 0] == levels[:, -1]) | (not options.same_level)
-        rows = np.flatnonzero(passed)
-        measures = Measures(scope.counted(members.take(rows)), scope)
-        passed = measures.found.utility >= self.minutil
+        rule, scope, options = self.rule, self.rule.scope, self.rule.options
+        rows = np.flatnonzero(rule.allows(longer))
+        measures = Measures(scope.counted(Lists.of_rows(longer[rows])), scope)
+        passed = measures.found.utility >= rule.floors.utility
         passed &= ~(measures.adjusted_lift < float(options.min_adjusted_lift or 0))
         passed &= ~(measures.interest < float(options.min_interest or 0))
-        return rows[passed]
+        rows = rows[passed]
+        members, joiners = longer[rows, :-1], longer[rows, -1:]
+        pairs = np.stack(np.broadcast_arrays(members, joiners), axis=2).reshape(-1, 2)
+        lifts = Pairs.of(scope, pairs).trip_lift.reshape(members.shape)
+        return rows[(lifts >= LEAST_TRIP_LIFT).all(axis=1)]
 
 
-def grown(pairs: Itemsets, miner: Miner, scope: Scope) -> Itemsets:
+def grown(pairs: Pairs, miner: Miner, rule: BundleRule) -> Itemsets:
     """Each pair, or in its place the set that it grows into, less the sets that repeat others."""
+    scope = rule.scope
     scope.progress.begin(f"Growing {pairs.size:,} pairs")
-    grower, query, taxonomy = _grower(pairs, miner, scope), miner.query_in(scope), scope.taxonomy
-    sets, rows = pairs.members.values.reshape(-1, 2), np.arange(pairs.size)
+    grower, query, taxonomy = _grower(pairs, miner, rule), miner.query_in(scope), scope.taxonomy
+    sets, rows = pairs.nodes, np.arange(pairs.size)
     finished: list[tuple[Array, Array]] = []
     while len(rows) and sets.shape[1] < query.max_len:
         runs = batches(len(rows), max(2, CELLS_AT_ONCE // max(len(grower.nodes), 1)))
@@ -87,16 +87,15 @@ def grown(pairs: Itemsets, miner: Miner, scope: Scope) -> Itemsets:
 
     is_kept = (members.lengths >= (miner.options.min_len or 2)) & query.accepts(members, taxonomy)
     long = np.flatnonzero(is_kept & (members.lengths > 2))
-    is_kept[long] = False
-    is_kept[long[distinct_sets(members.take(long), taxonomy)]] = True
-    return scope.counted(sort_members(members.take(np.flatnonzero(is_kept)), taxonomy))
+    is_kept[long] = repeated_sets(members.take(long), taxonomy) == KEPT
+    return scope.counted(members.take(np.flatnonzero(is_kept)))
 
 
-def _grower(pairs: Itemsets, miner: Miner, scope: Scope) -> _Grower:
+def _grower(pairs: Pairs, miner: Miner, rule: BundleRule) -> _Grower:
+    scope, floors = rule.scope, rule.floors
     query, totals, taxonomy = miner.query_in(scope), scope.sales.totals, scope.taxonomy
-    minutil = miner.minutil(scope)
-    is_common = (totals.baskets >= query.min_baskets) & (totals.weight >= minutil)
+    is_common = (totals.baskets >= floors.baskets) & (totals.weight >= floors.utility)
     nodes = taxonomy.in_order(np.flatnonzero(is_common & query.candidates(query.levels, taxonomy)))
     shares = scope.nodes_by_size(nodes) / totals.by_size[scope.sizes]
     tests = int(np.count_nonzero(totals.baskets)) * pairs.size
-    return _Grower(miner, scope, minutil, nodes.astype(np.int32), shares, tests)
+    return _Grower(rule, nodes.astype(np.int32), shares, tests)

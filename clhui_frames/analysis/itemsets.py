@@ -13,7 +13,7 @@ from ..core.itemsets import NO_ITEMSETS, Itemsets
 from ..core.ordering import in_result_order
 from ..core.pairs import Floors
 from ..core.progress import Progress
-from ..core.specific import most_specific
+from ..core.specific import are_most_specific
 from ..core.taxonomy import Taxonomy
 from ..engine.sales import LocalSales, Sales
 from ..errors import InputError, TooManyResultsError, counted, some, warn
@@ -26,7 +26,7 @@ from ..search.top_k import FEW_LINES, Round, lower_until
 from .frames import itemset_frame
 from .groups import Groups, refuse_clash
 from .measures import Measures, passing_floors
-from .pairs import find_partners
+from .scan import find_partners
 from .scope import Scope
 
 
@@ -72,10 +72,8 @@ class Miner:
         else:
             found = self._search(scope, minutil, None).found
         if options.keep != "all":
-            closed, threads = options.keep == "closed", scope.threads
-            found = most_specific(
-                found, taxonomy, closed=closed, threads=threads, progress=scope.progress
-            )
+            closed, run = options.keep == "closed", (scope.threads, scope.progress)
+            found = found.where(are_most_specific(found, taxonomy, closed, *run))
         found = in_result_order(found, taxonomy, scope.threads, scope.progress)
         if options.top_k and found.size > options.top_k:
             return found.take(np.arange(options.top_k))
@@ -87,6 +85,12 @@ class Miner:
             return minutil_in_units(threshold, scope.sales, scope.scale)
         total = scope.sales.fold(_worth_of_baskets, add, scope.progress, np.array(wanted))
         return max(1, -(-threshold.value * total // 1))
+
+    def skips(self, scope: Scope) -> bool:
+        """Whether the threshold is a share of a total that is not positive."""
+        return (
+            bool(self.threshold and self.threshold.is_share) and not scope.sales.totals.has_shares
+        )
 
     def frame(self, scope: Scope, found: Itemsets) -> pl.DataFrame:
         return (
@@ -176,7 +180,7 @@ def search_groups(
     refuse_clash(groups.keys.columns, empty.columns)
 
     def answer(scope: Scope, _: int) -> tuple[Itemsets, pl.DataFrame | None] | None:
-        if miner.threshold and miner.threshold.is_share and not scope.sales.totals.has_shares:
+        if miner.skips(scope):
             return None
         found = find(miner, scope)
         members = found.members.holding(scope.taxonomy.in_whole(found.members.values))

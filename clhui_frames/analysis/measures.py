@@ -7,23 +7,20 @@ import numpy as np
 import polars as pl
 
 from ..core.baskets import Baskets
-from ..core.chance import SizeShares
 from ..core.compiling import Array
 from ..core.indexed import IndexedBaskets
 from ..core.itemsets import Itemsets
-from ..core.lists import Lists, batches
-from ..core.threads import in_threads
+from ..core.lists import Lists
+from .expectations import ratio
 from .frames import itemset_frame, nullable, of_members
+from .pairs import Pairs, from_the_trip
 from .scope import Scope
 
-PAIRS_AT_ONCE = 20_000
 
-
-class Pairs(NamedTuple):
+class Pairing(NamedTuple):
     """The distinct pairs of members, and which of them each itemset has."""
 
-    nodes: Array
-    baskets: Array
+    pairs: Pairs
     of_itemset: Lists
 
 
@@ -38,10 +35,8 @@ class Measures:
         found, scope, totals = self.found, self.scope, self.sales.totals
         members = found.members
         parts = scope.count(members).member_utility if parts is None else parts
-        amounts, beyond_chance = (
-            scope.scale.to_amounts,
-            1 - ratio(np.ones(found.size), self.adjusted_lift),
-        )
+        amounts, trip_lift = scope.scale.to_amounts, self.trip_lift
+        least = members.reduce(np.minimum, parts)
         member_utility = members.to_series(amounts(parts))
         # Members that share lines, as in a graph, have no parts that add up.
         if not (adds_up := members.reduce(np.add, parts) == found.utility).all():
@@ -56,17 +51,18 @@ class Measures:
             "lift": nullable(self.lift),
             "adjusted_lift": nullable(self.adjusted_lift),
             "interest": nullable(self.interest),
-            "excess_utility": nullable(amounts(found.utility) * beyond_chance),
-            "attach_value": nullable(amounts(members.reduce(np.minimum, parts)) * beyond_chance),
+            "excess_utility": nullable(from_the_trip(amounts(found.utility), trip_lift)),
+            "attach_value": nullable(from_the_trip(amounts(least), trip_lift)),
         }
         if scope.has_customers:
             customers = scope.customers(members)
             columns["customers"] = customers.distinct
             columns["top_customer_share"] = nullable(ratio(customers.most, found.baskets))
+        columns["trip_lift"] = nullable(trip_lift)
         return itemset_frame(found, scope).hstack(pl.DataFrame(columns))
 
     @cached_property
-    def pairs(self) -> Pairs:
+    def pairing(self) -> Pairing:
         members = self.found.members
         owners = members.owners
         partners = members.offsets[owners + 1] - np.arange(len(owners)) - 1
@@ -77,31 +73,23 @@ class Measures:
         keys, example, pair = np.unique(
             np.minimum(a, b) << 32 | np.maximum(a, b), return_index=True, return_inverse=True
         )
-        nodes = np.column_stack([keys >> 32, keys & 0xFFFFFFFF]).astype(np.int32)
+        pairs = Pairs.of(self.scope, np.column_stack([keys >> 32, keys & 0xFFFFFFFF]))
         lengths = members.lengths
         if lengths.max(initial=0) <= 2:
-            baskets = self.found.baskets[owners[first[example]]]
-        else:
-            baskets = self.scope.count(Lists.of_rows(nodes)).baskets
-        return Pairs(nodes, baskets, Lists.of_lengths(lengths * (lengths - 1) // 2, pair))
+            pairs.baskets = self.found.baskets[owners[first[example]]]
+        return Pairing(pairs, Lists.of_lengths(lengths * (lengths - 1) // 2, pair))
 
-    @cached_property
+    @property
     def lift(self) -> Array:
-        totals = self.sales.totals
-        apart = totals.baskets[self.pairs.nodes].prod(axis=1, dtype=float)
-        return self._lowest_lift(ratio(self.pairs.baskets * float(totals.basket_count), apart))
+        return self._lowest_lift(self.pairing.pairs.lift)
 
-    @cached_property
+    @property
     def adjusted_lift(self) -> Array:
-        return self._lowest_lift(ratio(self.pairs.baskets, self.expected_baskets))
+        return self._lowest_lift(self.pairing.pairs.adjusted_lift)
 
-    @cached_property
-    def expected_baskets(self) -> Array:
-        """For each pair, the baskets that would hold both if each drew its items at random."""
-        nodes, places = np.unique(self.pairs.nodes, return_inverse=True)
-        return expected_baskets(
-            self.scope, size_shares(self.scope, nodes), *places.reshape(-1, 2).T
-        )
+    @property
+    def trip_lift(self) -> Array:
+        return self._lowest_lift(self.pairing.pairs.trip_lift)
 
     @cached_property
     def interest(self) -> Array:
@@ -130,7 +118,7 @@ class Measures:
             return np.zeros(self.found.size, bool)
         sold = np.flatnonzero(self.sales.totals.baskets).astype(np.int32)
         alone = Baskets(np.arange(len(sold) + 1), sold, np.zeros(len(sold), np.int64))
-        pairs = Lists.of_rows(self.pairs.nodes)
+        pairs = self.pairing.pairs.members
         shared = (
             IndexedBaskets(alone, taxonomy)
             .count(pairs, self.scope.threads, self.scope.progress)
@@ -142,7 +130,7 @@ class Measures:
         return np.where(self.share_a_product, np.nan, self._lowest_of_pairs(of_pairs))
 
     def _lowest_of_pairs(self, values: Array) -> Array:
-        offsets, pair = self.pairs.of_itemset
+        offsets, pair = self.pairing.of_itemset
         lowest = np.full(self.found.size, np.nan)
         has_pairs = np.diff(offsets) > 0
         lowest[has_pairs] = np.minimum.reduceat(values[pair], offsets[:-1][has_pairs])
@@ -154,29 +142,6 @@ def measure(scope: Scope, itemsets: Lists) -> pl.DataFrame:
     counts = scope.count(itemsets)
     found = Itemsets(itemsets, counts.utility, counts.baskets)
     return Measures(found, scope).frame(counts.member_utility)
-
-
-def size_shares(scope: Scope, nodes: Array) -> SizeShares:
-    sizes = scope.sizes
-    return SizeShares.of(sizes, scope.sales.totals.by_size[sizes], scope.nodes_by_size(nodes))
-
-
-def expected_baskets(scope: Scope, shares: SizeShares, first: Array, second: Array) -> Array:
-    """`SizeShares.expected`, on all threads."""
-    if len(first) <= PAIRS_AT_ONCE:
-        return shares.expected(first, second)
-    runs = batches(len(first), PAIRS_AT_ONCE)
-    parts = in_threads(
-        lambda at: shares.expected(first[at], second[at]), runs, scope.threads, scope.progress
-    )
-    return np.concatenate(list(parts))
-
-
-def ratio(part: Array, whole: Array | int) -> Array:
-    """A quotient that is NaN where the whole is not positive."""
-    quotient = np.full(len(part), np.nan)
-    np.divide(part, whole, out=quotient, where=np.greater(whole, 0))
-    return quotient
 
 
 def passing_floors(

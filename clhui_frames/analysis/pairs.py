@@ -1,56 +1,127 @@
-"""The pairs of nodes that meet, beside how often they would by chance."""
+"""A table of pairs of nodes. docs/measures.md defines its figures. NaN stands for null."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from ..core.compiling import Array
+from ..core.itemsets import Itemsets
 from ..core.lists import Lists
-from ..core.pairs import Floors, PairCounts
-from .measures import expected_baskets, ratio, size_shares
+from .evidence import evidence, repeat_factors
+from .expectations import Expectations, ratio
 from .scope import Scope
 
 
-class Meetings(NamedTuple):
-    counts: PairCounts
-    """With nodes in the place of places."""
-    expected: Array
+class Pairs:
+    """Each column is computed when it is first asked for, and then goes with the rows."""
+
+    def __init__(self, expectations: Expectations, nodes: Array, **known: Array) -> None:
+        self.expectations, self.scope, self.nodes = expectations, expectations.scope, nodes
+        vars(self).update(known)
+
+    @staticmethod
+    def of(scope: Scope, nodes: Array, **known: Array) -> "Pairs":
+        """`nodes` has a row for each pair."""
+        nodes = nodes.astype(np.int32)
+        return Pairs(Expectations(scope, np.unique(nodes)), nodes, **known)
+
+    @staticmethod
+    def concat(parts: Sequence["Pairs"]) -> "Pairs":
+        """With the columns that all have. The last one's expectations must know all the nodes."""
+        names = set.intersection(*(set(part._columns) for part in parts))
+        columns = {name: np.concatenate([vars(part)[name] for part in parts]) for name in names}
+        return Pairs(parts[-1].expectations, **columns)
+
+    @property
+    def _columns(self) -> dict[str, Array]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+    @property
+    def size(self) -> int:
+        return len(self.nodes)
+
+    def take(self, rows: Array) -> "Pairs":
+        taken = {name: column.take(rows, axis=0) for name, column in self._columns.items()}
+        return Pairs(self.expectations, **taken)
+
+    def where(self, passed: Array) -> "Pairs":
+        return self if passed.all() else self.take(np.flatnonzero(passed))
+
+    def turned(self) -> "Pairs":
+        """The second nodes first."""
+        turned = {"nodes": self.nodes[:, ::-1], "units": self.units[:, ::-1]}
+        return Pairs(self.expectations, **self._columns | turned)
+
+    def highest_first(self, scores: Array) -> Array:
+        """An order of the rows, in which ties go as in the result of mining."""
+        nodes, places = np.unique(self.nodes, return_inverse=True)
+        ranks = np.sort(self.scope.taxonomy.ranks_among(nodes)[places].reshape(-1, 2))
+        return np.lexsort((ranks[:, 1], ranks[:, 0], -self.utility, -scores))
+
+    @property
+    def members(self) -> Lists:
+        return Lists.of_rows(self.nodes)
+
+    @property
+    def itemsets(self) -> Itemsets:
+        return Itemsets(self.members, self.utility, self.baskets)
+
+    @cached_property
+    def baskets(self) -> Array:
+        return self.scope.count(self.members).baskets
+
+    @cached_property
+    def units(self) -> Array:
+        """What each of the two earns in those baskets."""
+        return self.scope.count(self.members).member_utility.reshape(-1, 2)
+
+    @property
+    def utility(self) -> Array:
+        """In a tree."""
+        utility: Array = self.units[:, 0] + self.units[:, 1]
+        return utility
+
+    @property
+    def lift(self) -> Array:
+        totals = self.scope.sales.totals
+        first, second = totals.baskets[self.nodes].T
+        return ratio(self.baskets * float(totals.basket_count), first * second.astype(float))
+
+    @cached_property
+    def expected(self) -> Array:
+        return self.expectations.baskets(self.nodes)
 
     @property
     def adjusted_lift(self) -> Array:
-        return ratio(self.counts.baskets, self.expected)
+        return ratio(self.baskets, self.expected)
+
+    @cached_property
+    def evidence(self) -> Array:
+        return evidence(self.baskets, self.adjusted_lift)
+
+    @cached_property
+    def repeats(self) -> Array:
+        return repeat_factors(self.members, self.scope)
+
+    @cached_property
+    def factors(self) -> Array:
+        """A column for each context."""
+        return self.expectations.factors(self.nodes)
+
+    @property
+    def expected_in_context(self) -> Array:
+        """`expected`, times the timing and the audience."""
+        timing, audience = np.hsplit(np.fmax(self.factors, 1), [len(self.scope.contexts.timing)])
+        expected: Array = self.expected * timing.prod(axis=1) * audience.max(axis=1, initial=1)
+        return expected
+
+    @property
+    def trip_lift(self) -> Array:
+        return ratio(self.baskets, self.expected_in_context)
 
 
-def scan_pairs(scope: Scope, allowed: Array, floors: Floors) -> Iterator[Meetings]:
-    """The pairs of allowed nodes, neither above the other, that reach the floors, in batches."""
-    totals, taxonomy = scope.sales.totals, scope.taxonomy
-    is_common = (totals.baskets >= floors.baskets) & (
-        totals.weight >= max(floors.weight, floors.utility)
-    )
-    nodes = np.flatnonzero(allowed & is_common)
-    # A node is paired with those before it, so the commonest, which cost most, come first.
-    nodes = nodes[np.argsort(-totals.baskets[nodes], kind="stable")].astype(np.int32)
-    shares = size_shares(scope, nodes)
-    for pairs in scope.sales.pairs(nodes, floors, scope.threads, scope.progress):
-        pairs = pairs.take(~taxonomy.are_related(nodes[pairs.first], nodes[pairs.second]))
-        expected = expected_baskets(scope, shares, pairs.first, pairs.second)
-        yield Meetings(
-            pairs._replace(first=nodes[pairs.first], second=nodes[pairs.second]), expected
-        )
-
-
-def find_partners(scope: Scope, allowed: Array, floors: Floors, least_lift: float) -> Lists | None:
-    """For each node, those with which it reaches the floors and this adjusted lift.
-
-    It is None where most pairs do, as pruning by them would then cost more than it saves.
-    """
-    passing, pairs = [], 0
-    for meetings in scan_pairs(scope, allowed, floors):
-        passing.append(meetings.counts.take(~(meetings.adjusted_lift < least_lift)))
-        pairs += len(meetings.expected)
-    first, second, *_ = PairCounts.concat(passing)
-    if 2 * len(first) > pairs:
-        return None
-    owners = Lists.grouping(np.concatenate([first, second]), scope.taxonomy.size)
-    return owners.holding(np.concatenate([second, first])[owners.values])
+def from_the_trip(amounts: Array, trip_lift: Array) -> Array:
+    """The part of each amount that neither chance nor the contexts explain."""
+    part: Array = amounts * (1 - ratio(np.ones(len(amounts)), trip_lift))
+    return part

@@ -1,7 +1,10 @@
-"""Drops rows that say what an earlier one does, at other levels."""
+"""Finds the rows that say what an earlier one does, at other levels.
+
+Each function gives, for each row, the first kept row that it repeats, or KEPT.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -10,56 +13,54 @@ from ..core.compiling import Array
 from ..core.lists import Lists
 from ..core.taxonomy import Taxonomy
 
+KEPT = -1
+
 Seat = tuple[int, int]
 """A kept row, and the place of a member in it."""
 
 
-def distinct_pairs(pairs: Lists, taxonomy: Taxonomy) -> Array:
-    """The rows to keep: those whose two members are not related to the two of an earlier one."""
-    return _kept(pairs, taxonomy, _repeats_a_pair)
+def repeated_pairs(pairs: Lists, taxonomy: Taxonomy) -> Array:
+    """A pair repeats one whose two members are related to its own two."""
+
+    def repeated(relatives: Sequence[set[Seat]]) -> Iterable[int]:
+        few, many = sorted(relatives, key=len)
+        return (row for row, place in few if (row, 1 - place) in many)
+
+    return _repeated(pairs.offsets, taxonomy.lineage.take(pairs.values), repeated)
 
 
-def distinct_sets(sets: Lists, taxonomy: Taxonomy) -> Array:
-    """The rows to keep: those with at least two members that an earlier one has no relative of."""
-    return _kept(sets, taxonomy, _repeats_a_set)
+def repeated_sets(sets: Lists, taxonomy: Taxonomy) -> Array:
+    """A set repeats one that has relatives of all its members, or all but one."""
+
+    def repeated(relatives: Sequence[set[Seat]]) -> Iterable[int]:
+        matched = Counter(row for seats in relatives for row in {row for row, _ in seats})
+        return (row for row, members in matched.items() if members >= len(relatives) - 1)
+
+    return _repeated(sets.offsets, taxonomy.lineage.take(sets.values), repeated)
 
 
-def _repeats_a_pair(relatives: Sequence[set[Seat]]) -> bool:
-    few, many = sorted(relatives, key=len)
-    return any((row, 1 - place) in many for row, place in few)
+def repeated_companions(pairs: Lists, taxonomy: Taxonomy) -> Array:
+    """A pair repeats one that has its first member, and a relative of its second."""
+    nodes, companions = pairs.values.reshape(-1, 2).T
+    lineages = taxonomy.lineage.take(companions)
+    own = lineages.holding(nodes[lineages.owners].astype(np.int64) << 32 | lineages.values)
+    return _repeated(np.arange(pairs.size + 1), own, lambda seats: (row for row, _ in seats[0]))
 
 
-def _repeats_a_set(relatives: Sequence[set[Seat]]) -> bool:
-    matched = Counter(row for seats in relatives for row in {row for row, _ in seats})
-    return max(matched.values(), default=0) >= len(relatives) - 1
-
-
-def _kept(rows: Lists, taxonomy: Taxonomy, repeats: Callable[[Sequence[set[Seat]]], bool]) -> Array:
+def _repeated(
+    offsets: Array, lineages: Lists, repeated: Callable[[Sequence[set[Seat]]], Iterable[int]]
+) -> Array:
     at: dict[int, set[Seat]] = defaultdict(set)
     under: dict[int, set[Seat]] = defaultdict(set)
-    lineages, kept = taxonomy.lineage.take(rows.values).as_lists(), []
-    for row, (start, stop) in enumerate(pairwise(rows.offsets.tolist())):
-        members = lineages[start:stop]  # each starts with the member itself
-        if repeats([under[own[0]].union(*(at[node] for node in own)) for own in members]):
+    listed, earlier = lineages.as_lists(), []
+    for row, (start, stop) in enumerate(pairwise(offsets.tolist())):
+        members = listed[start:stop]  # each starts with the member itself
+        relatives = [under[own[0]].union(*(at[node] for node in own)) for own in members]
+        earlier.append(min(repeated(relatives), default=KEPT))
+        if earlier[-1] != KEPT:
             continue
-        kept.append(row)
         for place, (member, *above) in enumerate(members):
             at[member].add((row, place))
             for node in above:
                 under[node].add((row, place))
-    return np.array(kept, np.int64)
-
-
-def distinct_companions(nodes: Array, companions: Array, taxonomy: Taxonomy) -> Array:
-    """The rows to keep: those whose companion is not related to an earlier one of the same node."""
-    at: set[int] = set()
-    at_or_under: set[int] = set()
-    kept = []
-    lineages = taxonomy.lineage.take(companions)
-    keys = lineages.holding(nodes[lineages.owners].astype(np.int64) << 32 | lineages.values)
-    for row, lineage in enumerate(keys.as_lists()):
-        if lineage[0] not in at_or_under and at.isdisjoint(lineage):
-            kept.append(row)
-            at.add(lineage[0])
-            at_or_under.update(lineage)
-    return np.array(kept, np.int64)
+    return np.array(earlier, np.int64)

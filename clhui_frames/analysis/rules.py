@@ -11,9 +11,9 @@ from ..core.compiling import Array
 from ..core.lists import Lists
 from ..errors import TooManyResultsError
 from ..options import RuleOptions
+from .expectations import ratio
 from .frames import nullable, of_members
 from .given import SOURCE_ROW
-from .measures import ratio
 from .scope import Scope
 
 MOST_RULES = 10_000_000

@@ -13,6 +13,7 @@ from ..core.progress import Progress
 from ..core.rolling import Roller
 from ..core.tallies import Customers, by_customer, by_node, by_size
 from ..core.taxonomy import Taxonomy
+from ..engine.properties import Contexts
 from ..engine.sales import LocalSales, Sales
 from ..inputs.amounts import Scale
 
@@ -25,8 +26,12 @@ class Scope:
     threads: int
     progress: Progress
     has_customers: bool
+    contexts: Contexts
+    """With no rows."""
     is_group: bool = False
     """A group's taxonomy may number the nodes in its own way: see `Taxonomy.own`."""
+    group: int = -1
+    """Its number, where the question is put to each of some groups."""
 
     @property
     def taxonomy(self) -> Taxonomy:

@@ -99,7 +99,9 @@ class Survey:
             self.analyst.data.layout.source,
             self._only_in_words,
             node_frame(scope),
-            find_companions(scope, None, CompanionOptions()) if scope.taxonomy.is_tree else None,
+            find_companions(scope, None, CompanionOptions(), [])
+            if scope.taxonomy.is_tree
+            else None,
         )
 
     def measures(self, result: Result) -> pl.DataFrame:

@@ -126,6 +126,19 @@ class Dataset(Generic[Answer]):
         return self._give(*analyst_of(self).bundles(bundle_threshold(minutil), options, by))
 
     @spelled_out(**BUNDLE_DEFAULTS)
+    def explain_bundle(
+        self,
+        pair: Nodes,
+        *,
+        minutil: Minutil | None = None,
+        by: Grouping | None = None,
+        **keywords: Unpack[SearchKeywords],
+    ) -> Answer:
+        """Why a pair is or is not a bundle: see `explain_bundle`."""
+        threshold, options = bundle_threshold(minutil), bundle_options(keywords)
+        return self._give(analyst_of(self).explanation(pair, threshold, options, by))
+
+    @spelled_out(**BUNDLE_DEFAULTS)
     def explore(
         self,
         top_k: int | None = None,

@@ -14,6 +14,7 @@ from ..options import (
     RunOptions,
     listed,
     split_keywords,
+    two_names,
 )
 from .dataset import COMPANION_DEFAULTS, ItemsetsLike
 from .keywords import (
@@ -21,6 +22,7 @@ from .keywords import (
     DataAndCompanions,
     DataAndFilters,
     DataAndRun,
+    DataAndSearch,
     FrameT,
     Taxonomies,
     Untyped,
@@ -80,6 +82,65 @@ def find_companions(
     options, by = CompanionOptions(**own), listed(by)
     with opened(df, taxonomy_df, data, options, by) as dataset:
         return dataset.find_companions(nodes, by=by, **vars(options))
+
+
+@overload
+def explain_bundle(
+    pair: Nodes,
+    df: Typed[FrameT],
+    taxonomy_df: Taxonomies | None = None,
+    *,
+    minutil: Minutil | None = None,
+    by: Grouping | None = None,
+    **keywords: Unpack[DataAndSearch],
+) -> FrameT: ...
+@overload
+def explain_bundle(
+    pair: Nodes,
+    df: Untyped | BasketLists,
+    taxonomy_df: Taxonomies | None = None,
+    *,
+    minutil: Minutil | None = None,
+    by: Grouping | None = None,
+    **keywords: Unpack[DataAndSearch],
+) -> Any: ...
+@spelled_out(**BUNDLE_DEFAULTS)
+def explain_bundle(
+    pair: Nodes,
+    df: Sales,
+    taxonomy_df: Taxonomies | None = None,
+    *,
+    minutil: Minutil | None = None,
+    by: Grouping | None = None,
+    **keywords: Unpack[DataAndSearch],
+) -> Any:
+    """Why a pair is or is not a bundle, under the keywords of `find_bundles`.
+
+    Every step passes exactly when `find_bundles(top_k=None, max_len=2)` has the pair, so `top_k`,
+    `min_len` and `max_len` change nothing here.
+
+    Args:
+        pair: The ids or labels of two products or categories.
+        df: The sales, as for `mine_clhui`.
+        taxonomy_df: The taxonomy, as for `mine_clhui`.
+        minutil: The least that a bundle must be worth, as for `find_bundles`.
+        by: Columns of `df` whose groups each get their own explanation.
+
+    Returns:
+        A row for each `step` of the rule: the pair's `figure`, the one `needed`, whether it
+            `passed`, and the `reason` in words.
+
+    Examples:
+        >>> baskets = [["tea", "jam"], ["milk", "eggs"], ["milk", "rice"], ["eggs", "rice"]] * 50
+        >>> steps = explain_bundle(["tea", "jam"], baskets, min_baskets=60)
+        >>> steps.loc[~steps["passed"], ["step", "figure", "needed"]]
+              step  figure  needed
+        1  baskets    50.0    60.0
+    """
+    data, options = bundle_keywords(keywords, taxonomy_df, minutil)
+    names, by = two_names(pair), listed(by)
+    with opened(df, taxonomy_df, data, options, by) as dataset:
+        return dataset.explain_bundle(names, minutil=minutil, by=by, **vars(options))
 
 
 @overload

@@ -191,10 +191,11 @@ def find_bundles(
 ) -> Any:
     """Find the most valuable combinations that are really bought together, with their measures.
 
-    A bundle meets in more baskets than their sizes, its members' categories or chance explain.
-    Each idea appears once, at the levels where the evidence is strongest, and the highest
-    `attach_value` comes first. A bundle is an association, not a cause. Give `customer=` if you
-    can, so that no single regular makes one.
+    A bundle meets in more baskets than chance, their sizes, its members' categories, and the
+    dates, stores and customers in the sales explain. Each idea appears once, at the levels where
+    the evidence is strongest, and the highest `attach_value` comes first. A bundle is an
+    association, not a cause. Give `customer=` if you can, so that no single regular makes one.
+    `explain_bundle` says why a pair is missing.
 
     Args:
         df: The sales, as for `mine_clhui`.

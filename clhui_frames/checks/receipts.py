@@ -59,8 +59,8 @@ class Spread:
             receipts=int(np.count_nonzero(parts)),
             split=int(np.count_nonzero(parts > 1)),
         )
-        for name in [context.date, *context.within, *layout.suspects]:
-            if name is not None and hidden(name) in varying:
+        for name in [*context.describing, *layout.suspects]:
+            if hidden(name) in varying:
                 spread._compare(name, varying[hidden(name)], is_date=name == context.date)
         for name in layout.suspects:  # one that follows from the product is a shelf or a brand
             pairs = runs[hidden(name)].gather(np.repeat(np.arange(runs.height), lengths))
@@ -89,10 +89,10 @@ class Spread:
     def is_many(self, receipts: int) -> bool:
         return receipts > 0 and receipts >= MANY * self.counts["receipts"]
 
-    def those(self, what: str, names: Sequence[str | None]) -> list[str]:
-        return [name for name in names if name and self.is_many(self.by_name[what, name])]
+    def those(self, what: str, names: Sequence[str]) -> list[str]:
+        return [name for name in names if self.is_many(self.by_name[what, name])]
 
-    def telling_apart(self, names: Sequence[str | None]) -> list[str]:
+    def telling_apart(self, names: Sequence[str]) -> list[str]:
         """The columns that are constant within the parts, and differ between many."""
         return [name for name in self.those("apart", names) if not self.those("mixed", [name])]
 
@@ -156,8 +156,7 @@ def check_receipts(
     )
     if options.allow_split_baskets or is_customer:
         return None
-    counts, context = spread.counts, layout.context
-    known, is_in_order = [context.date, *context.within], spread.is_in_order
+    counts, known, is_in_order = spread.counts, layout.context.describing, spread.is_in_order
     if is_in_order and (apart := spread.telling_apart(known)):
         raise _merged(apart, spread, layout)
     if counts["copied"] > 1:
@@ -206,7 +205,7 @@ def _merged(apart: list[str], spread: Spread, layout: SalesLayout) -> InputError
 def _without(names: list[str], layout: SalesLayout) -> str:
     """The keywords which say that these columns do not describe baskets."""
     context = layout.context
-    keywords = ["date=False"] * (context.date in names)
+    keywords = ["date=False"] * any(name in names for name in [context.date, *context.calendar])
     others = [name for name in context.within if name not in names and name != layout.customer]
     keywords += [f"within={others}"] * any(name in context.within for name in names)
     return " and ".join(keywords)

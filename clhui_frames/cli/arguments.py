@@ -24,6 +24,7 @@ GROUPS = ("columns", "taxonomy", "search", "filters", "output", "files", "cluste
 EXAMPLES = {
     "mine": "clhui mine sales.csv --taxonomy categories.csv --minutil 2% -o result.xlsx",
     "bundles": "clhui bundles sales.parquet --utility revenue --levels dept,aisle -o bundles.html",
+    "explain": "clhui explain sales.csv --taxonomy categories.csv --of Cheese,Wine",
     "companions": "clhui companions sales.csv --taxonomy categories.csv --of Frosting,Pasta",
     "compare": "clhui compare sales.csv --taxonomy categories.csv --by quarter -o changes.xlsx",
     "summary": "clhui summary 'exports/*.csv' --tid store,receipt --item sku --unit-profit price",
@@ -31,6 +32,7 @@ EXAMPLES = {
 PURPOSES = {
     "mine": "List every combination of products and categories that earns at least a threshold.",
     "bundles": "List the most valuable pairs that are really bought together.",
+    "explain": "Say why a pair is or is not a bundle, step by step.",
     "companions": "List what goes with each product or category.",
     "compare": "Say how bundles differ between periods or stores, and why.",
     "summary": "Say what the data holds, to check it before mining.",
@@ -38,9 +40,11 @@ PURPOSES = {
 OPTIONS: dict[str, type] = {
     "mine": SearchOptions,
     "bundles": SearchOptions,
+    "explain": SearchOptions,
     "companions": CompanionOptions,
     "compare": RunOptions,
 }
+OF_BUNDLES = ("bundles", "explain")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -106,7 +110,7 @@ def _add_flags(command: argparse.ArgumentParser, name: str) -> None:
         help="Run on this Dask scheduler, or on 'local' workers for files larger than memory.",
     )
     records: list[type] = [DataOptions, Dialect]
-    defaults = BUNDLE_DEFAULTS if name == "bundles" else {}
+    defaults = BUNDLE_DEFAULTS if name in OF_BUNDLES else {}
     if name != "summary":
         records.append(OPTIONS[name])
         _add_question_flags(group["search"], name)
@@ -119,6 +123,8 @@ def _add_flags(command: argparse.ArgumentParser, name: str) -> None:
 def _add_question_flags(group: Any, name: str) -> None:
     add = partial(group.add_argument, default=None)
     add_list = partial(add, type=_names, action="extend")
+    if name == "explain":
+        add_list("--of", metavar="A,B", required=True, help="The two products or categories.")
     if name == "companions":
         add_list("--of", metavar="NODES", help="Whose companions to list. Default: every node's.")
     elif name == "compare":
@@ -127,7 +133,7 @@ def _add_question_flags(group: Any, name: str) -> None:
             "--baseline", metavar="VALUES", help="The group to compare with. Default: the first."
         )
     else:
-        default = f" Default: {BUNDLE_MINUTIL}%." if name == "bundles" else ""
+        default = f" Default: {BUNDLE_MINUTIL}%." if name in OF_BUNDLES else ""
         add(
             "--minutil",
             metavar="X",

@@ -13,7 +13,7 @@ from ..analysis.settings import search_settings
 from ..analysis.survey import Survey
 from ..api.reports import explored, write
 from ..core.progress import tracking
-from ..errors import InputError, counted
+from ..errors import InputError, counted, some
 from ..export.csv_results import write_csv
 from ..export.formats import check_destination, read_results
 from ..export.page.document import Page
@@ -29,7 +29,7 @@ from ..options import (
 from ..readers.paths import list_files
 from ..results.about import Fact
 from ..results.result import Result
-from .arguments import OPTIONS, PURPOSES, given
+from .arguments import OF_BUNDLES, OPTIONS, PURPOSES, given
 from .sources import read_sales, scheduler
 from .terminal import say, show
 
@@ -43,7 +43,9 @@ def run(arguments: Namespace) -> None:
     keywords = given(arguments, OPTIONS[command])
     if is_explored := command == "bundles" and _wants_page(arguments):
         keywords = {"top_k": None} | keywords | {"metrics": True}
-    if command == "bundles":
+    if command == "explain" and len(arguments.of) != 2:
+        raise InputError(f"--of takes two names, as in --of Cheese,Wine, not {some(arguments.of)}.")
+    if command in OF_BUNDLES:
         options: Any = bundle_options(keywords)
         threshold: Any = bundle_threshold(arguments.minutil)
     else:
@@ -57,6 +59,8 @@ def run(arguments: Namespace) -> None:
         if command == "companions":
             result = analyst.companions(arguments.of, options, arguments.by)
             say(f"Found {counted(result.rows.height, 'companion')}")
+        elif command == "explain":
+            result = analyst.explanation(arguments.of, threshold, options, arguments.by)
         elif command == "compare":
             result = _compare(arguments, analyst, itemsets, options)
         else:
@@ -74,8 +78,8 @@ def _wants_page(arguments: Namespace) -> bool:
 
 
 def _check_output(arguments: Namespace) -> None:
-    if arguments.explode and arguments.command == "companions":
-        raise InputError("--explode parts an itemset, and companions have a row each already.")
+    if arguments.explode and arguments.command in ("companions", "explain"):
+        raise InputError(f"--explode parts itemsets, and {arguments.command} lists none.")
     if not (output := arguments.output):
         return
     extension = check_destination(output)
@@ -84,7 +88,7 @@ def _check_output(arguments: Namespace) -> None:
         raise InputError(f"Cannot write {output}: it is one of the input files.")
     if arguments.explode and extension in (".txt", ".html"):
         raise InputError(f"--explode writes a table, which {extension} is not.")
-    if arguments.command in ("companions", "compare") and extension == ".txt":
+    if arguments.command not in ("mine", "bundles") and extension == ".txt":
         raise InputError(f"{arguments.command} writes .csv, .xlsx, .parquet or .html, not .txt.")
     if arguments.by and extension == ".txt":
         raise InputError("SPMF's lines have no place for --by. Write .csv, .xlsx or .parquet.")

@@ -26,27 +26,30 @@ class SizeShares(NamedTuple):
         with np.errstate(divide="ignore"):  # log(0) is minus infinity, which gives the right limit
             return SizeShares(sizes, baskets, shares, -np.expm1(np.log1p(-shares) / sizes))
 
-    def expected(self, first: Array, second: Array) -> Array:
-        """For each pair of places, the baskets that would hold both."""
-        return _expected(self, first.astype(np.int64), second.astype(np.int64))
+    def expected(self, pairs: Array, band: Array) -> Array:
+        """For each pair of places and each band, the baskets that would hold both.
 
-    def least_expected(self) -> Callable[[Array, Array], Array]:
+        `band` has a number for each of `sizes`.
+        """
+        expected = np.zeros((len(pairs), band.max(initial=0) + 1))
+        _expected(self, pairs, band, expected)
+        return expected
+
+    def least_expected(self) -> Callable[[Array], Array]:
         """A far quicker function for a figure that is just under `expected`.
 
         A basket that holds the first node has all its draws but one left for the second.
         """
         with_first = (self.holding * self.baskets * (1 - 1e-4)).astype(np.float32)
         in_the_rest = (1 - (1 - self.per_draw) ** (self.sizes - 1)).astype(np.float32)
-        return lambda first, second: _dots(
-            with_first, in_the_rest, first.astype(np.int64), second.astype(np.int64)
-        )
+        return lambda pairs: _dots(with_first, in_the_rest, pairs)
 
 
 @kernel
-def _dots(left: Array, right: Array, first: Array, second: Array) -> Array:
-    dots = np.zeros(len(first))
-    for pair in range(len(first)):
-        a, b, total = left[first[pair]], right[second[pair]], np.float32(0)
+def _dots(left: Array, right: Array, pairs: Array) -> Array:
+    dots = np.zeros(len(pairs))
+    for pair in range(len(pairs)):
+        a, b, total = left[pairs[pair, 0]], right[pairs[pair, 1]], np.float32(0)
         for at in range(len(a)):
             total += a[at] * b[at]
         dots[pair] = total
@@ -54,11 +57,10 @@ def _dots(left: Array, right: Array, first: Array, second: Array) -> Array:
 
 
 @kernel
-def _expected(shares: SizeShares, first: Array, second: Array) -> Array:
+def _expected(shares: SizeShares, pairs: Array, band: Array, expected: Array) -> None:
     sizes, baskets, holding, per_draw = shares
-    expected = np.zeros(len(first))
-    for pair in range(len(first)):
-        a, b = first[pair], second[pair]
+    for pair in range(len(pairs)):
+        a, b = pairs[pair, 0], pairs[pair, 1]
         for at, size in enumerate(sizes):
             if holding[a, at] == 0 or holding[b, at] == 0:
                 continue
@@ -66,5 +68,4 @@ def _expected(shares: SizeShares, first: Array, second: Array) -> Array:
             either = -expm1(size * log1p(-drawn)) if drawn < 1 else 1.0
             both = holding[a, at] + holding[b, at] - either
             if both >= 1e-15 * either:  # less is rounding, where the two cannot meet
-                expected[pair] += both * baskets[at]
-    return expected
+                expected[pair, band[at]] += both * baskets[at]

@@ -37,6 +37,9 @@ class Index(NamedTuple):
         places = self.place[nodes]
         return self.postings.offsets[places], self.postings.offsets[places + 1]
 
+    def baskets_of(self, nodes: Array) -> Lists:
+        return Lists(*self.postings[:2]).take(self.place[nodes])
+
     def baskets_with(self, node: int) -> Array:
         place, (offsets, baskets, _) = self.place[node], self.postings
         return baskets[offsets[place] : offsets[place + 1]]

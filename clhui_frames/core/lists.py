@@ -103,9 +103,10 @@ def batches(size: int, most: int) -> list[Array]:
     return np.array_split(np.arange(size), size // most + 1)
 
 
-def in_runs(sizes: Array, most: int) -> Iterator[range]:
-    """Runs of places whose sizes add up to about `most`. There is at least one."""
-    bounds = [0, *np.flatnonzero(np.diff(np.cumsum(sizes) // most)) + 1, len(sizes)]
+def in_runs(sizes: Array, most: int, start: int = 0) -> Iterator[range]:
+    """One or more runs of the places from `start`, whose sizes add up to about `most`."""
+    steps = np.flatnonzero(np.diff(np.cumsum(sizes[start:]) // most))
+    bounds = [start, *start + steps + 1, len(sizes)]
     return map(range, bounds, bounds[1:])
 
 

@@ -4,6 +4,8 @@ import numpy as np
 
 from .compiling import Array, inner_kernel, kernel
 
+NO_KIND = -1
+"""In place of the number of a basket's customer, store or week. It is then a kind of its own."""
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 

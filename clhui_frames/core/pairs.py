@@ -1,16 +1,19 @@
 """Counts every pair of some nodes that meets in a basket, in memory that grows with the lines."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from .baskets import Baskets
+from .baskets import Baskets, Totals
 from .compiling import Array, kernel, prefetch, record
 from .indexed import IndexedBaskets
-from .lists import offsets_of
+from .lists import in_runs, offsets_of
 from .rolling import Roller, roll
 
 TALLY = record(baskets="i8", first_units="i8", second_units="i8", weight="i8")
+PAIR_BATCH = 200_000
+"""Pairs are counted for nodes in about this many baskets at a time."""
 
 
 class PairCounts(NamedTuple):
@@ -25,20 +28,17 @@ class PairCounts(NamedTuple):
     weight: Array
     """The gains of those whole baskets."""
 
-    @staticmethod
-    def concat(parts: "list[PairCounts]") -> "PairCounts":
-        return PairCounts(*map(np.concatenate, zip(*parts, strict=True)))
-
     def take(self, chosen: Array) -> "PairCounts":
         return PairCounts(*(column[chosen] for column in self))
 
+    @property
+    def keys(self) -> Array:
+        keys: Array = self.first << 32 | self.second
+        return keys
+
     def plus(self, other: "PairCounts") -> "PairCounts":
-        both = PairCounts.concat([self, other])
-        both = both.take(np.lexsort((both.second, both.first)))
-        keys = both.first.astype(np.int64) << 32 | both.second
-        starts = np.flatnonzero(np.diff(keys, prepend=-1))
-        sums = (np.add.reduceat(column, starts) for column in both[2:])
-        return PairCounts(both.first[starts], both.second[starts], *sums)
+        """With other counts of the same pairs."""
+        return PairCounts(self.first, self.second, *map(np.add, self[2:], other[2:]))
 
 
 class Floors(NamedTuple):
@@ -48,9 +48,23 @@ class Floors(NamedTuple):
     weight: int = 0
     utility: int = -(2**63)
 
+    def in_some_of(self, parts: int) -> "Floors":
+        """What a pair that reaches these floors must reach in at least one of so many parts."""
+        name = "utility" if self.utility > 0 else "weight" if self.weight else "baskets"
+        return Floors(**{name: -(-getattr(self, name) // parts)})
+
     def passed_by(self, pairs: PairCounts) -> Array:
         passed: Array = (pairs.baskets >= self.baskets) & (pairs.weight >= self.weight)
         return passed & (pairs.first_units + pairs.second_units >= self.utility)
+
+
+def in_batches(
+    nodes: Array, start: int, floors: Floors, totals: Totals, parts: int = 1
+) -> Iterator[range]:
+    """Runs of the nodes' places. Few go together where long baskets give each many pairs."""
+    baskets, longest = totals.baskets[nodes], len(totals.by_size)
+    partners = np.minimum(np.arange(len(nodes)), baskets * longest // floors.baskets)
+    return in_runs(baskets + partners // 2, PAIR_BATCH * parts, start)
 
 
 class PairTable(NamedTuple):
@@ -79,10 +93,10 @@ class PairTable(NamedTuple):
         _fill(baskets, Roller.of(nodes, indexed.taxonomy), table)
         return table
 
-    def pairs_of(self, firsts: range, floors: Floors) -> PairCounts:
-        """The pairs of each node in `firsts` with those at lower places."""
-        rows = _count(self, firsts.start, firsts.stop, floors).reshape(-1, len(PairCounts._fields))
-        return PairCounts(*rows.T)
+    def pairs_of(self, firsts: range, floors: Floors, keys: Array | None = None) -> PairCounts:
+        """The pairs of each node in `firsts` with those at lower places, or of sorted `keys`."""
+        rows = _count(self, firsts.start, firsts.stop, floors, keys)
+        return PairCounts(*rows.reshape(-1, len(PairCounts._fields)).T)
 
 
 @kernel
@@ -101,7 +115,7 @@ def _fill(baskets: Baskets, roller: Roller, table: PairTable) -> None:
 
 
 @kernel
-def _count(table: PairTable, start: int, stop: int, floors: Floors) -> Array:
+def _count(table: PairTable, start: int, stop: int, floors: Floors, keys: Array | None) -> Array:
     places, units, starts, gains, offsets, listed = table
     tallies, touched = np.zeros(stop, TALLY), np.empty(stop + 1, np.uint32)
     found = [0][:0]
@@ -124,11 +138,17 @@ def _count(table: PairTable, start: int, stop: int, floors: Floors) -> Array:
                 tally.first_units += worth
                 tally.second_units += units[at]
                 tally.weight += gain
-        for second in touched[:count]:
+        seconds = touched[:count]
+        if keys is not None:
+            low, high = np.searchsorted(keys, first << 32), np.searchsorted(keys, first + 1 << 32)
+            seconds = keys[low:high].astype(np.uint32)
+        for second in seconds:
             tally = tallies[second]
             is_common = tally.baskets >= floors.baskets and tally.weight >= floors.weight
             if is_common and tally.first_units + tally.second_units >= floors.utility:
                 found.extend((first, int(np.int64(second)), tally.baskets))
                 found.extend((tally.first_units, tally.second_units, tally.weight))
+        for second in touched[:count]:
+            tally = tallies[second]
             tally.baskets = tally.first_units = tally.second_units = tally.weight = 0
     return np.array(found, np.int64)

@@ -26,10 +26,11 @@ class RowIndex(NamedTuple):
     """For each row, a hash bit of each node that it is listed under."""
 
 
-def most_specific(
-    found: Itemsets, taxonomy: Taxonomy, *, closed: bool, threads: int, progress: Progress
-) -> Itemsets:
-    found = found.take(np.argsort(-found.baskets))
+def are_most_specific(
+    found: Itemsets, taxonomy: Taxonomy, closed: bool, threads: int, progress: Progress
+) -> Array:
+    order, is_kept = np.argsort(-found.baskets), np.empty(found.size, bool)
+    found = found.take(order)
     # A row is more specific than an itemset exactly when, read as a basket, it contains it.
     rows = Baskets(*found.members, np.zeros(len(found.members.values), np.int64))
     nodes = np.arange(taxonomy.size)
@@ -43,7 +44,8 @@ def most_specific(
         last[:] = found.size
     runs = batches(found.size, ROWS_AT_ONCE)
     kept = in_threads(lambda rows: _unrivalled(index, rows, first, last), runs, threads, progress)
-    return found.where(np.concatenate(list(kept)))
+    is_kept[order] = np.concatenate(list(kept))
+    return is_kept
 
 
 @kernel

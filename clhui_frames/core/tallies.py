@@ -8,10 +8,8 @@ from .baskets import Baskets
 from .compiling import Array, kernel
 from .counting import Listing
 from .lists import renumbering
+from .numbering import NO_KIND
 from .rolling import Roller, roll
-
-ANONYMOUS = -1
-"""The customer of a basket that names none. Each such basket is a customer of its own."""
 
 
 class Customers(NamedTuple):
@@ -54,7 +52,7 @@ def by_customer(listing: Listing, customer: Array) -> Array:
         distinct = squares = most = 0
         for basket in listed:
             before = own[customer[basket]]
-            own[customer[basket]] += customer[basket] != ANONYMOUS
+            own[customer[basket]] += customer[basket] != NO_KIND
             distinct += before == 0
             squares += 2 * before + 1
             most = max(most, before + 1)

@@ -2,8 +2,10 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 import polars as pl
@@ -42,9 +44,16 @@ def in_shares(function: Callable[[slice], Out], size: int, work: int) -> list[Ou
 
 
 def in_threads(
-    function: Callable[[In], Out], inputs: Sequence[In], threads: int, progress: Progress
+    function: Callable[[In], Out],
+    inputs: Sequence[In],
+    threads: int,
+    progress: Progress,
+    ahead: int | None = None,
 ) -> Iterator[Out]:
-    """Map in worker threads, which leaves this one free for Ctrl-C and the timeout."""
+    """Map in worker threads, which leaves this one free for Ctrl-C and the timeout.
+
+    `ahead` is the most answers that may wait to be read.
+    """
     if threading.get_ident() != progress.owner and min(threads, len(inputs)) == 1:
         for value in inputs:
             progress.check()
@@ -52,7 +61,10 @@ def in_threads(
         return
     executor = ThreadPoolExecutor(threads, thread_name_prefix="clhui")
     try:
-        for future in [executor.submit(function, value) for value in inputs]:
-            yield progress.wait_for(future)
+        submitted = (executor.submit(function, value) for value in inputs)
+        waiting = deque(islice(submitted, ahead))
+        while waiting:
+            waiting.extend(islice(submitted, 1))
+            yield progress.wait_for(waiting.popleft())
     finally:
         executor.shutdown(wait=False, cancel_futures=True)

@@ -1,6 +1,7 @@
 """Runs of lines become baskets with their properties. All of a basket's runs must be at hand."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import NamedTuple
 
@@ -67,14 +68,19 @@ def gather(
     if direction.min(initial=0) < 0:
         is_return[basket[direction < 0]] = True
         is_return[basket[direction > 0]] = False
-    within = [name for name in context.within if name != layout.customer]
+
+    def columns(names: Iterable[str]) -> list[pl.Series]:
+        return [own[hidden(name)].alias(name) for name in names]
+
+    date = None if runs.date_doubt else context.date
     properties = Properties(
         only(own, layout.own_tid),
         own[CELL].to_numpy(),
         is_return,
-        None if context.date is None else own[hidden(context.date)].alias(context.date),
-        None if layout.customer is None else own[hidden(layout.customer)].alias(layout.customer),
-        pl.DataFrame([own[hidden(name)].alias(name) for name in within]),
+        next(iter(columns(listed(date))), None),
+        pl.DataFrame(columns([] if date else context.calendar)),
+        next(iter(columns(listed(layout.customer))), None),
+        pl.DataFrame(columns(name for name in context.within if name != layout.customer)),
     )
     negative = units[units < 0] if units.min(initial=0) < 0 else units[:0]
     tally = Tally(

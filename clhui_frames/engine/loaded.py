@@ -20,6 +20,7 @@ from ..inputs.amounts import Scale
 from ..inputs.catalog import Catalog
 from ..inputs.layout import COMPUTED, Layout
 from .gathering import Tally
+from .properties import Contexts
 from .sales import LocalSales, Sales
 from .summary import Summary
 
@@ -61,6 +62,8 @@ class Loaded(NamedTuple):
     cells: pl.DataFrame
     """The `by` columns, with a row for each cell: see `Sales`."""
     currencies: Currencies
+    contexts: Contexts
+    """With no rows: they tell what there is to hold fixed."""
     scale: Scale
     summary: Summary
     layout: Layout
@@ -73,6 +76,7 @@ class _Traits(NamedTuple):
     busiest: Counter[object]
     days: list[date]
     """The first and the last."""
+    contexts: Contexts
 
     @staticmethod
     def of(part: LocalSales, _: Progress) -> "_Traits":
@@ -85,10 +89,11 @@ class _Traits(NamedTuple):
             count_sums(part.indexed.baskets),
             Counter(busiest),
             pl.Series(days).cast(pl.Date).to_list(),
+            part.properties.take(np.arange(0)).contexts,
         )
 
     def plus(self, other: "_Traits") -> "_Traits":
-        return _Traits(*map(add, self, other))
+        return _Traits._make([*map(add, self[:-1], other[:-1]), self.contexts])
 
 
 def finish(
@@ -137,7 +142,7 @@ def finish(
 
     listed_label = layout.taxonomy.label if layout.taxonomy else None
     by_level = np.bincount(taxonomy.level[is_sold]).tolist()
-    days = [] if findings.date_doubt else traits.days
+    date = None if findings.date_doubt else context.date
     summary = Summary(
         baskets=totals.basket_count,
         lines=tally.lines,
@@ -152,10 +157,11 @@ def finish(
         utility_outside_taxonomy=amount(outside_units),
         left_out_lines=findings.left_out if own.where else None,
         tid=[name.removesuffix(COMPUTED) for name in dict.fromkeys([*own.splitting, *own.tid])],
-        date=None if findings.date_doubt else context.date,
+        date=date,
+        calendar=[] if date else context.calendar,
         date_doubt=findings.date_doubt or context.date_doubt,
-        first_day=min(days, default=None),
-        last_day=max(days, default=None),
+        first_day=min(traits.days, default=None),
+        last_day=max(traits.days, default=None),
         within=[name for name in context.within if name != own.customer],
         customer=own.customer,
         label=(own.label or "").replace(COMPUTED, "") or listed_label,
@@ -163,4 +169,4 @@ def finish(
         currencies=currencies.among(),
     )
     cells = cells.rename(lambda name: name.removesuffix(COMPUTED))
-    return Loaded(sales, cells, currencies, scale, summary, layout)
+    return Loaded(sales, cells, currencies, traits.contexts, scale, summary, layout)

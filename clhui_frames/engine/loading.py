@@ -45,6 +45,7 @@ def load(
         warn_of_repeated_totals(rows.head(SAMPLE_ROWS), own)
         runs = _finished(early.result() if early else find_runs(lines.rows, own), lines, own)
     findings += Findings(date_doubt=runs.date_doubt)
+    runs = runs._replace(date_doubt=findings.date_doubt)
     node, factors, returns = lines.node, lines.factors, lines.count_returns(own)
     del rows, product, lines  # the table's columns are as large as all that follows
     scale = fit_scale(Extent.of(factors), catalog, layout)

@@ -7,6 +7,20 @@ import numpy as np
 import polars as pl
 
 from ..core.compiling import Array
+from ..core.numbering import NO_KIND
+from ..frames.ids import factorize
+
+
+class Contexts(NamedTuple):
+    """What trip lift holds fixed. Each column sorts the baskets into kinds."""
+
+    timing: list[pl.Series]
+    audience: list[pl.Series]
+    """Any customer comes last."""
+
+    @property
+    def columns(self) -> list[pl.Series]:
+        return [*self.timing, *self.audience]
 
 
 class Properties(NamedTuple):
@@ -20,6 +34,8 @@ class Properties(NamedTuple):
     """Whether it holds returns alone."""
     date: pl.Series | None
     """Its earliest, as the clock showed it."""
+    calendar: pl.DataFrame
+    """With no date, its week or month, and perhaps its year."""
     customer: pl.Series | None
     within: pl.DataFrame
     """Its least value of each other context, such as the store."""
@@ -35,8 +51,30 @@ class Properties(NamedTuple):
 
         return Properties(*map(joined, *parts))
 
+    @property
+    def contexts(self) -> Contexts:
+        timing = []
+        if self.date is not None:
+            day, times = self.date.dt.date(), self.date.cast(pl.Datetime("us"))
+            hour = day.dt.weekday().cast(pl.Int16) * 24 + times.dt.hour()
+            name = "weekday" if self.date.dtype == pl.Date else "hour of the week"
+            timing = [day.dt.truncate("1w").alias("week"), hour.alias(name)]
+        elif self.calendar.width:
+            timing = self.calendar.select(pl.concat_str(pl.all(), separator=" ")).get_columns()
+        return Contexts(timing, [*self.within, *([] if self.customer is None else [self.customer])])
+
     def take(self, baskets: Array) -> "Properties":
         def taken(values: Any) -> Any:
             return values if values is None or not len(values) else values[baskets]
 
         return Properties(*map(taken, self))
+
+
+def number_kinds(columns: Sequence[pl.Series]) -> Array:
+    """A row for each basket. Each column numbers its values as they appear, after the last's."""
+    kinds, start = np.empty((len(columns[0]), len(columns)), np.int32), 0
+    for place, column in enumerate(columns):
+        codes, values = factorize(column)
+        kinds[:, place] = np.where(column.is_null().to_numpy(), NO_KIND, codes + start)
+        start += len(values)
+    return kinds

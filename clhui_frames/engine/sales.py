@@ -10,25 +10,21 @@ from ..core.baskets import Baskets, Totals
 from ..core.compiling import Array
 from ..core.counting import Counts
 from ..core.indexed import IndexedBaskets
-from ..core.lists import Lists, in_runs
-from ..core.pairs import Floors, PairCounts, PairTable
+from ..core.lists import Lists
+from ..core.pairs import Floors, PairCounts, PairTable, in_batches
 from ..core.progress import Progress
-from ..core.tallies import ANONYMOUS
+from ..core.strata import Apart, Grain, Strata, meetings_apart
 from ..core.taxonomy import Taxonomy
 from ..core.threads import in_threads
 from ..errors import TooManyResultsError, counted, some
-from ..frames.ids import factorize
 from ..search import driver
 from ..search.collector import Collector
 from ..search.proof import LongBasketsError
 from ..search.query import Query
 from ..search.scheduler import Effort
-from .properties import Properties
+from .properties import Properties, number_kinds
 
 Out = TypeVar("Out")
-
-PAIR_BATCH = 200_000
-"""Pairs are counted for nodes in about this many baskets at a time."""
 
 
 class Sales(Protocol):
@@ -57,15 +53,18 @@ class Sales(Protocol):
         """The baskets of these cells. Their taxonomy may be narrowed to their nodes and `kept`."""
 
     def pairs(
-        self, nodes: Array, floors: Floors, threads: int, progress: Progress
+        self, nodes: Array, start: int, floors: Floors, threads: int, progress: Progress
     ) -> Iterator[PairCounts]:
-        """The pairs of these nodes that reach the floors, a batch at a time."""
+        """In batches: each node from `start` on with those before it, that reach the floors."""
+
+    def meetings_apart(self, pairs: Array, grain: Grain, threads: int, progress: Progress) -> Apart:
+        """For sales that have a context, and pairs that are sorted by their first node."""
 
     def by_customer(self) -> "Sales":
         """The same baskets, in parts that have no customer in common."""
 
-    def without_returns(self) -> "Sales":
-        """The baskets in which something was bought."""
+    def among(self, choose: Callable[..., Array], *known: Any) -> "Sales":
+        """The baskets of each part, a LocalSales, that `choose(part, *known)` marks."""
 
     def keep_index(self) -> None:
         """Let the first count spend time and memory that make later ones quick."""
@@ -119,21 +118,29 @@ class LocalSales:
     def by_customer(self) -> "LocalSales":
         return self
 
-    def without_returns(self) -> "LocalSales":
-        is_return = self.properties.is_return
-        return self.take(np.flatnonzero(~is_return)) if is_return.any() else self
+    def among(self, choose: Callable[..., Array], *known: Any) -> "LocalSales":
+        is_chosen = choose(self, *known)
+        return self if is_chosen.all() else self.take(np.flatnonzero(is_chosen))
+
+    def meetings_apart(self, pairs: Array, grain: Grain, threads: int, progress: Progress) -> Apart:
+        return meetings_apart(pairs, self.indexed, self.strata, grain, threads, progress)
 
     @cached_property
     def customer_numbers(self) -> Array:
         """For each basket."""
         assert self.properties.customer is not None
-        is_named = self.properties.customer.is_not_null().to_numpy()
-        return np.where(is_named, factorize(self.properties.customer)[0], ANONYMOUS).astype(
-            np.int64
-        )
+        return number_kinds([self.properties.customer])[:, 0]
+
+    @cached_property
+    def kinds(self) -> Array:
+        return number_kinds(self.properties.contexts.columns)
+
+    @cached_property
+    def strata(self) -> Strata:
+        return Strata.of(self.kinds, self.indexed.baskets)
 
     def take(self, baskets: Array) -> "LocalSales":
-        return LocalSales(self.indexed.take(baskets), self.properties.take(baskets))
+        return _Part(self.indexed.take(baskets), self, baskets)
 
     def keep_index(self) -> None:
         self.indexed.keeps_index = True
@@ -145,13 +152,12 @@ class LocalSales:
         return _Part(indexed if kept is None else indexed.narrowed(kept), self, baskets)
 
     def pairs(
-        self, nodes: Array, floors: Floors, threads: int, progress: Progress
+        self, nodes: Array, start: int, floors: Floors, threads: int, progress: Progress
     ) -> Iterator[PairCounts]:
-        table, runs = (
-            PairTable.of(nodes, self.indexed),
-            in_runs(self.totals.baskets[nodes], PAIR_BATCH),
-        )
-        return in_threads(partial(table.pairs_of, floors=floors), list(runs), threads, progress)
+        table = PairTable.of(nodes, self.indexed)
+        runs = list(in_batches(nodes, start, floors, self.totals))
+        count = partial(table.pairs_of, floors=floors)
+        return in_threads(count, runs, threads, progress, ahead=2 * threads)
 
     def fold(
         self,
@@ -185,6 +191,11 @@ class _Part(LocalSales):
     @cached_property
     def properties(self) -> Properties:
         return self._whole.properties.take(self._baskets)
+
+    @cached_property
+    def kinds(self) -> Array:
+        kinds: Array = self._whole.kinds[self._baskets]
+        return kinds
 
     def __reduce__(self) -> tuple[Any, ...]:
         return LocalSales, (self.indexed, self.properties)

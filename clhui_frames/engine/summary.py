@@ -33,6 +33,8 @@ class Summary:
     """The columns that tell baskets apart, with those of `by` that do."""
     date: str | None
     """This and the next columns may have been found, and not named."""
+    calendar: list[str]
+    """The week or month that stands in for a date, with any year."""
     within: list[str]
     customer: str | None
     label: str | None
@@ -71,6 +73,7 @@ class Summary:
             "date": self.date + days
             if self.date
             else self.date_doubt and f"none: {self.date_doubt}",
+            "calendar": ", ".join(self.calendar),
             "within": ", ".join(self.within),
             "customer": self.customer,
             "label": self.label,

@@ -12,6 +12,7 @@ from ..readers.cells import EXCEL_ROWS
 from ..readers.files import unreadable
 from ..results import flat
 from ..results.about import CAVEAT, Fact, Facts
+from ..results.columns import EXPLANATION
 from ..results.result import Result
 from ..version import __version__
 
@@ -108,7 +109,8 @@ def _write_about(sheet: Any, result: Result, read: Facts, bold: Any) -> None:
     sections = {
         "What was read": read,
         "What was asked": result.settings,
-        "The result": made | ({"mind": Fact(CAVEAT)} if len(own) > 1 else {}),
+        "The result": made
+        | ({"mind": Fact(CAVEAT)} if len(own) > 1 and own != EXPLANATION else {}),
         "Its columns": {name: Fact(column.meaning) for name, column in own.items()},
     }
     row = 0

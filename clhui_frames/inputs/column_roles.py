@@ -85,6 +85,11 @@ USUAL_NAMES = {
         r"|since|load|ingest|export|\betl).*"
     ],
     "period": [r"(\w+ )?(year|quarter|month|week|weekday|day|period|season|fy|ym)( \w+){0,2}"],
+    "week or month": [
+        rf"(\w+ )?((year ?)?week|wk)( ?{_NUMBER}| of year| (start|end|beginn|commenc)\w*)?",
+        rf"(\w+ )?((year ?)?month|ym|yyyymm)( ?{_NUMBER}| of year| name| year)?",
+    ],
+    "year": [r"(\w+ )?year|fy"],
     "currency": ["currency( code)?|curr|ccy|währung|devise|moneda"],
     "a currency": [r"(?!base|home|shop|reporting)(\w+ )+currency( code)?"],
     "in one currency": [rf"(.* )?{_CURRENCY}( .*)?"],

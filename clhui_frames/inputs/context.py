@@ -14,7 +14,7 @@ from .worth import Worth
 
 GLANCED_ROWS = 500
 TELLING_RECEIPTS = 10
-_ROLES = ("date", "any date", "store", "customer", "currency")
+_ROLES = ("date", "any date", "week or month", "year", "store", "customer", "currency")
 
 
 class Context(NamedTuple):
@@ -22,6 +22,8 @@ class Context(NamedTuple):
     is_date_named: bool
     date_doubt: str
     """Why a column that is named like the date is not taken for it."""
+    calendar: list[str]
+    """A week or a month, with any year. They stand in for a date that is missing or in doubt."""
     within: list[str]
     """The customer's is among them."""
     currency: str | None
@@ -32,9 +34,13 @@ class Context(NamedTuple):
     """Those of `by` that hold dates or periods."""
 
     @property
+    def describing(self) -> list[str]:
+        """When, where and who."""
+        return list(dict.fromkeys([*listed(self.date), *self.calendar, *self.within]))
+
+    @property
     def columns(self) -> list[str]:
-        named = [self.date, *self.within, self.currency, self.origin]
-        return list(dict.fromkeys(name for name in named if name is not None))
+        return list(dict.fromkeys([*self.describing, *listed(self.currency), *listed(self.origin)]))
 
 
 def find_context(
@@ -66,10 +72,14 @@ def find_context(
     if options.within is None:
         found = [name for name in plain if is_named(name, "store", "customer")]
         within = [name for name in found if not _holds_shelves(head, name, product[0])]
+    calendar = []
+    if options.date is None and head.schema.get(date or "") not in (pl.Date, pl.Datetime):
+        calendar = _find_calendar(head, [n for n in plain if n not in [date, *within]], product[0])
     return Context(
         date,
         isinstance(options.date, str),
         doubt,
+        calendar,
         list(dict.fromkeys([*within, *listed(customer)])),
         None if options.allow_mixed_currencies else _find_currency(only(head, plain), worth),
         ORIGIN if sales.origins else FILE_COLUMN if FILE_COLUMN in others else None,
@@ -103,6 +113,16 @@ def _find_date(head: pl.DataFrame, tid: pl.DataFrame, given: str | None) -> tupl
         if are_dates(cells, given) and (cells.name in usual or _describes_baskets(cells, tid)):
             return cells.name, ""
     return None, f"{usual[0]} is left unused, as its cells are no dates" if usual else ""
+
+
+def _find_calendar(head: pl.DataFrame, names: list[str], item: str) -> list[str]:
+    def first(role: str) -> list[str]:
+        found = (name for name in named_like(role, names) if not is_named(name, "other date"))
+        return [name for name in found if not _follows_product(head, name, item)][:1]
+
+    return (
+        list(dict.fromkeys([*period, *first("year")])) if (period := first("week or month")) else []
+    )
 
 
 def _describes_baskets(dates: pl.Series, tid: pl.DataFrame) -> bool:

@@ -8,7 +8,7 @@ import polars as pl
 from ..frames.tables import is_unnamed
 
 Content: TypeAlias = Literal[
-    "id", "text", "amount", "estimate", "count", "share", "ratio", "chance"
+    "id", "text", "flag", "amount", "estimate", "count", "share", "ratio", "chance"
 ]
 """An id is integers or text, and an amount integers or floats, as they are in the sales.
 
@@ -29,13 +29,13 @@ class Column(NamedTuple):
 
     @property
     def is_number(self) -> bool:
-        return self.holds not in ("id", "text")
+        return self.holds not in ("id", "text", "flag")
 
     @property
     def dtype(self) -> pl.DataType:
         """The type of one value, where no value tells."""
         if not self.is_number:
-            return pl.String()
+            return pl.Boolean() if self.holds == "flag" else pl.String()
         return pl.Int64() if self.holds == "count" else pl.Float64()
 
 
@@ -68,10 +68,7 @@ COLUMNS = {
     ),
     "labels": Column("text", "Names", "Each member's display name.", each="label"),
     "lift": Column(
-        "ratio",
-        "Lift",
-        "How many times as often they meet as independent products would.",
-        is_headline=True,
+        "ratio", "Lift", "How many times as often they meet as independent products would."
     ),
     "adjusted_lift": Column(
         "ratio",
@@ -85,13 +82,16 @@ COLUMNS = {
         "ratio", "Interest", "How far they beat what their categories predict.", is_headline=True
     ),
     "excess_utility": Column(
-        "estimate", "Beyond chance", "The part of the value that chance does not explain."
+        "estimate",
+        "Beyond chance",
+        "The part of the value that neither chance nor when, where and who explain.",
     ),
     "attach_value": Column(
         "estimate",
         "Extra value",
-        "What the member that earns least makes in those baskets, less the part that chance "
-        "explains. It is a cautious figure for what goes with the pairing, and not a forecast.",
+        "What the member that earns least makes in those baskets, less the part that chance, "
+        "and when, where and who, explain. It is a cautious figure for what goes with the pairing, "
+        "and not a forecast.",
         is_headline=True,
         is_plain=True,
     ),
@@ -100,6 +100,14 @@ COLUMNS = {
     ),
     "top_customer_share": Column(
         "share", "Top customer", "The largest share of those baskets that one customer has."
+    ),
+    "trip_lift": Column(
+        "ratio",
+        "Trip lift",
+        "Times chance, without the part that comes from selling at the same times, in the same "
+        "stores or to the same customers, as far as the sales show those. 1 is no more than that.",
+        is_headline=True,
+        is_plain=True,
     ),
     "antecedents": Column("id", "If", "What a basket holds.", each="antecedent"),
     "consequents": Column("id", "Then", "What it may hold as well.", each="consequent"),
@@ -120,7 +128,8 @@ COLUMNS = {
     "extra_utility": Column(
         "estimate",
         "Companion's extra",
-        "What the companion earns in those baskets, less the part that chance explains.",
+        "What the companion earns in those baskets, less the part that chance, and when, where and "
+        "who, explain.",
         is_headline=True,
     ),
     "baseline_utility": Column("amount", "Baseline", "The value in the baseline group."),
@@ -142,6 +151,15 @@ COLUMNS = {
     ),
 }
 
+EXPLANATION = {
+    "step": Column("text", "Step", "One test of the rule for bundles.", is_headline=True),
+    "figure": Column("ratio", "Figure", "What the pair has.", is_headline=True),
+    "needed": Column("ratio", "Needed", "What it takes to pass.", is_headline=True),
+    "passed": Column("flag", "Passed", "A bundle passes every step.", is_headline=True),
+    "reason": Column("text", "Reason", "The same in words.", is_headline=True),
+}
+"""These are everyday words, so they are ours only where a frame has them all, and no itemsets."""
+
 CHANGE_PARTS = ("from_traffic", "from_reach", "from_spend")
 
 ROW_NUMBER = "itemset_id"
@@ -153,12 +171,9 @@ _FIRST_OWN = ("itemset", "member", "antecedents")
 
 def group_columns(names: Sequence[str]) -> list[str]:
     """The columns before a plain frame's own. They are the user's, and may have any name."""
-    # Companions start with their node, and an itemset's baskets end with its utility.
-    firsts = (
-        _FIRST_OWN
-        if set(names) & set(_FIRST_OWN)
-        else ["node" if "companion" in names else "utility"]
-    )
+    firsts = set(names) & set(_FIRST_OWN)
+    if not firsts:  # companions start with their node, and an itemset's baskets end with utility
+        firsts = {"node" if "companion" in names else "step" if _explains(names) else "utility"}
     first_own = max((place for place, name in enumerate(names) if name in firsts), default=0)
     return [name for name in names[:first_own] if name != ROW_NUMBER]
 
@@ -166,8 +181,13 @@ def group_columns(names: Sequence[str]) -> list[str]:
 def own_columns(names: Sequence[str], groups: Sequence[str] | None = None) -> dict[str, Column]:
     """The declarations of a result's own columns. A plain frame's `groups` are not known."""
     declared = COLUMNS | _EXPLODED if ROW_NUMBER in names else COLUMNS
+    declared = EXPLANATION if _explains(names) else declared
     groups = group_columns(names) if groups is None else groups
     return {name: declared[name] for name in names if name in declared and name not in groups}
+
+
+def _explains(names: Sequence[str]) -> bool:
+    return set(names) >= set(EXPLANATION) and set(names).isdisjoint([*_FIRST_OWN, "companion"])
 
 
 def is_row_number(column: pl.Series) -> bool:

@@ -1,4 +1,5 @@
 import random
+from datetime import datetime, timedelta
 
 import dask
 import dask.dataframe as dd
@@ -32,6 +33,7 @@ def catalog(departments, width):
 
 PRODUCTS, EDGES = catalog("abcdefg", 4)
 TAXONOMY = edge_frame(*EDGES)
+NEW_YEAR = datetime(2026, 1, 1)
 
 
 def under(node, products=PRODUCTS):
@@ -80,10 +82,19 @@ def random_shop(seed):
     customers = [rng.choice([None, *map(str, range(1500))]) for _ in baskets]
     habit = rng.sample(PRODUCTS, 2)
     baskets, customers = baskets + [habit] * 60, customers + ["regular"] * 60
+    hours = [rng.randrange(24 * 70) for _ in baskets]
+    in_season = [product[: rng.randint(2, 3)] for product in rng.sample(PRODUCTS, 3)]
+    for basket, hour in zip(baskets[:2500], hours, strict=False):
+        if hour < 24 * 17:
+            basket += [rng.choice(under(node)) for node in in_season if rng.random() < 0.5]
+    times = [NEW_YEAR + timedelta(days=-14, hours=hour) if hour % 50 else None for hour in hours]
     sales = frame_of(baskets, customers).with_columns(
         utility=pl.Series([rng.randint(-20, 400) for basket in baskets for _ in basket]),
         store=pl.col("tid") % 3 // 2,
     )
+    if seed % 3:
+        dates = pl.Series(times).gather(sales["tid"])
+        sales = sales.with_columns(date=dates.dt.date() if seed % 3 == 1 else dates)
     options = [
         {},
         {"max_len": 4},
@@ -96,8 +107,18 @@ def random_shop(seed):
 
 
 def twin_of(sales, has_customers):
-    customer_of = dict(sales.select("tid", "who").rows()) if has_customers else None
-    return NaiveBundles(sales.select("tid", "item", "utility").rows(), EDGES, customer_of)
+    def by_tid(column, kind=lambda value: value):
+        return {tid: None if v is None else kind(v) for tid, v in sales["tid", column].rows()}
+
+    customer_of, timing = by_tid("who") if has_customers else None, []
+    if "date" in sales.columns:
+        timing = [
+            by_tid("date", lambda time: time.isocalendar()[:2]),
+            by_tid("date", lambda time: (time.weekday(), getattr(time, "hour", 0))),
+        ]
+    audience = [by_tid("store"), *[customer_of] * bool(has_customers)]
+    lines = sales["tid", "item", "utility"].rows()
+    return NaiveBundles(lines, EDGES, customer_of, timing, audience)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +131,8 @@ def test_the_rule_agrees_with_its_twin(seed, customer):
     found = find_bundles(sales, TAXONOMY, None, customer=customer, **options)
     assert itemsets(found) == twin.bundles(**options) != []
     for row in records(found):
-        members, beyond = row["itemset"], 1 - 1 / twin.adjusted_lift(row["itemset"])
+        members, beyond = row["itemset"], 1 - 1 / twin.trip_lift(row["itemset"])
+        assert row["trip_lift"] == pytest.approx(twin.trip_lift(members))
         assert row["attach_value"] == pytest.approx(twin.attach_value(members))
         assert row["excess_utility"] == pytest.approx(twin.utility(members) * beyond)
         if customer:
@@ -181,7 +203,7 @@ def test_planted_bundles_are_found_at_their_levels_and_nothing_else(seed):
     ("options", "cause"),
     [
         ({"minutil": "90%"}, "no pair reaches minutil"),
-        ({"min_adjusted_lift": 50}, r"of the [\d,]+ pairs worth enough, none reaches min_adj"),
+        ({"min_adjusted_lift": 50}, r"of the [\d,]+ pairs beyond chance, none reaches min_adj"),
         ({"min_interest": 50, "min_level": 3}, "fell short of min_interest"),
         ({"min_len": 3}, "none grew"),
     ],
@@ -207,9 +229,8 @@ def test_finds_what_was_planted_in_the_sample(kind):
 
 def shuffled(sales, tid, seed):
     """The same lines, dealt anew into baskets of the same sizes."""
-    return sales.drop("store", "store_id", "household_id", strict=False).with_columns(
-        pl.col(tid).shuffle(seed)
-    )
+    contexts = "store", "month", "date", "store_id", "household_id", "week", "transaction_timestamp"
+    return sales.drop(contexts, strict=False).with_columns(pl.col(tid).shuffle(seed))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -224,7 +245,7 @@ def test_finds_nothing_in_the_shuffled_sample(seed):
 def test_finds_nothing_in_shuffled_journey(store):
     sales, products, keywords = load("journey")
     sales = sales.filter(store_id=store) if store else sales
-    assert len(find_bundles(sales, products, **keywords)) >= 10
+    assert len(find_bundles(sales, products, date=False, within=[], **keywords)) >= 10
     assert find_bundles(shuffled(sales, "basket_id", 0), products, **keywords).is_empty()
 
 
@@ -243,6 +264,10 @@ def test_journeys_bundles_are_the_ones_that_a_grocer_knows():
     meals = names(max_len=4, min_len=3)
     assert {"DRY NOODLES/PASTA", "PASTA SAUCE", "FRZN GARLIC BREAD/TOAST/STICKS", "LEAN"} in meals
     assert any({"TORTILLA/NACHO CHIPS", "MEXICAN SEASONING MIXES"} < meal for meal in meals)
+    assert "MEAT > BEEF > LEAN" in dataset.find_companions("PASTA SAUCE")["companion"]
+    assert not any("NUTRITION" in row for row in names(top_k=None))
+    steps = dataset.explain_bundle(["NUTRITION", "PRODUCE > ORGANICS FRUIT & VEGETABLES"])
+    assert steps.filter(~pl.col("passed"))["step"].to_list() == ["trip_lift"]
 
 
 @pytest.mark.slow
@@ -255,7 +280,9 @@ def test_postage_does_not_fill_the_list_and_bundles_hold_later():
     assert len(rows) == 50
     assert sum(not {"DOT", "POST"}.isdisjoint(row) for row in rows) <= 8
     for name in ("journey", "ta_feng", "online_retail"):
-        assert (lifts_later(name) >= 1.5).sum() >= 47
+        later = lifts_later(name)
+        assert (later["trip_lift"] >= 1.2).sum() >= 48
+        assert (later["adjusted_lift"] >= 1.5).sum() >= 46
 
 
 def test_top_k_cuts_and_defaults_can_be_changed():

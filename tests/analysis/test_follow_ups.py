@@ -30,23 +30,20 @@ from clhui_frames import (
     read_results,
     write_results,
 )
-from clhui_frames.analysis import companions
-from tests.analysis.test_bundles import TAXONOMY, frame_of, random_shop, twin_of, visits
+from tests.analysis.test_bundles import TAXONOMY, frame_of, random_shop, shuffled, twin_of, visits
 from tests.cases import GROCERY, Shop, edge_frame, records, sales_frame, sample, tolerates_odd_shops
 
 GIVEN = [["a0", "b"], ["c11"], ["a", "c2", "d"], ["a00", "a01", "a02", "b00", "b01"]]
 
 
 @pytest.mark.parametrize("seed", [pytest.param(1, marks=pytest.mark.kernels), *range(2, 5)])
-@pytest.mark.parametrize("few_nodes", [0, 200])
-def test_companions_agree_with_their_twin(seed, few_nodes, monkeypatch):
-    monkeypatch.setattr(companions, "FEW_NODES", few_nodes)
+def test_companions_agree_with_their_twin(seed):
     sales, customer = random_shop(seed)[0], ["who", None][seed % 2]
     twin, dataset = twin_of(sales, customer), prepare(sales, TAXONOMY, customer=customer)
     found = dataset.find_companions(top_k=2)
     expected = [(node, *row) for node in twin.nodes for row in twin.companions(node)[:2]]
     assert found.select("node", "companion", "baskets").rows() == [row[:3] for row in expected]
-    assert found["adjusted_lift"].to_list() == pytest.approx([row[3] for row in expected])
+    assert found["trip_lift"].to_list() == pytest.approx([row[3] for row in expected])
     assert found["extra_utility"].to_list() == pytest.approx([row[4] for row in expected])
     assert found["attach_rate"].to_list() == [n / twin.count([node]) for node, _, n, *_ in expected]
     last, first = expected[-1][0], expected[0][0]
@@ -249,14 +246,17 @@ def test_on_journey():
     )
     first = dataset.find_companions("FROSTING").row(0, named=True)
     assert first["companion"].endswith("LAYER CAKE MIX")
-    figures = [first[name] for name in ("baskets", "attach_rate", "adjusted_lift", "extra_utility")]
-    assert list(map(round, figures, [0, 2, 1, 2])) == [1189, 0.68, 16.7, 1607.14]
+    figures = [first[name] for name in ("baskets", "attach_rate", "adjusted_lift")]
+    assert list(map(round, figures, [0, 2, 1])) == [1189, 0.68, 16.7]
+    pair = dataset.measure_itemsets([[first["node"], first["companion"]]]).row(0, named=True)
+    earned = pair["member_utility"][pair["itemset"].index(first["companion"])]
+    assert earned * (1 - 1 / pair["adjusted_lift"]) == pytest.approx(1607.14, abs=0.005)
+    assert first["extra_utility"] == pytest.approx(earned * (1 - 1 / pair["trip_lift"]))
     changes = dataset.compare_itemsets(dataset.find_bundles(200), by="half")
     assert len(changes) == 200
     assert (changes["p_value"] < 0.05).sum() <= 20
 
-    shuffled = sales.drop("store_id", "household_id").with_columns(pl.col("basket_id").shuffle(0))
-    dataset = prepare(shuffled, products, **keywords)
+    dataset = prepare(shuffled(sales, "basket_id", 0), products, **keywords)
     common = np.count_nonzero(dataset.nodes()["baskets"] >= 10)
     assert dataset.find_companions().n_unique("node") <= common / 20
 

@@ -48,6 +48,7 @@ def test_each_measure_is_its_definition(graph):
                 "labels": tuple(map(str, itemset)),
                 "lift": near(naive.lift(itemset)),
                 "adjusted_lift": near(naive.adjusted_lift(itemset)),
+                "trip_lift": near(lift),
                 "interest": near(naive.interest(itemset) if is_tree else None),
                 "excess_utility": near(lift and utility * (1 - 1 / lift)),
                 "attach_value": near(lift and min(parts) * (1 - 1 / lift)),

@@ -94,7 +94,7 @@ def test_a_tid_that_is_the_customer_spans_days_on_purpose():
 @pytest.mark.parametrize(
     ("name", "values"),
     [
-        ("month", ("Jan", "Feb")),
+        ("quarter", ("Q1", "Q2")),
         ("city", ("Bonn", "Graz")),
         ("Store #", (1, 2)),
         ("timestamp", (1767600000, 1767700000)),
@@ -103,6 +103,13 @@ def test_a_tid_that_is_the_customer_spans_days_on_purpose():
 def test_any_unused_column_is_evidence(any_kind, name, values):
     with pytest.warns(InputWarning, match=rf"a different '{name}' .*tid=\['tid', '{name}'\]"):
         prepare(any_kind(two_tills(name, *values)))
+
+
+def test_a_month_that_stands_in_for_the_date_proves_that_receipts_were_merged():
+    sales = two_tills("month", "Jan", "Feb")
+    with pytest.raises(InputError, match=r"tid=\['tid', 'month'\]"):
+        prepare(sales)
+    assert prepare(sales, tid=["tid", "month"]).summary().calendar == ["month"]
 
 
 def test_an_unused_column_of_a_file_is_evidence(files, mine):
@@ -160,8 +167,8 @@ def test_a_basket_takes_its_earliest_date_and_least_context():
     (there,) = dask.compute(
         *prepare(dd.from_pandas(sales.to_pandas(), 3))._analyst.data.sales.parts
     )
-    for tid, _, _, day, _, within in (here.properties, there.properties):
-        assert pl.DataFrame([*tid, day, *within]).sort("tid").equals(expected)
+    for own in (here.properties, there.properties):
+        assert pl.DataFrame([*own.tid, own.date, *own.within]).sort("tid").equals(expected)
 
 
 FOLDERS = {

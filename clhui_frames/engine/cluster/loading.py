@@ -230,7 +230,8 @@ def _inventory(part: Part, layout: SalesLayout) -> Inventory:
     rows, findings = read_rows(part.table, layout, part.above)
     product, products = list_products(rows, layout)
     runs = find_runs(rows, layout)
-    ids = runs.described[[*layout.own_tid, *map(hidden, layout.context.within), CELL]]
+    contexts = [name for name in layout.context.describing if name != layout.context.date]
+    ids = runs.described[[*layout.own_tid, *map(hidden, contexts), CELL]]
     head = rows[np.arange(min(rows.height, SAMPLE_ROWS))]  # a slice would hold on to all the rows
     findings += Findings(date_doubt=runs.date_doubt)
     return Inventory(products, np.bincount(product), runs.cells, _extremes(ids), head, findings)
@@ -294,7 +295,8 @@ def _gather(frame: pd.DataFrame, plan: Plan) -> Gathered:
     offsets, content = (np.frombuffer(buffer or b"", "u1") for buffer in cells.buffers()[1:])
     bounds = offsets.view("i8")[cells.offset : cells.offset + len(cells) + 1]
     lines = content[bounds[0] : bounds[-1]].view(_LINE)
-    own = Runs((bounds - bounds[0]) // _LINE.itemsize, described, plan.cells)
+    doubt = plan.inventory.findings.date_doubt
+    own = Runs((bounds - bounds[0]) // _LINE.itemsize, described, plan.cells, doubt)
     return gather(own, lines["node"].copy(), lines["units"].copy(), plan.catalog.taxonomy, layout)
 
 

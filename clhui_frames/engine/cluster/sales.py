@@ -19,16 +19,18 @@ from ...core.baskets import Totals
 from ...core.compiling import Array
 from ...core.counting import Counts
 from ...core.itemsets import Itemsets
-from ...core.lists import Lists, in_runs
+from ...core.lists import Lists
 from ...core.ordering import sort_members
-from ...core.pairs import Floors, PairCounts, PairTable
+from ...core.pairs import Floors, PairCounts, PairTable, in_batches
 from ...core.progress import Progress
+from ...core.strata import Apart, Grain
 from ...core.taxonomy import Taxonomy
 from ...errors import TooManyCandidatesError, TooManyResultsError
 from ...search.collector import MIN_CANDIDATE_LIMIT, Collector, Goal
 from ...search.query import Query
 from ...search.scheduler import Effort
-from ..sales import PAIR_BATCH, LocalSales, Out
+from ..sales import LocalSales, Out
+from . import strata
 from .tasks import Lazy, kept, merged, run, shared, stopping_tasks, task
 
 # If one basket alone is worth more than a partition's part of the threshold, nearly all of its
@@ -40,6 +42,7 @@ class ClusterSales:
     def __init__(self, parts: list[Lazy], taxonomy: Taxonomy, most_lines: int) -> None:
         """Each part is a LocalSales. `most_lines` is how many lines one task can mine."""
         self.parts, self.taxonomy, self.most_lines = parts, taxonomy, most_lines
+        self._dealt: dict[int, ClusterSales] = {}
 
     @cached_property
     def partitions(self) -> list[Lazy]:
@@ -57,25 +60,40 @@ class ClusterSales:
         return ClusterSales(self._each(LocalSales.split_off, cells), self.taxonomy, self.most_lines)
 
     def pairs(
-        self, nodes: Array, floors: Floors, threads: int, progress: Progress
+        self, nodes: Array, start: int, floors: Floors, threads: int, progress: Progress
     ) -> Iterator[PairCounts]:
-        """A floor holds for the sums, so each partition must list all the pairs that it has."""
+        """Those that reach a share of the floors in some partition are counted again in all."""
         tables = kept(self._each(_pair_table, nodes))
-        for firsts in in_runs(self.totals.baskets[nodes], PAIR_BATCH * len(tables)):
-            counts = [task(PairTable.pairs_of, table, firsts, Floors()) for table in tables]
+        share, anything = floors.in_some_of(len(tables)), Floors(baskets=0)
+        for firsts in in_batches(nodes, start, floors, self.totals, len(tables)):
+            hopeful = [task(PairTable.pairs_of, table, firsts, share).keys for table in tables]
+            keys = task(np.sort, merged(_either, hopeful))
+            counts = [task(PairTable.pairs_of, table, firsts, anything, keys) for table in tables]
             yield run(task(_passing, merged(PairCounts.plus, counts), floors), progress)
 
+    def meetings_apart(self, pairs: Array, grain: Grain, threads: int, progress: Progress) -> Apart:
+        counts: Array = self.fold(strata.count_kinds, np.maximum, progress)
+        dealt = int(counts.argmax()) if counts.max() > strata.MANY_KINDS else None
+        sales = self if dealt is None else self._dealt_by(dealt - len(counts))
+        known = sales.fold(strata.list_kinds, strata.unite_kinds, progress, dealt), grain
+        firsts = np.unique(pairs[:, 0])
+        whole = sales.fold(strata.count_common, strata.CommonCounts.plus, progress, *known, firsts)
+        return sales.fold(strata.count_apart, Apart.plus, progress, *known, whole, pairs)
+
     def by_customer(self) -> "ClusterSales":
-        return self._regrouped
+        return self._dealt_by(-1)
 
-    def without_returns(self) -> "ClusterSales":
-        return ClusterSales(self._each(LocalSales.without_returns), self.taxonomy, self.most_lines)
+    def _dealt_by(self, context: int) -> "ClusterSales":
+        """In parts that have no kind of it in common. It is counted from the end."""
+        if context not in self._dealt:
+            count = len(self.partitions)
+            hands = self._each(_hands, context, count)
+            parts = [task(LocalSales.concat, [own[part] for own in hands]) for part in range(count)]
+            self._dealt[context] = ClusterSales(parts, self.taxonomy, self.most_lines)
+        return self._dealt[context]
 
-    @cached_property
-    def _regrouped(self) -> "ClusterSales":
-        count = len(self.partitions)
-        dealt = self._each(_dealt_by_customer, count)
-        parts = [task(LocalSales.concat, [hand[part] for hand in dealt]) for part in range(count)]
+    def among(self, choose: Callable[..., Array], *known: Any) -> "ClusterSales":
+        parts = self._each(LocalSales.among, choose, *known)
         return ClusterSales(parts, self.taxonomy, self.most_lines)
 
     def keep_index(self) -> None:
@@ -150,12 +168,11 @@ def _tallied(sales: LocalSales) -> LocalSales:
     return sales
 
 
-def _dealt_by_customer(sales: LocalSales, parts: int) -> list[LocalSales]:
-    customer = sales.properties.customer
-    assert customer is not None
+def _hands(sales: LocalSales, context: int, parts: int) -> list[LocalSales]:
+    kind = sales.properties.contexts.columns[context]
     # Workers must agree on it. Polars' hash differs between its versions, and pandas' does not.
-    hashed = pd.util.hash_array(customer.cast(pl.String).fill_null("").to_numpy()) % parts
-    part = np.where(customer.is_null().to_numpy(), np.arange(len(customer)) % parts, hashed)
+    hashed = pd.util.hash_array(kind.cast(pl.String).fill_null("").to_numpy()) % parts
+    part = np.where(kind.is_null().to_numpy(), np.arange(len(kind)) % parts, hashed)
     return [sales.take(np.flatnonzero(part == number)) for number in range(parts)]
 
 
@@ -176,6 +193,10 @@ def _pair_table(sales: LocalSales, nodes: Array) -> PairTable:
 
 def _passing(pairs: PairCounts, floors: Floors) -> PairCounts:
     return pairs.take(floors.passed_by(pairs))
+
+
+def _either(first: Array, second: Array) -> Array:
+    return pl.Series(np.append(first, second)).unique().to_numpy()
 
 
 def _united(first: tuple[Lists, Effort], second: tuple[Lists, Effort]) -> tuple[Lists, Effort]:

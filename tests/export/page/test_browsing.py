@@ -40,7 +40,7 @@ def test_it_opens_with_the_answer_and_ends_with_the_settings(read, shop):
     assert page.text(".lede").startswith(
         "Cheese + Wine is the leading bundle. They are bought together in 191 baskets, 2.21 times "
         "as often as by chance. They are worth 4,053.64 there, and the extra value that goes with "
-        "buying them together is about 858. Next come Pasta + Sauces, at 387, and Beef"
+        "buying them together is about 855. Next come Pasta + Sauces, at 386, and Beef"
     )
     text = page.text("main")
     assert (text.count("overlap"), text.count("not a cause")) == (1, 1)
@@ -52,7 +52,7 @@ def test_it_opens_with_the_answer_and_ends_with_the_settings(read, shop):
 
     chance, beyond, extra = map(widths, ["chance", "beyond", "lead"])
     assert list((chance + beyond) / chance) == pytest.approx(list(bundles["adjusted_lift"]), 0.01)
-    assert list(extra / extra[0] * 858.1) == pytest.approx(list(bundles["attach_value"]), 0.01)
+    assert list(extra / extra[0] * 855.4) == pytest.approx(list(bundles["attach_value"]), 0.01)
     assert [row[1:4] for row in page.rows()] == figures(bundles)
     assert [row[4] for row in page.rows()] == [f"{v:.0f}" for v in bundles["attach_value"]]
 
@@ -138,6 +138,7 @@ def test_without_the_sales_a_row_shows_the_groups_in_which_it_is_one(read, shop)
     assert not page.locator("#department, #map").count()
 
 
+@pytest.mark.filterwarnings("ignore:There is no companion")
 def test_the_search_leads_to_a_nodes_sales_companions_and_rows(read, shop, mined):
     page = read(mined, dataset=shop)
     page.fill("#search", "GRUYERE")
@@ -357,4 +358,6 @@ def test_the_command_writes_the_same_page(read, clhui, tmp_path, shop):
     clhui("compare", *files, "--by", "month", "-o", "r.html")
     assert re.search(r"in 2026-02, against \S+ in 2026-01", read(tmp_path / "r.html").text(TOP))
     clhui("companions", *files, "--of", "Pasta", "-o", "r.html")
-    assert read(tmp_path / "r.html").rows() == [["Pasta", "Sauces", "274", "42.02%", "2.27", "641"]]
+    assert read(tmp_path / "r.html").rows() == [
+        ["Pasta", "Sauces", "274", "42.02%", "2.27", "639", "2.26"]
+    ]

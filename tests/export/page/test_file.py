@@ -44,7 +44,8 @@ def test_it_names_no_customer_and_no_store_that_the_rows_do_not(text_of):
     sales, taxonomy = sample()
     sales = sales.with_columns(who=pl.format("person#{}", pl.col("tid") % 200))
     shop = prepare(sales, taxonomy, customer="who", by=["who", "store"])
-    assert "person#" not in text_of(shop.explore(by="who"))
+    with pytest.warns(InputWarning, match="There is no bundle in 'person#"):
+        assert "person#" not in text_of(shop.explore(by="who"))
     harbour = shop.mine(top_k=3, by="store").filter(store="Harbour")
     assert data_in(text_of(harbour, dataset=shop))["breakdown"]["groups"] == ["Harbour"]
 
@@ -102,7 +103,13 @@ def test_measures_are_added_from_the_sales_that_the_rows_came_from_and_no_others
         (sheet,) = data_in(text_of(result, dataset=prepare(sales, taxonomy)))["sheets"]
         return [column["heading"] for column in sheet["columns"]]
 
-    assert headings(result, sales) == ["Value", "Baskets", "Times chance", "Extra value"]
+    assert headings(result, sales) == [
+        "Value",
+        "Baskets",
+        "Times chance",
+        "Extra value",
+        "Trip lift",
+    ]
     with pytest.warns(InputWarning, match="not those of dataset="):
         assert headings(result, sales.head(5000)) == ["Value"]
     with pytest.warns(InputWarning, match="prepared without by="):

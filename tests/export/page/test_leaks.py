@@ -11,6 +11,8 @@ from clhui_frames import InputWarning, explode_members, explore, prepare, write_
 from tests.cases import sample
 from tests.export.page.test_file import data_in
 
+pytestmark = pytest.mark.filterwarnings("ignore:There is no (bundle|companion)")
+
 KEYWORDS = {"customer": "who", "exclude": "SECRET-excluded"}
 FLAGS = ["--taxonomy", "tree.csv", "--customer", "who", "--exclude", "SECRET-excluded"]
 

@@ -1,0 +1,65 @@
+"""Why an answer is empty, or that of a group or a node."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..errors import SHOWN, counted
+from .groups import Groups
+
+REASONS = {
+    "filters": "no pair reaches {floors}, under the other filters",
+    "lift": "of the {pairs} in enough baskets, none has a lift above 1",
+    "chance": "the {pairs} with a lift above 1 could be chance. More baskets would tell",
+    "adjusted_lift": "of the {pairs} beyond chance, none reaches min_adjusted_lift",
+    "interest": "the {pairs} beyond chance fell short of min_interest",
+    "customers": "the {pairs} beyond chance came from too few customers",
+    "parents": "the {pairs} left did no more than their categories do",
+    "trip_lift": "the {pairs} left may only sell at the same times, in the same stores or to the "
+    "same customers",
+    "growth": "of the {pairs} bought together, none grew to meet min_len and must_contain within "
+    "max_len",
+}
+"""By the step that dropped the last pairs. The scan lists none that the next two would drop, and
+the steps that compare pairs always keep one."""
+
+_TERMS = {
+    "bundle": ("pair", "minutil in min_baskets baskets"),
+    "companion": ("candidate", "min_baskets"),
+}
+
+
+class DeadEnd(NamedTuple):
+    step: str
+    pairs: int
+    """How many came to that step."""
+    group: int
+    node: object = None
+
+
+def why_none(noun: str, ends: Sequence[DeadEnd]) -> str:
+    """It names nothing, so a mailed file may hold it. It speaks of those that got furthest."""
+    return f"There is no {noun}: {_reason(noun, _by_step(ends)[0] if ends else [])}."
+
+
+def why_each_has_none(noun: str, ends: Sequence[DeadEnd], groups: Groups) -> str:
+    def subject(end: DeadEnd) -> str:
+        node = "" if end.node is None else f" of {end.node!r}"
+        return node + (f" in {groups.name_of(end.group)!r}" if end.group >= 0 else "")
+
+    sentences = []
+    for alike in _by_step(ends):
+        more = f" and {len(alike) - SHOWN:,} more" * (len(alike) > SHOWN)
+        subjects = ",".join(map(subject, alike[:SHOWN])) + more
+        sentences.append(f"There is no {noun}{subjects}: {_reason(noun, alike)}.")
+    return " ".join(sentences)
+
+
+def _by_step(ends: Sequence[DeadEnd]) -> list[list[DeadEnd]]:
+    ends = sorted(ends, key=lambda end: end.group)
+    lists = ([end for end in ends if end.step == step] for step in reversed(REASONS))
+    return [alike for alike in lists if alike]
+
+
+def _reason(noun: str, alike: Sequence[DeadEnd]) -> str:
+    (pair, floors), step = _TERMS[noun], alike[0].step if alike else "filters"
+    return REASONS[step].format(floors=floors, pairs=counted(sum(e.pairs for e in alike), pair))

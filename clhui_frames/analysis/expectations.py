@@ -1,0 +1,92 @@
+"""How often nodes would meet if the trip had no part in it. docs/measures.md has the formulas."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from ..core.chance import SizeShares
+from ..core.compiling import Array
+from ..core.lists import batches, renumbering
+from ..core.strata import Grain, band_of
+from ..core.threads import in_threads
+from .scope import Scope
+
+EXPECTED_AT_ONCE = 20_000
+FACTORS_AT_ONCE = 100_000
+
+
+class Expectations:
+    """For pairs of some distinct nodes, given as the rows of a matrix."""
+
+    def __init__(self, scope: Scope, nodes: Array) -> None:
+        self.scope, self._nodes = scope, nodes
+
+    def baskets(self, pairs: Array) -> Array:
+        """Those that would hold both, if each kept its size and drew its items at random."""
+        return self._by_band(pairs, np.zeros(len(self.scope.sizes), np.uint8))[:, 0]
+
+    def fewer_baskets(self, pairs: Array) -> Array:
+        """Just under `baskets`, and far quicker."""
+        return self._least_expected(self._place[pairs])
+
+    def factors(self, pairs: Array) -> Array:
+        """For each context, how many times as often as that they meet on different trips."""
+        factors = np.ones((len(pairs), len(self.scope.contexts.columns)))
+        rows = np.flatnonzero((baskets := self.scope.sales.totals.baskets)[pairs].all(axis=1))
+        if not (factors.size and len(rows)):
+            return factors
+        # The work for a pair is to read the baskets of its second node, so that is the rarer.
+        turn = np.lexsort((pairs[rows], -baskets[pairs[rows]]))
+        turned = np.take_along_axis(pairs[rows], turn, axis=1)
+        order = np.argsort(turned[:, 0], kind="stable")
+        for run in batches(len(order), FACTORS_AT_ONCE):
+            factors[rows[order[run]]] = self._factors(turned[order[run]])
+        return factors
+
+    def _factors(self, pairs: Array) -> Array:
+        scope, band = self.scope, band_of(self.scope.sizes)
+        grain = Grain.of(scope.sales.totals)
+        in_band = band[:, None] == np.arange(grain.bands)
+        baskets, holding = self._shares.baskets @ in_band, self._holding.astype(float) @ in_band
+        met, alone = scope.sales.meetings_apart(pairs, grain, scope.threads, scope.progress)
+        by_chance = holding[self._place[pairs]].prod(axis=1) / np.maximum(baskets, 1)
+        ratios = ratio(met / grain.unit, by_chance[:, None]) + alone / np.maximum(baskets, 1)
+        expected = self._by_band(pairs, band)[:, None]
+        return ratio(np.nansum(expected * ratios, axis=2), expected.sum(axis=2))
+
+    def _by_band(self, pairs: Array, band: Array) -> Array:
+        if not len(pairs):
+            return np.zeros((0, 1))
+        scope, shares, places = self.scope, self._shares, self._place[pairs]
+        if len(pairs) <= EXPECTED_AT_ONCE:
+            return shares.expected(places, band)
+        runs = batches(len(pairs), EXPECTED_AT_ONCE)
+        parts = in_threads(
+            lambda run: shares.expected(places[run], band), runs, scope.threads, scope.progress
+        )
+        return np.concatenate(list(parts))
+
+    @cached_property
+    def _place(self) -> Array:
+        return renumbering(self._nodes, self.scope.taxonomy.size)
+
+    @cached_property
+    def _holding(self) -> Array:
+        return self.scope.nodes_by_size(self._nodes)
+
+    @cached_property
+    def _shares(self) -> SizeShares:
+        sizes = self.scope.sizes
+        return SizeShares.of(sizes, self.scope.sales.totals.by_size[sizes], self._holding)
+
+    @cached_property
+    def _least_expected(self) -> Callable[[Array], Array]:
+        return self._shares.least_expected()
+
+
+def ratio(part: Array, whole: Array | int) -> Array:
+    """A quotient that is NaN where the whole is not positive."""
+    quotient = np.full(part.shape, np.nan)
+    np.divide(part, whole, out=quotient, where=np.greater(whole, 0))
+    return quotient

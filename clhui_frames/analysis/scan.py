@@ -1,0 +1,61 @@
+"""Goes through the pairs of nodes that meet, never holding them all."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..core.compiling import Array
+from ..core.lists import Lists
+from ..core.pairs import Floors
+from ..engine.sales import LocalSales
+from .expectations import Expectations
+from .pairs import Pairs
+from .scope import Scope
+
+
+def scan(scope: Scope, asked: Array, others: Array, floors: Floors) -> Iterator[Pairs]:
+    """In batches, each pair that reaches the floors, once. Its first node is an asked one.
+
+    Its second is that too, or one of the others. Both arguments are masks of the nodes.
+    """
+    sales = scope.sales
+    if 2 * sales.totals.baskets[asked].sum() < sales.totals.basket_count:
+        sales = sales.among(_holds_any, np.flatnonzero(asked))
+    baskets, weight = sales.totals.baskets, sales.totals.weight
+    is_common = (baskets >= floors.baskets) & (weight >= max(floors.weight, floors.utility))
+    nodes = np.flatnonzero((asked | others) & is_common).astype(np.int32)
+    # A node is paired with those before it, so the commonest, which cost most, come early.
+    nodes = nodes[np.lexsort((-baskets[nodes], asked[nodes]))]
+    if (start := np.count_nonzero(~asked[nodes])) == len(nodes):
+        return
+    expectations = Expectations(scope, nodes)
+    for met in sales.pairs(nodes, int(start), floors, scope.threads, scope.progress):
+        yield Pairs(
+            expectations,
+            np.column_stack([nodes[met.first], nodes[met.second]]),
+            baskets=met.baskets,
+            units=np.column_stack([met.first_units, met.second_units]),
+        )
+
+
+def find_partners(scope: Scope, allowed: Array, floors: Floors, least_lift: float) -> Lists | None:
+    """For each node, those with which it reaches the floors and this adjusted lift.
+
+    It is None where most pairs do, as pruning by them would then cost more than it saves.
+    """
+    passing, count = [np.zeros((0, 2), np.int32)], 0
+    for pairs in scan(scope, allowed, allowed, floors):
+        pairs = pairs.where(~scope.taxonomy.are_related(*pairs.nodes.T))
+        passing.append(pairs.nodes[~(pairs.adjusted_lift < least_lift)])
+        count += pairs.size
+    partners = np.concatenate(passing)
+    if 2 * len(partners) > count:
+        return None
+    owners = Lists.grouping(partners.ravel(), scope.taxonomy.size)
+    return owners.holding(partners[:, ::-1].ravel()[owners.values])
+
+
+def _holds_any(part: LocalSales, nodes: Array) -> Array:
+    holds = np.zeros(part.indexed.baskets.size, bool)
+    holds[part.indexed.index(nodes).baskets_of(nodes).values] = True
+    return holds
