@@ -159,6 +159,7 @@ def _count(
         if len(listing.starts):
             for at in complete:
                 listing.baskets[listing.starts[row] + at - complete.start] = matches[at].basket
+            continue  # a listing has no use for the utilities
         for at in complete:
             for place in range(first + len(itemset) - 1, first - 1, -1):
                 counts.member_utility[place] += matches[at].units
