@@ -24,6 +24,7 @@ Grouping: TypeAlias = _Group | Iterable[_Group]
 Nodes: TypeAlias = str | int | Iterable[str | int]
 Minutil: TypeAlias = int | float | Decimal | str
 Algorithm: TypeAlias = Literal["refine", "feacp", "feacp-lu", "clh-miner"]
+Every: TypeAlias = Literal["day", "week", "month", "quarter", "year"]
 Keep: TypeAlias = Literal["all", "closed", "maximal"]
 
 Record = TypeVar("Record")
@@ -118,8 +119,14 @@ class DataOptions:
 
 @dataclass(frozen=True)
 class RunOptions:
-    """The keywords that say how any question is run."""
+    """The keywords of any question."""
 
+    every: Every | None = option(
+        None, "periods", get_args(Every), "Answer for each period, as a last group called period."
+    )
+    window: int | None = option(
+        None, "periods", "N", "Each group is its period with those before it, so many in all."
+    )
     n_jobs: int | None = option(-1, "search", "THREADS", "Threads; -1 is one for each core.")
     progress: bool | None = option(
         None, "search", "", "Show progress; by default on long work, as a bar or in the log."
@@ -128,6 +135,15 @@ class RunOptions:
 
     def __post_init__(self) -> None:
         _check_values(self)
+        for declared in fields(self):
+            if (
+                declared.metadata["group"] == "periods"
+                and getattr(self, declared.name)
+                and not self.every
+            ):
+                raise InputError(
+                    f'{declared.name}= counts periods, so it needs every="week" or the like.'
+                )
 
     @property
     def threads(self) -> int:
@@ -189,6 +205,33 @@ class RuleOptions(RunOptions):
         super().__post_init__()
         if not 0 <= self.min_confidence <= 1:
             raise InputError(f"min_confidence must be from 0 to 1, not {self.min_confidence!r}.")
+
+
+@dataclass(frozen=True)
+class CompareOptions(RunOptions):
+    """The keywords of `compare_itemsets`."""
+
+    lag: int | None = option(
+        None, "periods", "N", "How many periods back the baseline is. By default, one window."
+    )
+
+
+@dataclass(frozen=True)
+class CoverOptions(RunOptions):
+    """The keywords of `cover_itemsets`."""
+
+    pick: int | None = option(
+        None, "search", "N", "Choose so many rows, each the one that adds most."
+    )
+
+
+@dataclass(frozen=True)
+class CustomerOptions(RunOptions):
+    """The keywords of `find_customers`."""
+
+    lacking: Nodes | None = option(
+        None, "filters", "NODES", "Only the customers who never bought any of these."
+    )
 
 
 @dataclass(frozen=True)
@@ -291,7 +334,7 @@ def _check_values(record: Any) -> None:
     """Refuse bad values, and store the others as plain integers and lists."""
     for declared in fields(record):
         value, takes = getattr(record, declared.name), declared.metadata["takes"]
-        if value is None and "None" in str(declared.type):
+        if value is None and (declared.default is None or "None" in str(declared.type)):
             continue
         if takes in ("COLUMNS", "NODES"):
             value = listed(value)

@@ -4,7 +4,7 @@ import inspect
 import re
 import textwrap
 from dataclasses import fields
-from typing import Literal, get_origin
+from typing import Literal, get_args, get_origin
 
 import polars as pl
 import pytest
@@ -14,6 +14,9 @@ from clhui_frames.api.keywords import DECLARED
 from clhui_frames.cli.arguments import build_parser
 from clhui_frames.options import (
     CompanionOptions,
+    CompareOptions,
+    CoverOptions,
+    CustomerOptions,
     DataOptions,
     RuleOptions,
     RunOptions,
@@ -46,6 +49,14 @@ SCRIPT = """
     reveal_type(clhui.measure_itemsets([["a", "b"]], prepare(df)))  # pandas
     reveal_type(clhui.association_rules(df, frame, min_confidence=0.5))  # polars
     reveal_type(clhui.explode_members(df))  # pandas
+    reveal_type(clhui.explode_members(frame, prepare(df)))  # polars
+    reveal_type(clhui.explain_bundle(["a", "b"], df, min_baskets=5))  # pandas
+    reveal_type(clhui.cover_itemsets(df, frame, pick=10, every="month"))  # polars
+    reveal_type(clhui.find_customers("a", df, customer="c", lacking=["b"]))  # pandas
+    reveal_type(prepare(frame).compare_itemsets(df, every="week", window=13, lag=52))  # polars
+    mine_clhui(df, None, 5, every="fortnight")  # error
+    mine_clhui(df, None, 5, lag=1)  # error
+    prepare(df).cover_itemsets(df, pick="ten")  # error
 """
 
 TAKES = {
@@ -56,7 +67,10 @@ TAKES = {
     "measure_itemsets": [DataOptions, RunOptions],
     "association_rules": [DataOptions, RuleOptions],
     "find_companions": [DataOptions, CompanionOptions],
-    "compare_itemsets": [DataOptions, RunOptions],
+    "compare_itemsets": [DataOptions, CompareOptions],
+    "cover_itemsets": [DataOptions, CoverOptions],
+    "find_customers": [DataOptions, CustomerOptions],
+    "explain_bundle": [DataOptions, SearchOptions],
     "find_baskets": [DataOptions, RunOptions],
 }
 COMMANDS = {
@@ -65,6 +79,8 @@ COMMANDS = {
     "summary": "prepare",
     "companions": "find_companions",
     "compare": "compare_itemsets",
+    "customers": "find_customers",
+    "explain": "explain_bundle",
 }
 
 
@@ -106,7 +122,8 @@ def test_a_signature_has_each_declared_keyword_with_its_type(name):
 
 def test_choices_are_literals():
     choices = [field for field in DECLARED.values() if isinstance(field.metadata["takes"], tuple)]
-    assert [get_origin(field.type) for field in choices] == [Literal] * 2
+    types = [get_args(f.type)[0] if f.default is None else f.type for f in choices]
+    assert list(map(get_origin, types)) == [Literal] * 3
 
 
 @pytest.mark.parametrize("command", COMMANDS)

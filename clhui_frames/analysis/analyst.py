@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,10 @@ from ..frames.kinds import FrameKind
 from ..inputs.names import find_nodes
 from ..options import (
     CompanionOptions,
+    CompareOptions,
+    CoverOptions,
+    CustomerOptions,
+    Every,
     Grouping,
     Nodes,
     RunOptions,
@@ -25,20 +30,22 @@ from ..options import (
     two_names,
 )
 from ..results.about import Fact
-from ..results.display import group_names
 from ..results.kinds import BUNDLES, CHANGES, COMPANIONS, ITEMSETS, TABLE, ResultKind
 from ..results.result import Result
+from .baselines import against_one_group, against_other_periods
 from .bundles import find_bundles, require_tree
-from .changes import baseline_of, compare
+from .changes import compare
 from .companions import find_companions
+from .cover import cover
 from .dead_ends import DeadEnd, why_each_has_none, why_none
 from .explaining import explain
 from .frames import node_frame
 from .given import GivenItemsets, Question, in_every_group, in_own_groups
 from .groups import Groups, in_each_group
 from .itemsets import Miner, search_groups
-from .receipts import find_baskets
-from .remarks import suggest_customer, warn_of_one_product
+from .periods import PERIOD, Calendar, in_periods
+from .receipts import find_baskets, find_customers
+from .remarks import require_customer, suggest_customer, warn_of_one_product
 from .scope import Scope
 from .settings import discreetly, search_settings, settings_of
 
@@ -47,6 +54,22 @@ from .settings import discreetly, search_settings, settings_of
 class Analyst:
     data: Loaded
     frame_kind: FrameKind
+    calendar: Calendar | None = None
+    """With one, PERIOD is a column of the cells."""
+    window: int | None = None
+    _dated: dict[Every, tuple[Loaded, Calendar]] = field(default_factory=dict)
+
+    def asking(self, options: RunOptions, by: Grouping | None) -> tuple["Analyst", list[Any]]:
+        """Whom to ask, and by what groups, for an answer by the periods of these options too."""
+        if (every := options.every) is None:
+            return self, listed(by)
+        if every not in self._dated:
+            with self.scope(options) as whole:
+                self._dated[every] = in_periods(self.data, every, whole.progress)
+        data, calendar = self._dated[every]
+        if options.window and not isinstance(options, CompareOptions):
+            calendar.say_what_is_left_out(partial=False)
+        return Analyst(data, self.frame_kind, calendar, options.window), [*listed(by), PERIOD]
 
     def nodes(self) -> pl.DataFrame:
         self.data.currencies.refuse_mixing()
@@ -92,10 +115,7 @@ class Analyst:
 
         with self.scope(options) as whole:
             rows = in_each_group(whole, groups, np.append(nodes, miner.query.wanted), question)
-        by, of = (
-            groups.keys.columns,
-            Fact(", ".join(map(str, discreetly(names, self.data, "pair")))),
-        )
+        by, of = groups.keys.columns, self._naming(names)
         settings = {"of": of, **search_settings(threshold, options, by, self.data)}
         return Result(rows, TABLE, by, settings)
 
@@ -124,20 +144,52 @@ class Analyst:
         return self._saying_why(Result(rows, COMPANIONS, keys, settings), ends, by)
 
     def changes(
-        self, given: GivenItemsets, options: RunOptions, by: Grouping, baseline: object
+        self, given: GivenItemsets, options: CompareOptions, by: Grouping, baseline: object
     ) -> Result:
+        if not listed(by):
+            raise InputError('Say what to compare: groups with by=, or periods with every="month".')
         groups = self.groups(by)
-        self.data.currencies.refuse_mixing()
+        self.groups(listed(by)[:-1] if self.calendar else None)  # the two sides share a currency
+        if self.calendar:
+            pairs = against_other_periods(groups, self.calendar, options, baseline)
+        else:
+            pairs = against_one_group(groups, baseline)
         with self.scope(options) as whole:
-            rows = compare(given, whole, groups, baseline)
-        (name,) = group_names(groups.keys[[baseline_of(groups, baseline)]])
-        settings = settings_of(options, self.data, by=groups.keys.columns, baseline=name)
-        return Result(rows, CHANGES, groups.keys.columns, settings, baseline=name)
+            rows = compare(given, whole, groups, pairs)
+        settings = settings_of(options, self.data, by=pairs.keys.columns, baseline=pairs.baseline)
+        return Result(rows, CHANGES, pairs.keys.columns, settings, baseline=pairs.baseline)
 
-    def baskets(self, itemset: GivenItemsets, options: RunOptions) -> Result:
+    def baskets(self, itemset: GivenItemsets, options: RunOptions, by: Grouping | None) -> Result:
+        Groups.of(self.data, listed(by), self.frame_kind)  # this refuses unprepared columns
         with self.scope(options) as whole:
-            rows = find_baskets(itemset, whole, self.data)
+            members, whole = itemset.resolved(whole)
+            rows = find_baskets(whole, members.values, self.groups(self.data.cells.columns))
         return Result(rows, TABLE, rows.columns[:-1])
+
+    def customers(
+        self, itemset: GivenItemsets, options: CustomerOptions, by: Grouping | None
+    ) -> Result:
+        column, groups = require_customer(self.data.layout), self.groups(by)
+        lacking = find_nodes(self.data.sales.taxonomy, listed(options.lacking), "lacking")
+        with self.scope(options) as whole:
+            members, whole = itemset.resolved(whole)
+            lacked = np.unique(np.array(lacking, np.int32))
+
+            def question(scope: Scope) -> pl.DataFrame:
+                own = scope.taxonomy.own
+                return find_customers(scope, own(members.values), own(lacked), column)
+
+            rows = in_each_group(whole, groups, np.append(members.values, lacked), question)
+        settings = settings_of(options, self.data, by=groups.keys.columns)
+        return Result(rows, TABLE, [*groups.keys.columns, column], settings)
+
+    def picked(self, result: Result, options: CoverOptions) -> Result:
+        """The cover of a result of these sales, within each of its groups."""
+        given, question = GivenItemsets.of(result.rows), partial(cover, pick=options.pick)
+        with self.scope(options) as whole:
+            rows = in_own_groups(given, result.groups, whole, self.groups(result.groups), question)
+        settings = {**result.settings, **settings_of(options, self.data)}
+        return result._replace(rows=rows, kind=ITEMSETS, settings=settings)
 
     def ask_about(
         self, given: GivenItemsets, question: Question, options: RunOptions, by: Grouping | None
@@ -152,6 +204,8 @@ class Analyst:
     def groups(self, by: Grouping | None) -> Groups:
         """Those to answer for, none of which may add up two currencies."""
         groups = Groups.of(self.data, listed(by), self.frame_kind)
+        if self.calendar and self.window and PERIOD in groups.keys.columns:
+            groups = self.calendar.windows(groups, self.window)
         self.data.currencies.refuse_mixing(groups.cells if groups.keys.width else None)
         return groups
 
@@ -162,6 +216,9 @@ class Analyst:
             yield Scope(
                 data.sales, data.scale, options.threads, progress, has_customers, data.contexts
             )
+
+    def _naming(self, names: Nodes) -> Fact:
+        return Fact(", ".join(map(str, discreetly(names, self.data, "nodes"))))
 
     def _saying_why(self, result: Result, ends: list[DeadEnd], by: Grouping | None) -> Result:
         noun = result.kind.noun

@@ -25,7 +25,7 @@ from ..results.reading import refuse_joined
 from .groups import Groups, in_each_group, refuse_clash
 from .scope import Scope
 
-SOURCE_ROW = "\0source"
+SOURCE_ROW, _PLACE = "\0source", "\0place"
 
 Question: TypeAlias = Callable[[Scope, Lists], pl.DataFrame]
 """It gives a row for each itemset, or else says in SOURCE_ROW which one each row is about."""
@@ -118,7 +118,9 @@ def in_own_groups(
     def answer(scope: Scope, rows: Array) -> pl.DataFrame:
         frame = question(scope, _own(members.take(rows), scope))
         sources = frame[SOURCE_ROW].to_numpy() if SOURCE_ROW in frame.columns else slice(None)
-        return frame.with_columns(pl.Series(SOURCE_ROW, rows[sources]))
+        # A group's answer keeps its own order, in the places of the rows that it is about.
+        places = {SOURCE_ROW: rows[sources], _PLACE: np.sort(rows[sources])}
+        return frame.with_columns(**places)
 
     if own and members.size:
         group = _groups_of(given.leading[list(own)], groups)
@@ -133,7 +135,7 @@ def in_own_groups(
             lambda one: members.take(rows_of(one)).values,
             lambda scope, one: answer(scope, rows_of(one)),
         )
-        frame = pl.concat(frames).sort(SOURCE_ROW, maintain_order=True)
+        frame = pl.concat(frames).sort(_PLACE, maintain_order=True)
     else:
         frame = answer(whole, np.arange(members.size))
 
@@ -147,7 +149,7 @@ def in_own_groups(
             "column. It is kept, but the figures are not split by it."
         )
     leading = [given.leading[name].gather(frame[SOURCE_ROW]) for name in kept]
-    return pl.DataFrame([*leading, *frame.drop(SOURCE_ROW)])
+    return pl.DataFrame([*leading, *frame.drop(SOURCE_ROW, _PLACE)])
 
 
 def _own(members: Lists, scope: Scope) -> Lists:

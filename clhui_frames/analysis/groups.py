@@ -108,9 +108,11 @@ def in_each_group(
     )
 
 
-def refuse_clash(groups: Sequence[str], own: Sequence[str]) -> None:
+def refuse_clash(groups: Sequence[str], own: Sequence[str], keyword: str = "by") -> None:
     if taken := [column for column in groups if column in own]:
-        raise InputError(f"by= names {some(taken)}, as the result names a column. Rename it.")
+        raise InputError(
+            f"{keyword}= names {some(taken)}, as the result names a column. Rename it."
+        )
 
 
 def _prepared_column(data: Loaded, source: object) -> str:

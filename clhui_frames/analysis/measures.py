@@ -34,6 +34,7 @@ class Measures:
         """The rows with all their measures. `parts` is the members' utilities, if known."""
         found, scope, totals = self.found, self.scope, self.sales.totals
         members = found.members
+        _keep_index(scope, members)
         parts = scope.count(members).member_utility if parts is None else parts
         amounts, trip_lift = scope.scale.to_amounts, self.trip_lift
         least = members.reduce(np.minimum, parts)
@@ -139,9 +140,17 @@ class Measures:
 
 def measure(scope: Scope, itemsets: Lists) -> pl.DataFrame:
     """The rows of `measure_itemsets`."""
+    _keep_index(scope, itemsets)
     counts = scope.count(itemsets)
     found = Itemsets(itemsets, counts.utility, counts.baskets)
     return Measures(found, scope).frame(counts.member_utility)
+
+
+def _keep_index(scope: Scope, itemsets: Lists) -> None:
+    """The measures read the baskets of the members and of their parents, several times."""
+    members = np.flatnonzero(np.bincount(itemsets.values))
+    parents = scope.taxonomy.parent[members]
+    scope.sales.keep_index(np.union1d(members, parents[parents >= 0]))
 
 
 def passing_floors(

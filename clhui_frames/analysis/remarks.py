@@ -3,7 +3,7 @@
 import polars as pl
 
 from ..core.taxonomy import Taxonomy
-from ..errors import warn
+from ..errors import InputError, warn
 from ..inputs.column_roles import named_like
 from ..inputs.layout import Layout
 
@@ -22,6 +22,15 @@ def warn_of_one_product(result: pl.DataFrame, taxonomy: Taxonomy) -> None:
                 f"{product!r} is in {rows / result.height:.0%} of the rows. If it is no "
                 f"merchandise, like postage or bags, leave it out with exclude={product!r}."
             )
+
+
+def require_customer(layout: Layout) -> str:
+    if layout.sales.customer is None:
+        likely = "".join(map(repr, named_like("customer", layout.columns)[:1]))
+        raise InputError(
+            f"To list customers, name the column that says who bought: customer={likely}"
+        )
+    return layout.sales.customer
 
 
 def suggest_customer(layout: Layout) -> None:

@@ -20,7 +20,7 @@ def scan(scope: Scope, asked: Array, others: Array, floors: Floors) -> Iterator[
     """
     sales = scope.sales
     if 2 * sales.totals.baskets[asked].sum() < sales.totals.basket_count:
-        sales = sales.among(_holds_any, np.flatnonzero(asked))
+        sales = sales.changed(holding_any, np.flatnonzero(asked))
     baskets, weight = sales.totals.baskets, sales.totals.weight
     is_common = (baskets >= floors.baskets) & (weight >= max(floors.weight, floors.utility))
     nodes = np.flatnonzero((asked | others) & is_common).astype(np.int32)
@@ -55,7 +55,7 @@ def find_partners(scope: Scope, allowed: Array, floors: Floors, least_lift: floa
     return owners.holding(partners[:, ::-1].ravel()[owners.values])
 
 
-def _holds_any(part: LocalSales, nodes: Array) -> Array:
+def holding_any(part: LocalSales, nodes: Array) -> LocalSales:
     holds = np.zeros(part.indexed.baskets.size, bool)
     holds[part.indexed.index(nodes).baskets_of(nodes).values] = True
-    return holds
+    return part.where(holds)

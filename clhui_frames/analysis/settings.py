@@ -32,7 +32,11 @@ def settings_of(options: RunOptions, data: Loaded, **arguments: object) -> Facts
     settings = {name: Fact(_joined(value)) for name, value in arguments.items() if listed(value)}
     for declared in fields(options):
         name, value, about = declared.name, getattr(options, declared.name), declared.metadata
-        if (about["group"] == "filters" or name == "top_k") and value and value != "all":
+        if (
+            (about["group"] in ("periods", "filters") or name in ("top_k", "pick"))
+            and value
+            and value != "all"
+        ):
             value = discreetly(value, data, name) if about["takes"] == "NODES" else value
             settings[name.replace("_", " ")] = Fact(_joined(value), about["meaning"])
     return settings

@@ -7,8 +7,8 @@ from typing import Any, Generic, TypeAlias, TypeVar, Unpack, cast
 
 from ..analysis import measures, rules
 from ..analysis.analyst import Analyst
+from ..analysis.cover import cover
 from ..analysis.given import GivenItemsets, Question
-from ..analysis.groups import Groups
 from ..analysis.itemsets import minutil_in_units
 from ..core.threads import refuse_fork
 from ..engine.summary import Summary
@@ -18,6 +18,9 @@ from ..frames.kinds import FrameKind
 from ..options import (
     BUNDLE_DEFAULTS,
     CompanionOptions,
+    CompareOptions,
+    CoverOptions,
+    CustomerOptions,
     Grouping,
     Minutil,
     Nodes,
@@ -27,7 +30,6 @@ from ..options import (
     Threshold,
     bundle_options,
     bundle_threshold,
-    listed,
     options_of,
     required_threshold,
 )
@@ -36,6 +38,9 @@ from ..results.result import Result
 from .keywords import (
     AnyFrame,
     CompanionKeywords,
+    CompareKeywords,
+    CoverKeywords,
+    CustomerKeywords,
     FilterKeywords,
     RuleKeywords,
     RunKeywords,
@@ -110,7 +115,8 @@ class Dataset(Generic[Answer]):
         """Every itemset worth `minutil` or more: see `mine_clhui`."""
         options = options_of(SearchOptions, keywords)
         threshold = required_threshold(minutil, options)
-        return self._give(analyst_of(self).itemsets(threshold, options, by))
+        analyst, by = analyst_of(self).asking(options, by)
+        return self._give(analyst.itemsets(threshold, options, by))
 
     @spelled_out(**BUNDLE_DEFAULTS)
     def find_bundles(
@@ -123,7 +129,8 @@ class Dataset(Generic[Answer]):
     ) -> Answer:
         """The most valuable combinations that are really bought together: see `find_bundles`."""
         options = bundle_options({**keywords, "top_k": top_k})
-        return self._give(*analyst_of(self).bundles(bundle_threshold(minutil), options, by))
+        analyst, by = analyst_of(self).asking(options, by)
+        return self._give(*analyst.bundles(bundle_threshold(minutil), options, by))
 
     @spelled_out(**BUNDLE_DEFAULTS)
     def explain_bundle(
@@ -136,7 +143,8 @@ class Dataset(Generic[Answer]):
     ) -> Answer:
         """Why a pair is or is not a bundle: see `explain_bundle`."""
         threshold, options = bundle_threshold(minutil), bundle_options(keywords)
-        return self._give(analyst_of(self).explanation(pair, threshold, options, by))
+        analyst, by = analyst_of(self).asking(options, by)
+        return self._give(analyst.explanation(pair, threshold, options, by))
 
     @spelled_out(**BUNDLE_DEFAULTS)
     def explore(
@@ -149,7 +157,8 @@ class Dataset(Generic[Answer]):
     ) -> Page:
         """The page about these sales and their bundles: see `explore`."""
         options = bundle_options({**keywords, "top_k": top_k, "metrics": True})
-        return Page(explored(analyst_of(self), bundle_threshold(minutil), options, listed(by)))
+        analyst, by = analyst_of(self).asking(options, by)
+        return Page(explored(analyst, bundle_threshold(minutil), options, by))
 
     @spelled_out()
     def measure_itemsets(
@@ -177,36 +186,59 @@ class Dataset(Generic[Answer]):
     ) -> Answer:
         """What goes with each of these nodes: see `find_companions`."""
         options = options_of(CompanionOptions, {**keywords, "top_k": top_k})
-        return self._give(analyst_of(self).companions(nodes, options, by))
+        analyst, by = analyst_of(self).asking(options, by)
+        return self._give(analyst.companions(nodes, options, by))
 
     @spelled_out()
     def compare_itemsets(
         self,
         itemsets: ItemsetsLike,
         *,
-        by: Grouping,
+        by: Grouping | None = None,
         baseline: object = None,
-        **keywords: Unpack[RunKeywords],
+        **keywords: Unpack[CompareKeywords],
     ) -> Answer:
         """How itemsets differ from one group to the others: see `compare_itemsets`."""
-        given, options = GivenItemsets.of(itemsets), options_of(RunOptions, keywords)
-        return self._give(analyst_of(self).changes(given, options, by, baseline))
+        given, options = GivenItemsets.of(itemsets), options_of(CompareOptions, keywords)
+        analyst, by = analyst_of(self).asking(options, by)
+        return self._give(analyst.changes(given, options, by, baseline))
 
     @spelled_out()
     def find_baskets(
         self, itemset: Nodes, *, by: Grouping | None = None, **keywords: Unpack[RunKeywords]
     ) -> Answer:
         """The baskets behind one row: see `find_baskets`."""
-        analyst, options = analyst_of(self), options_of(RunOptions, keywords)
-        # This refuses columns that the data was not prepared with.
-        Groups.of(analyst.data, listed(by), analyst.frame_kind)
-        return self._give(analyst.baskets(GivenItemsets.of_one(itemset), options))
+        options = options_of(RunOptions, keywords)
+        analyst, by = analyst_of(self).asking(options, by)
+        return self._give(analyst.baskets(GivenItemsets.of_one(itemset), options, by))
+
+    @spelled_out()
+    def cover_itemsets(
+        self,
+        itemsets: ItemsetsLike,
+        *,
+        by: Grouping | None = None,
+        **keywords: Unpack[CoverKeywords],
+    ) -> Answer:
+        """What rows are worth together: see `cover_itemsets`."""
+        options = options_of(CoverOptions, keywords)
+        return self._ask_about(itemsets, partial(cover, pick=options.pick), options, by)
+
+    @spelled_out()
+    def find_customers(
+        self, itemset: Nodes, *, by: Grouping | None = None, **keywords: Unpack[CustomerKeywords]
+    ) -> Answer:
+        """Who buys one row: see `find_customers`."""
+        options = options_of(CustomerOptions, keywords)
+        analyst, by = analyst_of(self).asking(options, by)
+        return self._give(analyst.customers(GivenItemsets.of_one(itemset), options, by))
 
     def _ask_about(
         self, itemsets: Any, question: Question, options: RunOptions, by: Grouping | None
     ) -> Answer:
-        given, kind, by = GivenItemsets.of(itemsets), self._analyst.frame_kind, listed(by)
-        rows = analyst_of(self).ask_about(given, question, options, by)
+        given, kind = GivenItemsets.of(itemsets), self._analyst.frame_kind
+        analyst, by = analyst_of(self).asking(options, by)
+        rows = analyst.ask_about(given, question, options, by)
         if not by:  # the keys are then those of the itemsets' own frame
             kind = (given.kind or FrameKind()).as_library(kind.library)
         return cast(Answer, kind.give(rows, group_columns(rows.columns)))

@@ -7,6 +7,7 @@ from ..export.page.document import Page
 from ..options import (
     BUNDLE_DEFAULTS,
     CompanionOptions,
+    CompareOptions,
     DataOptions,
     Grouping,
     Minutil,
@@ -20,6 +21,7 @@ from .dataset import COMPANION_DEFAULTS, ItemsetsLike
 from .keywords import (
     BasketLists,
     DataAndCompanions,
+    DataAndCompare,
     DataAndFilters,
     DataAndRun,
     DataAndSearch,
@@ -149,9 +151,9 @@ def compare_itemsets(
     df: Typed[FrameT],
     taxonomy_df: Taxonomies | None = None,
     *,
-    by: Grouping,
+    by: Grouping | None = None,
     baseline: object = None,
-    **keywords: Unpack[DataAndRun],
+    **keywords: Unpack[DataAndCompare],
 ) -> FrameT: ...
 @overload
 def compare_itemsets(
@@ -159,9 +161,9 @@ def compare_itemsets(
     df: Untyped | BasketLists,
     taxonomy_df: Taxonomies | None = None,
     *,
-    by: Grouping,
+    by: Grouping | None = None,
     baseline: object = None,
-    **keywords: Unpack[DataAndRun],
+    **keywords: Unpack[DataAndCompare],
 ) -> Any: ...
 @spelled_out()
 def compare_itemsets(
@@ -169,11 +171,11 @@ def compare_itemsets(
     df: Sales,
     taxonomy_df: Taxonomies | None = None,
     *,
-    by: Grouping,
+    by: Grouping | None = None,
     baseline: object = None,
-    **keywords: Unpack[DataAndRun],
+    **keywords: Unpack[DataAndCompare],
 ) -> Any:
-    """How much more or less each itemset earns in each group than in one of them, and why.
+    """How much more or less each itemset earns in each group than in another, and why.
 
     The `change` has three parts that add up to it: `from_traffic`, `from_reach` and `from_spend`.
     `p_value` says whether the change in reach could be noise.
@@ -182,8 +184,10 @@ def compare_itemsets(
         itemsets: A result frame, or a list of lists of ids or labels.
         df: The sales, as for `mine_clhui`.
         taxonomy_df: The taxonomy, as for `mine_clhui`.
-        by: Columns of `df` that give the groups, such as the quarter or the store.
+        by: Columns of `df` that give the groups, such as the store. With `every=`, each period is
+            set against an earlier one of its own group.
         baseline: The group to compare with, as a tuple for several columns. By default the first.
+            With `every=` it is a day, and fixes that day's period as the baseline.
 
     Examples:
         >>> import pandas as pd
@@ -195,8 +199,8 @@ def compare_itemsets(
            year  change  from_traffic  from_reach  from_spend
         0  2026       4           2.0         0.0         2.0
     """
-    data, run = split_keywords(keywords, DataOptions, RunOptions)
-    options, by = RunOptions(**run), listed(by)
+    data, run = split_keywords(keywords, DataOptions, CompareOptions)
+    options, by = CompareOptions(**run), listed(by)
     given: Any = GivenItemsets.of(itemsets)
     with opened(df, taxonomy_df, data, options, by) as dataset:
         return dataset.compare_itemsets(given, by=by, baseline=baseline, **vars(options))

@@ -7,7 +7,19 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypedDict, 
 
 import polars as pl
 
-from ..options import Algorithm, DataOptions, Keep, Names, Nodes, RuleOptions, SearchOptions
+from ..options import (
+    Algorithm,
+    CompareOptions,
+    CoverOptions,
+    CustomerOptions,
+    DataOptions,
+    Every,
+    Keep,
+    Names,
+    Nodes,
+    RuleOptions,
+    SearchOptions,
+)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -68,6 +80,8 @@ class DataKeywords(TypedDict, total=False):
 
 
 class RunKeywords(TypedDict, total=False):
+    every: Every | None
+    window: int | None
     n_jobs: int | None
     progress: bool | None
     timeout: float | None
@@ -106,6 +120,27 @@ class CompanionKeywords(RunKeywords, total=False):
     min_adjusted_lift: float
 
 
+class CompareKeywords(RunKeywords, total=False):
+    lag: int | None
+
+
+class CoverKeywords(RunKeywords, total=False):
+    pick: int | None
+
+
+class CustomerKeywords(RunKeywords, total=False):
+    lacking: Nodes | None
+
+
+class DataAndCompare(DataKeywords, CompareKeywords): ...
+
+
+class DataAndCover(DataKeywords, CoverKeywords): ...
+
+
+class DataAndCustomers(DataKeywords, CustomerKeywords): ...
+
+
 class DataAndCompanions(DataKeywords, CompanionKeywords): ...
 
 
@@ -121,9 +156,8 @@ class DataAndSearch(DataKeywords, SearchKeywords): ...
 class DataAndRules(DataKeywords, RuleKeywords): ...
 
 
-DECLARED = {
-    f.name: f for record in (DataOptions, SearchOptions, RuleOptions) for f in fields(record)
-}
+_RECORDS = DataOptions, SearchOptions, RuleOptions, CompareOptions, CoverOptions, CustomerOptions
+DECLARED = {f.name: f for record in _RECORDS for f in fields(record)}
 
 
 def spelled_out(**defaults: Any) -> Callable[[Function], Function]:

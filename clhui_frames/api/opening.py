@@ -73,8 +73,9 @@ def open_sales(
         else:
             loaded = load(table, taxonomy_table, layout, options, progress)
     # A computed group has a type of its own, even where it takes the name of a `tid` column.
-    computed = layout.sales.computed
-    stored = [name for name in layout.sales.basket if not {name, name + COMPUTED} & {*computed}]
+    own, computed = layout.sales, layout.sales.computed
+    ids = [*own.basket, own.item, *listed(own.customer)]
+    stored = [name for name in ids if not {name, name + COMPUTED} & {*computed}]
     return Analyst(loaded, FrameKind.of(table, stored))
 
 
@@ -89,7 +90,7 @@ def opened(
 ) -> Iterator[Dataset[Any]]:
     """`open_dataset` for one question, whose progress and timeout then cover the loading too."""
     with tracking(run.progress, run.timeout):
-        yield open_dataset(df, taxonomy_df, data, by, given)
+        yield open_dataset(df, taxonomy_df, data, by, None if run.every else given)
 
 
 def bundle_keywords(

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import polars as pl
 
-from ..errors import InputError
-from ..export.plots import draw_changes, draw_itemsets, draw_taxonomy, draw_thresholds
+from ..errors import InputError, some
+from ..export.plots import draw_changes, draw_itemsets, draw_taxonomy, draw_thresholds, draw_trends
 from ..inputs.shapes import as_sales_table
 from ..options import DataOptions, Grouping, Minutil, split_keywords
-from ..results.columns import CHANGE_PARTS
+from ..results.columns import CHANGE_PARTS, group_columns
 from ..results.reading import read_frame, read_itemsets
 from .dataset import Dataset
 from .keywords import AnyFrame, DataAndSearch, DataKeywords, Taxonomies, spelled_out
@@ -52,6 +52,33 @@ def plot_changes(result: AnyFrame, *, top: int = 15, ax: "Axes | None" = None) -
         raise InputError("plot_changes draws a result of compare_itemsets, and this is none.")
     largest = frame.sort(pl.col("change").abs(), descending=True, maintain_order=True)
     return draw_changes(largest.head(top), ax)
+
+
+def plot_trends(
+    measured: AnyFrame, *, figure: str = "utility", top: int = 8, ax: "Axes | None" = None
+) -> "Axes":
+    """A line for each itemset over its periods, from a result with `every=`.
+
+    Args:
+        measured: Its last group column gives the periods. Each other group has lines of its own.
+        figure: The column to draw, such as `"support"`, which busier periods do not raise.
+        top: How many lines to draw, of those with the highest utility.
+        ax: Where to draw.
+
+    Examples:
+        >>> import pandas as pd
+        >>> sales = pd.DataFrame({"tid": [1, 2], "item": "tea", "qty": [2, 3]})
+        >>> sales["date"] = ["2026-01-31", "2026-02-01"]
+        >>> ax = plot_trends(measure_itemsets([["tea"]], sales, every="month"))
+        >>> ax.lines[0].get_label(), ax.lines[0].get_ydata().tolist()
+        ('tea', [2.0, 3.0])
+    """
+    frame = read_itemsets(measured)[0]
+    if not group_columns(frame.columns):
+        raise InputError('plot_trends needs periods: measure the itemsets with every="week".')
+    if figure not in (numbers := [c.name for c in frame if c.dtype.is_numeric()]):
+        raise InputError(f"figure must be one of {some(numbers, 20)}, not {figure!r}.")
+    return draw_trends(frame, figure, top, ax)
 
 
 @spelled_out()

@@ -6,6 +6,8 @@ from typing import Any, overload
 
 import polars as pl
 
+from ..analysis.analyst import Analyst
+from ..analysis.members import ITEM, with_products
 from ..analysis.survey import Survey
 from ..errors import InputError
 from ..export.formats import check_destination
@@ -21,16 +23,24 @@ from .reports import write
 
 
 @overload
-def explode_members(result: FrameT | pl.LazyFrame) -> FrameT: ...
+def explode_members(
+    result: FrameT | pl.LazyFrame, dataset: Dataset[Any] | None = None
+) -> FrameT: ...
 @overload
-def explode_members(result: Untyped) -> Any: ...
-def explode_members(result: AnyFrame) -> Any:
+def explode_members(result: Untyped, dataset: Dataset[Any] | None = None) -> Any: ...
+def explode_members(result: AnyFrame, dataset: Dataset[Any] | None = None) -> Any:
     """One row for each member of each itemset, for joins in a BI tool.
 
     `itemset_id` numbers the result's rows from 1, and `itemset_key` is the members as text, which
     stays the same from one run to the next. The lists give way to `member`, `level` and,
     with the measures, `label` and `member_utility`. The other columns repeat on each member's row,
     so `utility` must not be added up.
+
+    Args:
+        result: A frame with `itemset` and `utility`.
+        dataset: The `prepare`d data. Each member then gets `item`, its id as the sales have it or
+            null for a category, and a column for each level: those of `levels=`, or else `level_1`
+            and so on.
 
     Examples:
         >>> import pandas as pd
@@ -42,7 +52,11 @@ def explode_members(result: AnyFrame) -> Any:
     """
     rows, frame_kind = read_itemsets(result)
     exploded = Result.of_frame(rows).exploded()
-    return frame_kind.give(exploded.rows, exploded.groups)
+    if (analyst := _analyst_if_any(dataset)) is None:
+        return frame_kind.give(exploded.rows, exploded.groups)
+    sales_kind = analyst.frame_kind.as_library(frame_kind.library)
+    frame_kind = frame_kind.typing(ITEM, sales_kind.blanks.get(analyst.data.layout.sales.item))
+    return frame_kind.give(with_products(exploded, analyst.data).rows, [*exploded.groups, ITEM])
 
 
 def write_results(
@@ -77,13 +91,17 @@ def write_results(
              itemset  utility levels
         0  jam | tea        6  1 | 1
     """
-    if not isinstance(dataset, Dataset | None):
-        raise InputError("dataset must be what prepare returns, and not the sales themselves.")
+    analyst = _analyst_if_any(dataset)
     asked = {str(name): Fact(str(value)) for name, value in (settings or {}).items()}
     rows = Result.of_frame(read_frame(result)[0], kind)._replace(settings=asked)
     path = Path(path).expanduser()
-    if check_destination(path) not in (".html", ".xlsx") or dataset is None:
+    if check_destination(path) not in (".html", ".xlsx") or analyst is None:
         return write(rows, path, None, decimal_comma=decimal_comma)
-    analyst = analyst_of(dataset)
     with analyst.scope(RunOptions()) as whole:
         return write(rows, path, Survey(analyst, whole).behind(rows), decimal_comma=decimal_comma)
+
+
+def _analyst_if_any(dataset: object) -> Analyst | None:
+    if not isinstance(dataset, Dataset | None):
+        raise InputError("dataset must be what prepare returns, and not the sales themselves.")
+    return None if dataset is None else analyst_of(dataset)

@@ -12,21 +12,24 @@ from ..options import (
     BUNDLE_DEFAULTS,
     BUNDLE_MINUTIL,
     CompanionOptions,
+    CompareOptions,
+    CoverOptions,
+    CustomerOptions,
     DataOptions,
-    RunOptions,
     SearchOptions,
 )
 from ..readers.dialect import Dialect
 from ..version import __version__
 
-GROUPS = ("columns", "taxonomy", "search", "filters", "output", "files", "cluster")
+GROUPS = ("columns", "taxonomy", "search", "filters", "periods", "output", "files", "cluster")
 
 EXAMPLES = {
     "mine": "clhui mine sales.csv --taxonomy categories.csv --minutil 2% -o result.xlsx",
     "bundles": "clhui bundles sales.parquet --utility revenue --levels dept,aisle -o bundles.html",
     "explain": "clhui explain sales.csv --taxonomy categories.csv --of Cheese,Wine",
     "companions": "clhui companions sales.csv --taxonomy categories.csv --of Frosting,Pasta",
-    "compare": "clhui compare sales.csv --taxonomy categories.csv --by quarter -o changes.xlsx",
+    "compare": "clhui compare sales.csv --taxonomy categories.csv --every quarter -o changes.xlsx",
+    "customers": "clhui customers sales.csv --customer card --of Cheese --lacking Wine -o who.csv",
     "summary": "clhui summary 'exports/*.csv' --tid store,receipt --item sku --unit-profit price",
 }
 PURPOSES = {
@@ -35,6 +38,7 @@ PURPOSES = {
     "explain": "Say why a pair is or is not a bundle, step by step.",
     "companions": "List what goes with each product or category.",
     "compare": "Say how bundles differ between periods or stores, and why.",
+    "customers": "List who buys a product, a category or a combination.",
     "summary": "Say what the data holds, to check it before mining.",
 }
 OPTIONS: dict[str, type] = {
@@ -42,7 +46,8 @@ OPTIONS: dict[str, type] = {
     "bundles": SearchOptions,
     "explain": SearchOptions,
     "companions": CompanionOptions,
-    "compare": RunOptions,
+    "compare": CompareOptions,
+    "customers": CustomerOptions,
 }
 OF_BUNDLES = ("bundles", "explain")
 
@@ -125,12 +130,16 @@ def _add_question_flags(group: Any, name: str) -> None:
     add_list = partial(add, type=_names, action="extend")
     if name == "explain":
         add_list("--of", metavar="A,B", required=True, help="The two products or categories.")
-    if name == "companions":
+    if name == "customers":
+        add_list("--of", metavar="NODES", required=True, help="What they buy in one basket.")
+    elif name == "companions":
         add_list("--of", metavar="NODES", help="Whose companions to list. Default: every node's.")
     elif name == "compare":
         add("--itemsets", metavar="FILE", help="A saved result. Default: the bundles of all sales.")
         add_list(
-            "--baseline", metavar="VALUES", help="The group to compare with. Default: the first."
+            "--baseline",
+            metavar="VALUES",
+            help="The group to compare with. Default: the first, or the period before.",
         )
     else:
         default = f" Default: {BUNDLE_MINUTIL}%." if name in OF_BUNDLES else ""
@@ -139,10 +148,11 @@ def _add_question_flags(group: Any, name: str) -> None:
             metavar="X",
             help=f"The threshold: an amount, or a share such as 2%%.{default}",
         )
+    if name in ("mine", "bundles"):
+        _add_keyword(group, fields(CoverOptions)[-1], None)
     add_list(
         "--by",
         metavar="COLUMNS",
-        required=name == "compare",
         help="The groups, such as stores or months, that each get their own answer.",
     )
 

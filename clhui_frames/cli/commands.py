@@ -8,6 +8,7 @@ from typing import Any
 
 from ..analysis.analyst import Analyst
 from ..analysis.given import GivenItemsets
+from ..analysis.members import with_products
 from ..analysis.remarks import warn_of_one_product
 from ..analysis.settings import search_settings
 from ..analysis.survey import Survey
@@ -18,6 +19,9 @@ from ..export.csv_results import write_csv
 from ..export.formats import check_destination, read_results
 from ..export.page.document import Page
 from ..options import (
+    CompareOptions,
+    CoverOptions,
+    Grouping,
     RunOptions,
     SearchOptions,
     Threshold,
@@ -41,7 +45,8 @@ def run(arguments: Namespace) -> None:
             return print(_read(arguments).data.summary)
 
     keywords = given(arguments, OPTIONS[command])
-    if is_explored := command == "bundles" and _wants_page(arguments):
+    cover = CoverOptions(**given(arguments, CoverOptions))
+    if is_explored := command == "bundles" and _wants_page(arguments) and not cover.pick:
         keywords = {"top_k": None} | keywords | {"metrics": True}
     if command == "explain" and len(arguments.of) != 2:
         raise InputError(f"--of takes two names, as in --of Cheese,Wine, not {some(arguments.of)}.")
@@ -51,26 +56,33 @@ def run(arguments: Namespace) -> None:
     else:
         options = options_of(OPTIONS[command], keywords)
         threshold = required_threshold(arguments.minutil, options) if command == "mine" else None
+    if command == "compare" and not (arguments.by or options.every):
+        raise InputError("Say what to compare, with --by or --every.")
     _check_output(arguments)
     itemsets = read_results(arguments.itemsets) if getattr(arguments, "itemsets", None) else None
 
     with scheduler(arguments.scheduler), tracking(options.progress, options.timeout):
-        analyst = _read(arguments)
+        analyst, by = _read(arguments).asking(options, arguments.by)
         if command == "companions":
-            result = analyst.companions(arguments.of, options, arguments.by)
+            result = analyst.companions(arguments.of, options, by)
             say(f"Found {counted(result.rows.height, 'companion')}")
+        elif command == "customers":
+            result = analyst.customers(GivenItemsets.of_one(arguments.of), options, by)
+            say(f"Found {counted(result.rows[result.groups[-1]].n_unique(), 'customer')}")
         elif command == "explain":
-            result = analyst.explanation(arguments.of, threshold, options, arguments.by)
+            result = analyst.explanation(arguments.of, threshold, options, by)
         elif command == "compare":
-            result = _compare(arguments, analyst, itemsets, options)
+            result = _compare(analyst, itemsets, options, by, arguments.baseline)
         else:
-            settings = search_settings(threshold, options, arguments.by, analyst.data)
+            settings = search_settings(threshold, options, by, analyst.data)
             say(f"Threshold: {settings['threshold'].value}")
             if is_explored:
-                return _explore(arguments, analyst, threshold, options)
-            result = _find(arguments, analyst, threshold, options)
+                return _explore(arguments, analyst, threshold, options, by)
+            result = _find(command, analyst, threshold, options, by)
+            result = analyst.picked(result, cover) if cover.pick else result
         result = result._replace(settings={"question": Fact(PURPOSES[command]), **result.settings})
-        return _deliver(result.exploded() if arguments.explode else result, arguments, analyst)
+        result = with_products(result.exploded(), analyst.data) if arguments.explode else result
+        return _deliver(result, arguments, analyst)
 
 
 def _wants_page(arguments: Namespace) -> bool:
@@ -78,7 +90,7 @@ def _wants_page(arguments: Namespace) -> bool:
 
 
 def _check_output(arguments: Namespace) -> None:
-    if arguments.explode and arguments.command in ("companions", "explain"):
+    if arguments.explode and arguments.command in ("companions", "customers", "explain"):
         raise InputError(f"--explode parts itemsets, and {arguments.command} lists none.")
     if not (output := arguments.output):
         return
@@ -90,8 +102,10 @@ def _check_output(arguments: Namespace) -> None:
         raise InputError(f"--explode writes a table, which {extension} is not.")
     if arguments.command not in ("mine", "bundles") and extension == ".txt":
         raise InputError(f"{arguments.command} writes .csv, .xlsx, .parquet or .html, not .txt.")
-    if arguments.by and extension == ".txt":
-        raise InputError("SPMF's lines have no place for --by. Write .csv, .xlsx or .parquet.")
+    if (arguments.by or "every" in arguments) and extension == ".txt":
+        raise InputError(
+            "SPMF's lines have no place for --by or --every. Write .csv, .xlsx or .parquet."
+        )
 
 
 def _read(arguments: Namespace) -> Analyst:
@@ -108,13 +122,13 @@ def _read(arguments: Namespace) -> Analyst:
 
 
 def _find(
-    arguments: Namespace, analyst: Analyst, threshold: Threshold, options: SearchOptions
+    command: str, analyst: Analyst, threshold: Threshold, options: SearchOptions, by: Grouping
 ) -> Result:
-    started, is_mining = time.perf_counter(), arguments.command == "mine"
+    started, is_mining = time.perf_counter(), command == "mine"
     if is_mining:
-        result = analyst.itemsets(threshold, options, arguments.by)
+        result = analyst.itemsets(threshold, options, by)
     else:
-        (result,) = analyst.bundles(threshold, options, arguments.by)
+        (result,) = analyst.bundles(threshold, options, by)
     found = counted(result.rows.height, "itemset" if is_mining else "bundle")
     say(f"Found {found} in {time.perf_counter() - started:.2f} s")
     if is_mining and not options.must_contain:
@@ -122,19 +136,26 @@ def _find(
     return result
 
 
-def _compare(arguments: Namespace, analyst: Analyst, itemsets: Any, options: RunOptions) -> Result:
+def _compare(
+    analyst: Analyst, itemsets: Any, options: CompareOptions, by: Grouping, baseline: object
+) -> Result:
     if itemsets is None:
-        (bundles,) = analyst.bundles(bundle_threshold(None), bundle_options(vars(options)), None)
+        search = bundle_options({"n_jobs": options.n_jobs})
+        (bundles,) = analyst.bundles(bundle_threshold(None), search, None)
         itemsets = bundles.rows
-    result = analyst.changes(GivenItemsets.of(itemsets), options, arguments.by, arguments.baseline)
+    result = analyst.changes(GivenItemsets.of(itemsets), options, by, baseline)
     say(f"Compared {counted(result.rows['itemset'].n_unique(), 'itemset')} with {result.baseline}")
     return result
 
 
 def _explore(
-    arguments: Namespace, analyst: Analyst, threshold: Threshold, options: SearchOptions
+    arguments: Namespace,
+    analyst: Analyst,
+    threshold: Threshold,
+    options: SearchOptions,
+    by: Grouping,
 ) -> None:
-    contents = explored(analyst, threshold, options, arguments.by)
+    contents = explored(analyst, threshold, options, by)
     say(f"Found {contents.subject}")
     Page(contents).save(arguments.output, decimal_comma=arguments.decimal_comma)
     say(f"Wrote {arguments.output}")

@@ -9,13 +9,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
-from ..options import DataOptions, SearchOptions, listed
+from ..options import (
+    CompareOptions,
+    CoverOptions,
+    CustomerOptions,
+    DataOptions,
+    SearchOptions,
+    listed,
+)
 from ..readers.dialect import Dialect
 
-_DECLARED = {f.name: f for record in (DataOptions, SearchOptions, Dialect) for f in fields(record)}
+_RECORDS = DataOptions, SearchOptions, CompareOptions, CoverOptions, CustomerOptions, Dialect
+_DECLARED = {f.name: f for record in _RECORDS for f in fields(record)}
 _KEYWORD = re.compile(
     r"(?<!\w)'[^']*'"  # the user's own text, which stays as it is
-    rf"|(?<![\w/])(?P<name>{'|'.join([*_DECLARED, 'minutil', 'by'])})"
+    rf"|(?<![\w/])(?P<name>{'|'.join([*_DECLARED, 'minutil', 'by', 'baseline'])})"
     r"(?:=(?P<value>\w+(?:,\w+)*|'[^']*'|\"[^\"]*\"|\[(?:'[^']*'(?:, )?)*\])?|(?= must be ))"
 )
 

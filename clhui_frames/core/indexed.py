@@ -1,6 +1,6 @@
 """Baskets under a taxonomy, with what has been worked out about them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, reduce
 from operator import add
 
@@ -13,7 +13,7 @@ from .lists import Lists, batches, in_runs, renumbering
 from .progress import Progress
 from .tallies import by_size
 from .taxonomy import Taxonomy
-from .threads import in_threads
+from .threads import Out, in_threads
 
 COUNT_BATCH = 4_000
 LISTED_AT_ONCE = 1_000_000
@@ -26,12 +26,10 @@ FEW_BASKETS = 1000
 
 
 class IndexedBaskets:
-    keeps_index = False
-    """Whether the first count lists every node's baskets, for the sake of later ones."""
-
     def __init__(self, baskets: Baskets, taxonomy: Taxonomy) -> None:
         self.baskets, self.taxonomy = baskets, taxonomy
         self._index: Index | None = None
+        self._kept: Array = np.zeros(0, np.int32)
 
     @cached_property
     def totals(self) -> Totals:
@@ -52,16 +50,23 @@ class IndexedBaskets:
         taxonomy, item = self.taxonomy.narrowed(self.baskets.item, kept)
         return IndexedBaskets(self.baskets._replace(item=item), taxonomy)
 
+    def keep_index(self, nodes: Array | None) -> None:
+        """The next count lists the baskets of these nodes, or of all, for later ones too."""
+        nodes = np.arange(self.taxonomy.size) if nodes is None else nodes
+        if len(nodes) > len(self._kept) and self.totals.baskets[nodes].sum() <= MOST_INDEXED:
+            self._kept, self._index = nodes, None
+
     def index(self, nodes: Array) -> Index:
         """One that has at least these nodes, which must all differ."""
-        if self._index is not None:
-            return self._index
-        keeps = self.keeps_index and self.totals.baskets.sum() <= MOST_INDEXED
-        nodes = np.arange(self.taxonomy.size) if keeps else nodes
+        if self._index is None and len(self._kept):
+            self._index = self._index_of(self._kept)
+        if (kept := self._index) is not None and kept.place[nodes].min(initial=0) >= 0:
+            return kept
+        return self._index_of(nodes)
+
+    def _index_of(self, nodes: Array) -> Index:
         postings = Postings.of(nodes, self.baskets, self.taxonomy, self.totals)
-        index = Index(renumbering(nodes, self.taxonomy.size), postings)
-        self._index = index if keeps else None
-        return index
+        return Index(renumbering(nodes, self.taxonomy.size), postings)
 
     def containing(self, nodes: Array) -> Array:
         """The baskets that hold all of these nodes."""
@@ -96,12 +101,29 @@ class IndexedBaskets:
         progress: Progress,
     ) -> Array:
         """A row for each itemset, which `table_of` makes from its baskets."""
+        tables = self.listed(itemsets, lambda _, listing: table_of(listing), threads, progress)
+        return np.concatenate(list(tables))
+
+    def listed(
+        self,
+        itemsets: Lists,
+        use: Callable[[range, Listing], Out],
+        threads: int,
+        progress: Progress,
+    ) -> Iterator[Out]:
+        """Give `use` each run of the itemsets in turn, with their baskets."""
         counter = self.counter(np.unique(itemsets.values))
         room = itemsets.reduce(np.minimum, self.totals.baskets[itemsets.values])
 
-        def table(run: range) -> Array:
+        def list_run(run: range) -> Out:
             rows = np.arange(run.start, run.stop)
-            return table_of(counter.listing(itemsets.take(rows), room[rows]))
+            return use(run, counter.listing(itemsets.take(rows), room[rows]))
 
         runs = list(in_runs(room, LISTED_AT_ONCE))
-        return np.concatenate(list(in_threads(table, runs, threads, progress)))
+        return in_threads(list_run, runs, threads, progress, ahead=4 * threads)
+
+    def lines_of(self, members: Array) -> tuple[Array, Lists]:
+        """The baskets that hold all the members, and in each its lines that lie under one."""
+        holding, (offsets, item, _) = self.containing(members), self.baskets
+        lines = Lists(offsets, item).positions(holding)
+        return holding, lines.where(self.taxonomy.at_or_under(members.tolist())[item[lines.values]])

@@ -17,7 +17,7 @@ from ..core.progress import Progress
 from ..errors import InputError, counted, some, warn
 from ..frames.findings import Findings
 from ..inputs.amounts import Scale
-from ..inputs.catalog import Catalog
+from ..inputs.catalog import Catalog, Products
 from ..inputs.layout import COMPUTED, Layout
 from .gathering import Tally
 from .properties import Contexts
@@ -32,6 +32,12 @@ class Currencies(NamedTuple):
     def among(self, cells: Array | None = None) -> list[str]:
         chosen = None if cells is None else set(cells.tolist())
         return sorted({name for cell, name in self.of_cells if chosen is None or cell in chosen})
+
+    def of_parts(self, cells: Array) -> "Currencies":
+        """For new cells, each of which is a part of that old one. No cell has two currencies."""
+        known = dict(self.of_cells)
+        parts = enumerate(cells.tolist() if known else [])
+        return self._replace(of_cells=[(new, known[old]) for new, old in parts if old in known])
 
     def refuse_mixing(self, groups: Lists | None = None) -> None:
         """`groups` has the cells of each group. With None, all the sales are added up."""
@@ -67,6 +73,7 @@ class Loaded(NamedTuple):
     scale: Scale
     summary: Summary
     layout: Layout
+    products: Products
 
 
 class _Traits(NamedTuple):
@@ -169,4 +176,6 @@ def finish(
         currencies=currencies.among(),
     )
     cells = cells.rename(lambda name: name.removesuffix(COMPUTED))
-    return Loaded(sales, cells, currencies, traits.contexts, scale, summary, layout)
+    return Loaded(
+        sales, cells, currencies, traits.contexts, scale, summary, layout, catalog.products
+    )

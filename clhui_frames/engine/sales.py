@@ -40,6 +40,9 @@ class Sales(Protocol):
     @property
     def totals(self) -> Totals: ...
 
+    def changed(self, change: Callable[..., "LocalSales"], *known: Any) -> "Sales":
+        """With `change(part, *known)` in the place of each part, a LocalSales."""
+
     def under(self, taxonomy: Taxonomy) -> "Sales":
         """The same baskets under a taxonomy that has more nodes at its end."""
 
@@ -63,11 +66,8 @@ class Sales(Protocol):
     def by_customer(self) -> "Sales":
         """The same baskets, in parts that have no customer in common."""
 
-    def among(self, choose: Callable[..., Array], *known: Any) -> "Sales":
-        """The baskets of each part, a LocalSales, that `choose(part, *known)` marks."""
-
-    def keep_index(self) -> None:
-        """Let the first count spend time and memory that make later ones quick."""
+    def keep_index(self, nodes: Array | None = None) -> None:
+        """Let the first count spend time and memory that make later ones of these nodes quick."""
 
     def fold(
         self,
@@ -118,8 +118,10 @@ class LocalSales:
     def by_customer(self) -> "LocalSales":
         return self
 
-    def among(self, choose: Callable[..., Array], *known: Any) -> "LocalSales":
-        is_chosen = choose(self, *known)
+    def changed(self, change: Callable[..., "LocalSales"], *known: Any) -> "LocalSales":
+        return change(self, *known)
+
+    def where(self, is_chosen: Array) -> "LocalSales":
         return self if is_chosen.all() else self.take(np.flatnonzero(is_chosen))
 
     def meetings_apart(self, pairs: Array, grain: Grain, threads: int, progress: Progress) -> Apart:
@@ -142,14 +144,16 @@ class LocalSales:
     def take(self, baskets: Array) -> "LocalSales":
         return _Part(self.indexed.take(baskets), self, baskets)
 
-    def keep_index(self) -> None:
-        self.indexed.keeps_index = True
+    def keep_index(self, nodes: Array | None = None) -> None:
+        self.indexed.keep_index(nodes)
 
     def split_off(self, cells: Array, kept: Array | None = None) -> "LocalSales":
         by_cell = self._baskets_by_cell
         baskets = by_cell.take(cells[cells < by_cell.size]).values
         indexed = self.indexed.take(baskets)
-        return _Part(indexed if kept is None else indexed.narrowed(kept), self, baskets)
+        if kept is not None and len(indexed.baskets.item) < self.taxonomy.size:
+            indexed = indexed.narrowed(kept)
+        return _Part(indexed, self, baskets)
 
     def pairs(
         self, nodes: Array, start: int, floors: Floors, threads: int, progress: Progress

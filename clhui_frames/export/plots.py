@@ -13,6 +13,7 @@ from ..results.display import group_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
 
 MEMBER_COLOURS = ["#8ec1e3", "#f6bd7c", "#9fd3a5", "#d5b3dd", "#f0a3a3", "#e3d98a"]
 PLAIN, MARKED, INK = "#dbe4ec", "#f6a04d", "#1f4e79"
@@ -60,13 +61,47 @@ def draw_changes(frame: pl.DataFrame, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def _name_rows(ax: "Axes", frame: pl.DataFrame) -> None:
+def draw_trends(frame: pl.DataFrame, figure: str, top: int, ax: "Axes | None" = None) -> "Axes":
+    """A line has a gap where the frame has no row, since a mined one may only have been lower."""
+    *others, period = group_columns(frame.columns)
+    frame = frame.filter(frame[period].is_not_null())
+    periods = frame[period].unique(maintain_order=True)
+    is_scale = periods.dtype.is_temporal() or periods.dtype.is_numeric()
+    periods = periods.sort() if is_scale else periods
+    places = periods.to_numpy() if is_scale else np.arange(len(periods))
+    series = frame.partition_by([*others, "itemset"])
+    series.sort(key=lambda rows: -float(rows["utility"].sum()))
+
+    ax = ax or _new_axes(10, 4.8)
+    for rows in series[:top]:
+        values = periods.replace_strict(rows[period], rows[figure].cast(float), default=None)
+        (name,) = _row_names(rows.head(1).drop(period))
+        ax.plot(places, values.to_numpy(), marker="o", markersize=3, label=name)
+    if series[:top]:
+        labels = [str(line.get_label()) for line in ax.lines]
+        legend = ax.legend(ax.lines, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        for text in legend.get_texts():
+            text.set(fontsize=FONT_SIZE + 1, parse_math=False)
+    if not is_scale:
+        ax.set_xticks(places, group_names(periods.to_frame()), parse_math=False)
+    ax.axhline(0, color=INK, linewidth=0.8)
+    ax.tick_params(axis="x", labelrotation=30)
+    ax.set_ylabel(figure, parse_math=False)
+    _finish(ax, "", is_empty=frame.is_empty(), amounts=ax.yaxis)
+    return ax
+
+
+def _row_names(frame: pl.DataFrame) -> list[str]:
     keys, names = [group_names(frame.select(key)) for key in group_columns(frame.columns)], []
     for place, row in enumerate(frame.iter_rows(named=True)):
         name = _caption([str(name) for name in row.get("labels") or row["itemset"]])
         names.append("".join(f"{_fitted(key[place], 16)}: " for key in keys) + name)
-    ax.set_yticks(range(len(names)), names, fontsize=FONT_SIZE + 1, parse_math=False)
-    ax.set_ylim(max(len(names), 1) - 0.4, -0.6)
+    return names
+
+
+def _name_rows(ax: "Axes", frame: pl.DataFrame) -> None:
+    ax.set_yticks(range(frame.height), _row_names(frame), fontsize=FONT_SIZE + 1, parse_math=False)
+    ax.set_ylim(max(frame.height, 1) - 0.4, -0.6)
 
 
 def draw_taxonomy(
@@ -161,9 +196,9 @@ def _new_axes(width: float, height: float) -> "Axes":
     return plt.subplots(figsize=(width, height), layout="constrained")[1]
 
 
-def _finish(ax: "Axes", label: str, *, is_empty: bool) -> None:
+def _finish(ax: "Axes", label: str, *, is_empty: bool, amounts: "Axis | None" = None) -> None:
     ax.set_xlabel(label)
-    ax.xaxis.set_major_formatter(lambda value, _: _amount(value))
+    (amounts or ax.xaxis).set_major_formatter(lambda value, _: _amount(value))
     ax.spines[["top", "right"]].set_visible(False)
     if is_empty:
         ax.text(0.5, 0.5, "No itemsets", ha="center", transform=ax.transAxes)

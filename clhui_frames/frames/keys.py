@@ -102,6 +102,8 @@ def restore_pandas(keys: pl.Series, blank: Any) -> Any:
         return pd.Series(restore_arrow(keys, pa.array(blank)), dtype=dtype)
     if isinstance(dtype, pd.DatetimeTZDtype) and fixed_offset(pa.array(blank).type) is not None:
         return keys.to_pandas().dt.tz_localize(dtype.tz).astype(dtype)
+    if keys.has_nulls() and dtype.kind in "iu":  # NumPy's integers have no null
+        dtype = blank.convert_dtypes().dtype
     return pd.Series(keys.to_list(), dtype=object).astype(dtype)
 
 

@@ -31,6 +31,12 @@ class FrameKind:
         """One library's types mean nothing to another."""
         return self if library == self.library else FrameKind(library)
 
+    def typing(self, column: str, blank: Any) -> "FrameKind":
+        """For ids that are to be joined on. pandas fails to join categories that have gaps."""
+        if hasattr(blank, "dtype") and hasattr(blank.dtype, "ordered"):
+            blank = blank.astype(blank.dtype.categories.dtype)
+        return self if blank is None else FrameKind(self.library, {**self.blanks, column: blank})
+
     def give(self, frame: pl.DataFrame, keys: Iterable[str] = ()) -> Frame:
         """The frame in this kind. `keys` get their types back, and in pandas lists are tuples."""
         blanks = {column: self.blanks[column] for column in keys if column in self.blanks}

@@ -1,6 +1,7 @@
 """What was sold meets the taxonomy."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,13 +11,25 @@ from ..core.taxonomy import Taxonomy
 from ..errors import InputError, counted, some, warn
 from ..frames.findings import Findings
 from ..frames.ids import clean_ids, factorize, in_one_spelling, in_one_type
-from ..frames.tables import Table
+from ..frames.tables import Table, only
 from ..options import DataOptions, listed
 from .edges import link_nodes
 from .layout import Layout, SalesLayout, TaxonomyLayout
-from .levels import edges_from_levels, keyed_rows, parted_paths, refuse_relisted
+from .levels import Path, edges_from_levels, keyed_rows, parted_paths, refuse_relisted
 from .names import find_nodes
 from .prices import prices_of, read_price_list
+
+
+class Products(NamedTuple):
+    """What the nodes are in the caller's own tables."""
+
+    nodes: Array
+    items: pl.Series
+    """Each of `nodes`, as the sales have it."""
+    levels: pl.Schema
+    """The columns of `levels=`."""
+    paths: dict[str, Path]
+    """For each category that they make."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +43,7 @@ class Catalog:
     """For each product, where unit profits are given by item: see `prices_of`."""
     listed_nodes: int
     """Nodes from this one on are sold items that the taxonomy lacks."""
+    products: Products
 
 
 def build_catalog(
@@ -55,9 +69,11 @@ def build_catalog(
 
     hierarchy = listing if listing and listing.has_hierarchy else None
     if hierarchy:
-        sold, (child, parent) = products[sales.item], _listed_edges(rows, hierarchy, options)
+        sold, (child, parent, paths) = products[sales.item], _listed_edges(rows, hierarchy, options)
+        levels = only(rows, hierarchy.levels)
     else:
-        sold, child, parent = _edges_in_sales(products, sales, options)
+        sold, child, parent, paths = _edges_in_sales(products, sales, options)
+        levels = only(products, sales.levels)
 
     has_parent = parent.is_not_null()
     codes, ids = factorize(pl.concat(in_one_type(child, parent.filter(has_parent), sold)))
@@ -90,6 +106,10 @@ def build_catalog(
         votes.append(_votes(named["node"].to_numpy(), named["label"], None))
     taxonomy.label_votes = votes
 
+    if options.item is None:
+        levels = levels.clear().with_columns(products[sales.item].clear())
+    described = Products(node, products[sales.item], levels.schema, paths)
+
     if excluded := find_nodes(taxonomy, listed(options.exclude), "exclude"):
         node = np.where(taxonomy.at_or_under(excluded)[node], np.int32(-1), node)
     if not options.allow_category_sales:
@@ -101,15 +121,15 @@ def build_catalog(
     elif not isinstance(options.unit_profit, str | None):
         price_list = read_price_list(options.unit_profit, sales.item)
         prices = prices_of(products[sales.item], *price_list, "unit_profit")
-    return Catalog(taxonomy, node.copy(), prices, listed_nodes)
+    return Catalog(taxonomy, node.copy(), prices, listed_nodes, described)
 
 
 def _listed_edges(
     rows: pl.DataFrame, listing: TaxonomyLayout, options: DataOptions
-) -> tuple[pl.Series, pl.Series]:
+) -> tuple[pl.Series, pl.Series, dict[str, Path]]:
     if listing.parent:
-        return rows[listing.node], rows[listing.parent]
-    edges = edges_from_levels(
+        return rows[listing.node], rows[listing.parent], {}
+    edges, paths = edges_from_levels(
         rows,
         listing.node,
         listing.levels,
@@ -119,23 +139,23 @@ def _listed_edges(
     )
     if not options.allow_multiple_parents:
         refuse_relisted(edges, listing.table)
-    return edges["child"], edges["parent"]
+    return edges["child"], edges["parent"], paths
 
 
 def _edges_in_sales(
     products: pl.DataFrame, sales: SalesLayout, options: DataOptions
-) -> tuple[pl.Series, pl.Series, pl.Series]:
-    """(Each product's id, the children, their parents.) A line counts under what it carries."""
+) -> tuple[pl.Series, pl.Series, pl.Series, dict[str, Path]]:
+    """(Each product's id, children, parents, paths.) A line counts under what it carries."""
     item, levels, is_level = sales.item, sales.levels, options.item is None
     if options.levels is None:
-        return products[item], products[item].clear(), products[item].clear()
+        return products[item], products[item].clear(), products[item].clear(), {}
     if is_level and not levels:
         products, item, levels = (
             parted_paths(products[item], options.level_separator),
             "item",
             ["level"],
         )
-    edges = edges_from_levels(
+    edges, paths = edges_from_levels(
         products,
         item,
         levels,
@@ -153,7 +173,7 @@ def _edges_in_sales(
             f"{some(moved.sort())}. Each line counts under the category that it carries, as in a "
             "pivot table, and such a product is named by its path."
         )
-    return sold, edges["child"], edges["parent"]
+    return sold, edges["child"], edges["parent"], paths
 
 
 def _votes(nodes: Array, labels: pl.Series, counts: Array | None) -> pl.DataFrame:

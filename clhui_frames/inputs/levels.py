@@ -29,7 +29,7 @@ def edge_table(table: Table, levels: Names, item: str | None, label: str | None)
     label = table.find("label") if label is None else table.require(label, "label")
     rows = keyed_rows(table.read([key, *columns, *listed(label)]), key, table.name)
     rows = pl.DataFrame(in_one_spelling(*rows))
-    edges = edges_from_levels(rows, key, columns, table.name, leaves_by_path=item is None)
+    edges, _ = edges_from_levels(rows, key, columns, table.name, leaves_by_path=item is None)
     refuse_relisted(edges, table.name)
     names = rows[label].cast(pl.String) if label else pl.Series(dtype=pl.String)
     return edges.with_columns(label=names.extend_constant(None, edges.height - len(names)))
@@ -57,8 +57,9 @@ def edges_from_levels(
     *,
     leaves_by_path: bool,
     separator: str | None = None,
-) -> pl.DataFrame:
-    """Text columns `child` and `parent`: a row for each of `rows`, then the categories'.
+) -> tuple[pl.DataFrame, dict[str, Path]]:
+    """Text columns `child` and `parent`, with a row for each of `rows` and then the categories';
+    and each category's path.
 
     With `leaves_by_path`, an item that appears under several categories is several nodes, each
     named by its path. Where there is one column of levels, it may hold a whole path.
@@ -71,7 +72,7 @@ def edges_from_levels(
         )
     items = rows[item].cast(pl.String).alias("child")
     if not levels:
-        return items.to_frame().with_columns(parent=pl.lit(None, pl.String))
+        return items.to_frame().with_columns(parent=pl.lit(None, pl.String)), {}
     codes, distinct = factorize_rows([rows[level] for level in levels])
     paths = [_path(levels, row, separator or SEPARATOR) for row in distinct.cast(pl.String).rows()]
     refuse_depth(max(map(len, paths), default=0) + 1, table)
@@ -83,7 +84,8 @@ def edges_from_levels(
         path = pl.concat_str("parent", "child", separator=SEPARATOR, ignore_nulls=True)
         products = products.with_columns(child=pl.when(is_repeated).then(path).otherwise("child"))
     categories = [(name, names[path[:-1]]) for path, name in names.items() if len(path) > 1]
-    return pl.concat([products, pl.DataFrame(categories, products.schema, orient="row")])
+    edges = pl.concat([products, pl.DataFrame(categories, products.schema, orient="row")])
+    return edges, {name: path for path, name in names.items()}
 
 
 def _path(levels: Sequence[str], row: Sequence[str | None], separator: str) -> Path:

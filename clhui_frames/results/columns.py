@@ -149,6 +149,24 @@ COLUMNS = {
         "The chance of so large a change in reach between like groups. Above 0.05, it may be luck.",
         is_headline=True,
     ),
+    "baseline_baskets": Column(
+        "count", "Baseline's baskets", "The baskets that hold it in the baseline.", is_plain=True
+    ),
+    "added_utility": Column(
+        "amount", "Added", "The value of its lines that no earlier row has.", is_headline=True
+    ),
+    "total_utility": Column(
+        "amount",
+        "Value so far",
+        "What this row and the earlier ones are worth together, each line counted once.",
+        is_headline=True,
+    ),
+    "total_baskets": Column(
+        "count",
+        "Baskets so far",
+        "How many baskets hold this row or an earlier one.",
+        is_headline=True,
+    ),
 }
 
 EXPLANATION = {
@@ -184,6 +202,10 @@ def own_columns(names: Sequence[str], groups: Sequence[str] | None = None) -> di
     declared = EXPLANATION if _explains(names) else declared
     groups = group_columns(names) if groups is None else groups
     return {name: declared[name] for name in names if name in declared and name not in groups}
+
+
+def is_declared(name: str) -> bool:
+    return name in COLUMNS or name in _EXPLODED
 
 
 def _explains(names: Sequence[str]) -> bool:

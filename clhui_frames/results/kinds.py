@@ -27,13 +27,15 @@ class ResultKind(NamedTuple):
         return (lead.abs() if self is CHANGES else lead).fill_null(float("-inf"))
 
     def fits(self, frame: pl.DataFrame) -> bool:
-        """Only a rule that no basket meets may lack a figure."""
+        """Only a rule that no basket meets may lack a figure, and windows that overlap a test."""
         own, types = own_columns(frame.columns), frame.schema
         return (
             {*self.sides, *self.needs} <= set(own)
             and all((types[name] == pl.List) == bool(COLUMNS[name].each) for name in self.sides)
             and all(types[name].is_numeric() for name in self.needs)
-            and (self is RULES or not any(frame[name].has_nulls() for name in self.needs))
+            and (
+                self is RULES or not any(frame[n].has_nulls() for n in {*self.needs} - {"p_value"})
+            )
         )
 
 

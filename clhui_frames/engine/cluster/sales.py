@@ -57,7 +57,7 @@ class ClusterSales:
         return ClusterSales(self._each(LocalSales.under, taxonomy), taxonomy, self.most_lines)
 
     def split_off(self, cells: Array, kept: Array) -> "ClusterSales":
-        return ClusterSales(self._each(LocalSales.split_off, cells), self.taxonomy, self.most_lines)
+        return self.changed(LocalSales.split_off, cells)
 
     def pairs(
         self, nodes: Array, start: int, floors: Floors, threads: int, progress: Progress
@@ -92,11 +92,10 @@ class ClusterSales:
             self._dealt[context] = ClusterSales(parts, self.taxonomy, self.most_lines)
         return self._dealt[context]
 
-    def among(self, choose: Callable[..., Array], *known: Any) -> "ClusterSales":
-        parts = self._each(LocalSales.among, choose, *known)
-        return ClusterSales(parts, self.taxonomy, self.most_lines)
+    def changed(self, change: Callable[..., LocalSales], *known: Any) -> "ClusterSales":
+        return ClusterSales(self._each(change, *known), self.taxonomy, self.most_lines)
 
-    def keep_index(self) -> None:
+    def keep_index(self, nodes: Array | None = None) -> None:
         """Not here: Dask could neither see that memory nor spill it."""
 
     def fold(
