@@ -4,16 +4,21 @@ from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from ..core.chance import SizeShares
 from ..core.compiling import Array
 from ..core.lists import batches, renumbering
+from ..core.progress import Progress
 from ..core.strata import Grain, band_of
 from ..core.threads import in_threads
+from ..engine.sales import LocalSales
 from .scope import Scope
 
 EXPECTED_AT_ONCE = 20_000
 FACTORS_AT_ONCE = 100_000
+MORE_THAN_WEEKS = 5000
+"""Of so many different dates in any sales, two are in one week."""
 
 
 class Expectations:
@@ -42,6 +47,8 @@ class Expectations:
         order = np.argsort(turned[:, 0], kind="stable")
         for run in batches(len(order), FACTORS_AT_ONCE):
             factors[rows[order[run]]] = self._factors(turned[order[run]])
+        if self._weeks_fix_the_hour():
+            factors[:, 1] = 1
         return factors
 
     def _factors(self, pairs: Array) -> Array:
@@ -54,6 +61,18 @@ class Expectations:
         ratios = ratio(met / grain.unit, by_chance[:, None]) + alone / np.maximum(baskets, 1)
         expected = self._by_band(pairs, band)[:, None]
         return ratio(np.nansum(expected * ratios, axis=2), expected.sum(axis=2))
+
+    def _weeks_fix_the_hour(self) -> bool:
+        """As where each month's sales are dated on its first day. The hour's factor would then
+        count the season a second time."""
+        scope = self.scope
+        if len(scope.contexts.timing) < 2:
+            return False
+        dates = (
+            scope.sales.fold(_some_dates, pl.DataFrame.vstack, scope.progress).to_series().unique()
+        )
+        is_alone = dates.dt.truncate("1w").n_unique() == len(dates)
+        return is_alone and dates.dt.weekday().n_unique() > 1
 
     def _by_band(self, pairs: Array, band: Array) -> Array:
         if not len(pairs):
@@ -83,6 +102,11 @@ class Expectations:
     @cached_property
     def _least_expected(self) -> Callable[[Array], Array]:
         return self._shares.least_expected()
+
+
+def _some_dates(part: LocalSales, _: Progress) -> pl.DataFrame:
+    assert part.properties.date is not None
+    return part.properties.date.drop_nulls().unique().head(MORE_THAN_WEEKS).to_frame()
 
 
 def ratio(part: Array, whole: Array | int) -> Array:

@@ -57,10 +57,13 @@ class Properties(NamedTuple):
         if self.date is not None:
             day, times = self.date.dt.date(), self.date.cast(pl.Datetime("us"))
             hour = day.dt.weekday().cast(pl.Int16) * 24 + times.dt.hour()
-            name = "weekday" if self.date.dtype == pl.Date else "hour of the week"
+            name = "weekday" if self.date.dtype == pl.Date else "weekday and hour"
             timing = [day.dt.truncate("1w").alias("week"), hour.alias(name)]
         elif self.calendar.width:
-            timing = self.calendar.select(pl.concat_str(pl.all(), separator=" ")).get_columns()
+            kind = pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)  # a year may be blank
+            timing = self.calendar.select(
+                pl.when(pl.first().is_not_null()).then(kind)
+            ).get_columns()
         return Contexts(timing, [*self.within, *([] if self.customer is None else [self.customer])])
 
     def take(self, baskets: Array) -> "Properties":

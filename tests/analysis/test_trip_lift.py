@@ -75,6 +75,7 @@ MONDAY = date(2026, 7, 6) + pl.duration(weeks=WEEK)
         {"week": WEEK},
         {"Month": pl.format("2026-0{}", WEEK + 1)},
         {"year": 2020 + WEEK, "week_no": 28},
+        {"year": pl.lit(None, pl.Int64), "week": WEEK},
         {"store": WEEK},
         {"customer_id": WEEK * 10 + pl.col("tid") // 330 % 10},
     ],
@@ -92,6 +93,15 @@ def test_a_context_is_found_and_explains_the_pair(calendar):
 def test_with_nothing_to_hold_fixed_the_two_lifts_are_equal():
     rows = mine_clhui(kiosk(), minutil=1, metrics=True)
     assert rows["trip_lift"].equals(rows["adjusted_lift"], check_names=False)
+
+
+@pytest.mark.parametrize("on_dask", [False, pytest.param(True, marks=pytest.mark.repeat)])
+def test_dates_that_only_name_a_month_count_the_season_once(on_dask):
+    def lift(sales):
+        sales = dd.from_pandas(sales.to_pandas(), 2) if on_dask else sales.to_pandas()
+        return measure_itemsets([["ice cream", "sun cream"]], sales)["trip_lift"].item()
+
+    assert lift(kiosk(date=pl.date(2026, WEEK + 4, 1))) == lift(kiosk(month=WEEK))
 
 
 def test_a_week_runs_from_monday_over_the_turn_of_a_year():
@@ -155,5 +165,5 @@ def test_journeys_factors(pair, figures):
     data = prepare(sales, products, customer="household_id", **keywords)
     (row,) = data.measure_itemsets([pair]).to_dicts()
     reason = data.explain_bundle(pair).filter(step="trip_lift")["reason"].item()
-    factors = map(float, re.findall(r"(?:week|_id) (\d\.\d+)", reason))
+    factors = map(float, re.findall(r"(?:week|hour|_id) (\d\.\d+)", reason))
     assert [round(row["adjusted_lift"], 3), *factors, round(row["trip_lift"], 3)] == figures
