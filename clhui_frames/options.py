@@ -41,6 +41,8 @@ BUNDLE_DEFAULTS: dict[str, Any] = {
     "min_interest": 1.1,
     "metrics": True,
 }
+ALL_PAIRS = {"top_k": None, "min_len": 2, "max_len": 2}
+"""`explain_bundle` speaks of the list that these give, whatever the caller says."""
 
 
 def option(default: Any, group: str, takes: str | tuple[str, ...], meaning: str) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -107,7 +107,6 @@ class Analyst:
         nodes = np.array(find_nodes(taxonomy, names := two_names(pair), "pair"), np.int32)
         if nodes[0] == nodes[1]:
             raise InputError(f"pair names one node twice: {some(names)}.")
-        options = replace(options, top_k=None, min_len=2, max_len=2)
         miner = Miner.of(threshold, options, taxonomy)
 
         def question(scope: Scope) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.itemsets import Itemsets
+from ..core.itemsets import NO_ITEMSETS, Itemsets
 from ..core.ordering import sort_members
 from ..core.taxonomy import Taxonomy
 from ..errors import InputError
@@ -16,9 +16,14 @@ from .steps import BundleRule
 
 def find_bundles(miner: Miner, scope: Scope, dead_ends: list[DeadEnd]) -> Itemsets:
     """If there are none, it adds the reason to `dead_ends`."""
+    if miner.query.max_len < 2:
+        dead_ends.append(DeadEnd("length", 0, scope.group))
+        return NO_ITEMSETS
     rule, pairs = bundled_pairs(miner, scope)
     if not pairs.size:
-        dead_ends.append(DeadEnd(*rule.dead_end(), scope.group))
+        step, count = rule.dead_end()
+        is_crowded = step == "filters" and len(rule.wanted) > 2
+        dead_ends.append(DeadEnd("length" if is_crowded else step, count, scope.group))
         return pairs.itemsets
     found = grown(pairs, miner, rule) if miner.query.max_len > 2 else pairs.itemsets
     if not found.size:

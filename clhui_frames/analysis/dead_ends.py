@@ -7,9 +7,11 @@ from ..errors import SHOWN, counted
 from .groups import Groups
 
 REASONS = {
+    "unsold": "what was asked for is in no basket",
+    "length": "a bundle needs room for two members and for must_contain, and max_len leaves none",
     "filters": "no pair reaches {floors}, under the other filters",
     "lift": "of the {pairs} in enough baskets, none has a lift above 1",
-    "chance": "the {pairs} with a lift above 1 could be chance. More baskets would tell",
+    "chance": "the {pairs} left, with a lift above 1, could be chance",
     "adjusted_lift": "of the {pairs} beyond chance, none reaches min_adjusted_lift",
     "interest": "the {pairs} beyond chance fell short of min_interest",
     "customers": "the {pairs} beyond chance came from too few customers",
@@ -48,8 +50,8 @@ def why_each_has_none(noun: str, ends: Sequence[DeadEnd], groups: Groups) -> str
 
     sentences = []
     for alike in _by_step(ends):
-        more = f" and {len(alike) - SHOWN:,} more" * (len(alike) > SHOWN)
-        subjects = ",".join(map(subject, alike[:SHOWN])) + more
+        more = f", or in {len(alike) - SHOWN:,} more cases" * (len(alike) > SHOWN)
+        subjects = " or".join(map(subject, alike[:SHOWN])) + more
         sentences.append(f"There is no {noun}{subjects}: {_reason(noun, alike)}.")
     return " ".join(sentences)
 

@@ -52,7 +52,7 @@ def repeat_factors(itemsets: Lists, scope: Scope) -> Array:
 
 
 def expected_from_parents(members: Array, others: Array, scope: Scope) -> Array:
-    """The baskets with both, if each member went with the other as the rest of its parent does.
+    """The baskets with both, if each member went with the other as its parent does.
 
     It is NaN where a member has no parent, or one that is above the other too.
     """

@@ -18,9 +18,10 @@ from .steps import COMPARING, MARGIN, STEPS, BundleRule, Floor, Mask, Rivals
 SCHEMA = {name: column.dtype for name, column in EXPLANATION.items()}
 
 _UNTESTED = {
+    "adjusted_lift": "min_adjusted_lift asks for none.",
     "interest": "min_interest asks for none.",
     "customers": "With no customer=, nothing shows whether this is the habit of a few regulars.",
-    "trip_lift": "The sales have no date, store or customer, so nothing shows whether the two only "
+    "trip_lift": "No date, store or customer is in use, so nothing shows whether the two only "
     "sell at the same times, in the same stores or to the same people.",
     "keep": "No row gives way to a more specific one, as keep is 'all'.",
 }
@@ -80,14 +81,15 @@ class _Telling(NamedTuple):
     def filters(self, _: Mask) -> _Said:
         broken = dict.fromkeys(name for name, bad in self.rule.breaches(self.pairs.nodes) if bad[0])
         if "related" in broken:
-            return _Said("One lies under the other, so every basket that holds it holds both.")
+            return _Said("One is a category above the other, so they are not two things.")
         if broken:
             return _Said(f"{self._names(0)} is ruled out by {' and '.join(broken)}.")
         return _Said(f"No filter rules out {self._names(0)}.")
 
     def baskets(self, floor: Floor) -> _Said:
         baskets, needed = floor.figures[0], floor.needed
-        reason = f"They meet in {counted(baskets, 'basket')}, and min_baskets asks for {needed:,}."
+        asks = f"min_baskets asks for {needed:,}" if self.rule.options.min_baskets else "it takes 1"
+        reason = f"They meet in {counted(baskets, 'basket')}, and {asks}."
         return _Said(reason, baskets, needed)
 
     def utility(self, floor: Floor) -> _Said:
@@ -105,7 +107,7 @@ class _Telling(NamedTuple):
 
     def chance(self, test: Surprise) -> _Said:
         cause = "Baskets of the same sizes, filled at random, would hold both"
-        return _against(test, f"{cause} {test.expected[0]:,.1f} times.")
+        return _against(test, f"{cause} {_times(test.expected[0])} times.")
 
     def adjusted_lift(self, floor: Floor) -> _Said:
         lift, needed = floor.figures[0], floor.needed
@@ -124,15 +126,17 @@ class _Telling(NamedTuple):
         customers = counted(self.rule.scope.customers(self.pairs.members).distinct[0], "customer")
         return _against(
             test,
-            f"The baskets belong to {customers}, whose repeats make "
-            f"{self.pairs.repeats[0]:,.1f} of them count as one.",
+            f"The baskets belong to {customers}. To allow for their repeat purchases, all counts "
+            f"are divided by {self.pairs.repeats[0]:,.2f}.",
         )
 
     def parents(self, test: Surprise) -> _Said:
         if np.isnan(expected := test.expected[0] / MARGIN):
             return _Said(_NO_PARENT)
-        cause = "If one went with the other only as the rest of its category does, they would meet"
-        return _against(test, f"{cause} {expected:,.1f} times, and they must beat that by a tenth.")
+        cause = "If one went with the other only as its category does as a whole, they would meet"
+        return _against(
+            test, f"{cause} {_times(expected)} times, and they must beat that by a tenth."
+        )
 
     def trip_lift(self, test: Surprise) -> _Said:
         pair, contexts = self.pairs, self.rule.scope.contexts.columns
@@ -143,7 +147,7 @@ class _Telling(NamedTuple):
         reason = (
             "Selling at the same times, in the same places or to the same people multiplies chance "
             f"by {expected / pair.expected[0]:,.2f} (factors: {factors}). That accounts for "
-            f"{expected:,.1f} baskets and leaves a trip lift of {lift:,.3f}, where it takes "
+            f"{_times(expected)} baskets and leaves a trip lift of {lift:,.3f}, where it takes "
             f"{needed:,.3f} to rule out luck."
         )
         return _Said(reason, lift, needed)
@@ -173,3 +177,7 @@ def _against(test: Surprise, cause: str) -> _Said:
     baskets, needed, tests = test.baskets[0], test.needed, int(np.max(test.tests))
     luck = f"Among {counted(tests, 'pair')}, it takes {needed:,} to rule out luck"
     return _Said(f"{cause} {luck}, and they have {baskets:,}.", baskets, needed)
+
+
+def _times(expected: float) -> str:
+    return f"{expected:,.1f}" if expected >= 1 else f"{expected:.2g}"

@@ -84,11 +84,15 @@ class BundleRule:
         self.scope.progress.begin(f"Testing {pairs.size:,} pairs")
         for step in STEPS[IN_THE_SCAN:]:
             pairs = self._passing(step, pairs)
-            self.left |= {step.__name__: pairs} if step in COMPARING else {}
+            if step in COMPARING:
+                self.left[step.__name__] = pairs
         return pairs
 
     def dead_end(self, families: int | slice = slice(None)) -> tuple[str, int]:
         """Where no pair is left: the step that dropped the last ones, and how many they were."""
+        given = families if isinstance(families, int) else list(self.wanted)
+        if not self.scope.sales.totals.baskets[given].all():
+            return "unsold", 0
         came = 0
         for name in (step.__name__ for step in STEPS):
             if not (passed := int(self.passes[name][families].sum())):
@@ -111,8 +115,9 @@ class BundleRule:
     def chance(self, pairs: Pairs) -> Surprise:
         return Surprise(pairs.baskets, pairs.expected, self._tests("utility", pairs))
 
-    def adjusted_lift(self, pairs: Pairs) -> Floor:
-        return Floor(pairs.adjusted_lift, float(self.options.min_adjusted_lift or 0))
+    def adjusted_lift(self, pairs: Pairs) -> Floor | None:
+        floor = float(self.options.min_adjusted_lift or 0)
+        return Floor(pairs.adjusted_lift, floor) if floor else None
 
     def interest(self, pairs: Pairs) -> Floor | None:
         floor = float(self.options.min_interest or 0)
@@ -144,9 +149,8 @@ class BundleRule:
     def idea(self, pairs: Pairs) -> Rivals:
         order, rivals = pairs.highest_first(pairs.evidence), np.empty(pairs.size, np.int64)
         repeated = repeated_companions if self.is_one_sided else repeated_pairs
-        rivals[order] = np.append(order, KEPT)[
-            repeated(pairs.members.take(order), self.scope.taxonomy)
-        ]
+        earlier = repeated(pairs.members.take(order), self.scope.taxonomy)
+        rivals[order] = np.where(earlier == KEPT, KEPT, order[earlier])
         return Rivals(rivals)
 
     def allows(self, rows: Array) -> Array:
@@ -167,8 +171,6 @@ class BundleRule:
             yield "distinct_at_level", _any_two(np.equal, above) | _any(above < 0)
         for node in self.wanted:
             yield "must_contain", ~_any(taxonomy.is_at_or_under(members, np.array(node)))
-        if options.max_len == 1:
-            yield "max_len", np.ones(len(rows), bool)
 
     @property
     def floors(self) -> Floors:

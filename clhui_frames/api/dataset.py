@@ -16,6 +16,7 @@ from ..errors import counted
 from ..export.page.document import Page
 from ..frames.kinds import FrameKind
 from ..options import (
+    ALL_PAIRS,
     BUNDLE_DEFAULTS,
     CompanionOptions,
     CompareOptions,
@@ -142,7 +143,7 @@ class Dataset(Generic[Answer]):
         **keywords: Unpack[SearchKeywords],
     ) -> Answer:
         """Why a pair is or is not a bundle: see `explain_bundle`."""
-        threshold, options = bundle_threshold(minutil), bundle_options(keywords)
+        threshold, options = bundle_threshold(minutil), bundle_options({**keywords, **ALL_PAIRS})
         analyst, by = analyst_of(self).asking(options, by)
         return self._give(analyst.explanation(pair, threshold, options, by))
 

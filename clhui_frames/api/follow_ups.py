@@ -5,6 +5,7 @@ from typing import Any, Unpack, overload
 from ..analysis.given import GivenItemsets
 from ..export.page.document import Page
 from ..options import (
+    ALL_PAIRS,
     BUNDLE_DEFAULTS,
     CompanionOptions,
     CompareOptions,
@@ -139,7 +140,7 @@ def explain_bundle(
               step  figure  needed
         1  baskets    50.0    60.0
     """
-    data, options = bundle_keywords(keywords, taxonomy_df, minutil)
+    data, options = bundle_keywords({**keywords, **ALL_PAIRS}, taxonomy_df, minutil)
     names, by = two_names(pair), listed(by)
     with opened(df, taxonomy_df, data, options, by) as dataset:
         return dataset.explain_bundle(names, minutil=minutil, by=by, **vars(options))

@@ -35,7 +35,7 @@ EXAMPLES = {
 PURPOSES = {
     "mine": "List every combination of products and categories that earns at least a threshold.",
     "bundles": "List the most valuable pairs that are really bought together.",
-    "explain": "Say why a pair is or is not a bundle, step by step.",
+    "explain": "Say why a pair is or is not a bundle. It takes the flags of clhui bundles.",
     "companions": "List what goes with each product or category.",
     "compare": "Say how bundles differ between periods or stores, and why.",
     "customers": "List who buys a product, a category or a combination.",

@@ -19,6 +19,7 @@ from ..export.csv_results import write_csv
 from ..export.formats import check_destination, read_results
 from ..export.page.document import Page
 from ..options import (
+    ALL_PAIRS,
     CompareOptions,
     CoverOptions,
     Grouping,
@@ -51,7 +52,7 @@ def run(arguments: Namespace) -> None:
     if command == "explain" and len(arguments.of) != 2:
         raise InputError(f"--of takes two names, as in --of Cheese,Wine, not {some(arguments.of)}.")
     if command in OF_BUNDLES:
-        options: Any = bundle_options(keywords)
+        options: Any = bundle_options(keywords | ALL_PAIRS if command == "explain" else keywords)
         threshold: Any = bundle_threshold(arguments.minutil)
     else:
         options = options_of(OPTIONS[command], keywords)

@@ -9,6 +9,7 @@ from operator import call
 import polars as pl
 
 from ..core.taxonomy import Taxonomy
+from ..results.columns import EXPLANATION
 from ..results.display import as_text, printable
 from ..results.result import Result
 
@@ -24,7 +25,8 @@ def say(message: str) -> None:
 
 def show(result: Result, taxonomy: Taxonomy) -> None:
     """Print the top rows, with their main figures and with names in place of ids."""
-    top, own, height = result.rows.head(TERMINAL_ROWS), result.own_columns, result.rows.height
+    own, height = result.own_columns, result.rows.height
+    top = result.rows if own == EXPLANATION else result.rows.head(TERMINAL_ROWS)
     if own.get("companion"):
         top = top.with_columns(node="node_label", companion="companion_label")
     if own.get("itemset"):
@@ -40,5 +42,6 @@ def show(result: Result, taxonomy: Taxonomy) -> None:
     for row in zip(*texts, strict=True):
         for line in zip_longest(*map(textwrap.wrap, row, widths), fillvalue=""):
             print(GAP.join(map(call, aligns, line, widths)).rstrip())
-    if height > TERMINAL_ROWS:
-        say(f"These are the top {TERMINAL_ROWS}. Write all {height:,} with -o result.csv")
+    if height > top.height:
+        which = "first" if result.groups else "top"
+        say(f"These are the {which} {TERMINAL_ROWS}. Write all {height:,} with -o result.csv")

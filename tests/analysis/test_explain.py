@@ -2,6 +2,7 @@
 
 import random
 import re
+import sys
 from itertools import combinations
 
 import dask
@@ -70,7 +71,7 @@ def test_the_figures_are_those_of_the_twin():
         assert steps[name]["figure"] == pytest.approx(float(getattr(twin, name)(pair)))
     needed, expected = steps["chance"]["needed"], twin.expected(*pair)
     assert tail(needed, expected) <= 0.05 / tested < tail(needed - 1, expected)
-    contexts = ["week", "hour of the week", "store", "who"]
+    contexts = ["week", "weekday and hour", "store", "who"]
     factors = ", ".join(map("{} {:.3f}".format, contexts, twin.factors(*pair)))
     assert factors in steps["trip_lift"]["reason"]
     assert f"bundle 2 of {len(bundles)}" in steps["idea"]["reason"]
@@ -87,7 +88,7 @@ def test_the_figures_are_those_of_the_twin():
         ),
         (["Brie", "Wine"], {}, "interest", "1.0. times as often as their categories"),
         (["Milk", "Fruit"], {}, "chance", "it takes .* to rule out luck, and they have"),
-        (["Dairy", "Brie"], {}, "filters", "One lies under the other"),
+        (["Dairy", "Brie"], {}, "filters", "One is a category above the other"),
         (["Cheese", "Wine"], {"minutil": 5000}, "utility", "earn 4,053.64 .* comes to 5,000.00"),
         (["Cheese", "Wine"], {"min_baskets": 200}, "baskets", "in 191 baskets, .* asks for 200"),
         (["Pasta", "Sauces"], {"distinct_at_level": 1}, "filters", "out by distinct_at_level"),
@@ -113,7 +114,7 @@ def test_a_pair_that_never_meets_ends_at_that_step():
 def test_length_and_top_k_change_nothing():
     data = prepare(*sample())
     plain = data.explain_bundle(["Pasta", "Sauces"])
-    assert_frame_equal(data.explain_bundle(["Pasta", "Sauces"], top_k=1, min_len=3), plain)
+    assert_frame_equal(data.explain_bundle(["Pasta", "Sauces"], top_k=1, max_len=1), plain)
 
 
 @pytest.mark.parametrize(
@@ -211,6 +212,7 @@ def test_a_group_with_no_bundle_gives_its_reason():
         (["jam", "fig"], {}, "^There is no companion of 'fig': [^:]*$"),
         ("jam", {"min_adjusted_lift": 9}, "of 'jam': of the 1 candidate beyond chance, none reach"),
         ("tea", {"by": "store"}, "of 'tea' in 'South': of the 2 .* of 'tea' in 'Kiosk': no pair"),
+        ("jam", {"by": "store"}, "'jam' in 'Kiosk' or of 'jam' in 'South': .* is in no basket"),
         (None, {"min_baskets": 1000}, "^There is no companion: no pair reaches min_baskets"),
         (None, {"by": "store"}, "^There is no companion in 'South': .* companion in 'Kiosk': "),
     ],
@@ -220,8 +222,29 @@ def test_a_node_with_no_companion_gives_its_reason(nodes, keywords, message):
         find_companions(nodes, two_stores(), **keywords)
 
 
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"must_contain": ["tea", "jam", "milk"]}, "max_len leaves none"),
+        ({"min_len": 1, "max_len": 1}, "max_len leaves none"),
+        ({"must_contain": "jam", "by": "store"}, "in 'South': what was asked for is in no basket"),
+    ],
+)
+def test_a_question_that_no_pair_could_meet_says_so(keywords, message):
+    with pytest.warns(InputWarning, match=message):
+        find_bundles(two_stores(), **keywords)
+
+
+def test_a_page_and_a_terminal_have_every_step(clhui, tmp_path, monkeypatch):
+    flags = GROCERY / "sales.csv", "--of", "Brie,Merlot", "--by", "store"
+    clhui("explain", *flags, "-o", "a.html")
+    assert "What it takes to pass." in (tmp_path / "a.html").read_text("utf-8")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert clhui("explain", *flags).out.count("No filter") == 3
+
+
 def test_many_empty_groups_make_one_short_warning():
-    with pytest.warns(InputWarning, match="in 0, in 1, in 2, in 3, in 4 and 286 more: no pair"):
+    with pytest.warns(InputWarning, match="in 0 or in 1 .* in 4, or in 286 more cases: no pair"):
         assert find_bundles(two_stores(), by="tid").is_empty()
 
 

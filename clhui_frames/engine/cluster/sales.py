@@ -74,6 +74,7 @@ class ClusterSales:
     def meetings_apart(self, pairs: Array, grain: Grain, threads: int, progress: Progress) -> Apart:
         counts: Array = self.fold(strata.count_kinds, np.maximum, progress)
         dealt = int(counts.argmax()) if counts.max() > strata.MANY_KINDS else None
+        # From the end, so that `by_customer` shares its copy of the baskets.
         sales = self if dealt is None else self._dealt_by(dealt - len(counts))
         known = sales.fold(strata.list_kinds, strata.unite_kinds, progress, dealt), grain
         firsts = np.unique(pairs[:, 0])

@@ -12,7 +12,7 @@ from .contents import Contents
 from .figures import shown
 from .names import named_nodes
 
-COMPANION_FIGURES = ["baskets", "attach_rate", "adjusted_lift", "extra_utility"]
+COMPANION_FIGURES = ["baskets", "attach_rate", "adjusted_lift", "extra_utility", "trip_lift"]
 
 STEP = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
 TOP = -1

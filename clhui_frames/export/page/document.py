@@ -160,10 +160,9 @@ def _total(backdrop: Backdrop | None) -> dict[str, Any] | None:
 
 def _definitions(tables: list[RowTable], contents: Contents) -> dict[str, Column]:
     """Of each figure that can come into view, by the name that it has in the CSV."""
-    names = [name for table in tables for name, column in table.columns.items() if column]
-    names += BREAKDOWN_FIGURES if contents.breakdown else []
-    names += COMPANION_FIGURES if contents.is_tree else []
-    return {name: COLUMNS[name] for name in names if name in COLUMNS}
+    own = {name: column for table in tables for name, column in table.columns.items() if column}
+    names = BREAKDOWN_FIGURES * bool(contents.breakdown) + COMPANION_FIGURES * contents.is_tree
+    return own | {name: COLUMNS[name] for name in names}
 
 
 def _as_json(data: object) -> str:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from ...results.backdrop import Breakdown
-from ...results.columns import COLUMNS, Column
+from ...results.columns import COLUMNS, EXPLANATION, Column
 from ...results.display import as_text, group_names, printable
 from ...results.kinds import TABLE
 from ..csv_results import csv_lines
@@ -106,7 +106,7 @@ def _shown_columns(excerpt: Excerpt) -> dict[str, Column | None]:
     # A user may have turned our figures into text.
     figures = {n: c for n, c in own.items() if c.is_number and rows.schema[n].is_numeric()}
     if kind is TABLE:
-        return {name: figures.get(name) for name in rows.columns}
+        return dict.fromkeys(rows.columns) | (own if own == EXPLANATION else figures)
     if len(figures) > MOST_FIGURES:
         figures = {name: c for name, c in figures.items() if c.is_plain or name in kind.needs}
     added = [name for name in rows.columns if name not in own and name not in excerpt.groups]

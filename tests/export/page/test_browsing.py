@@ -151,9 +151,10 @@ def test_the_search_leads_to_a_nodes_sales_companions_and_rows(read, shop, mined
     for node, _, _, _, utility, baskets in nodes.rows():
         page.look_up(node)
         assert page.texts(".figures b") == [f"{utility:,.2f}", f"{baskets:,}"]
-        found = shop.find_companions(node).select("companion", pl.nth(4, 5, 6, 7))
+        found = shop.find_companions(node).select("companion", pl.nth(4, 5, 6, 7, 8))
         expected = [
-            [c, f"{n}", f"{r:.2%}", f"{x:.2f}", f"{e:,.2f}"] for c, n, r, x, e in found.rows()
+            [c, f"{n}", f"{r:.2%}", f"{x:.2f}", f"{e:,.2f}", f"{t:.2f}"]
+            for c, n, r, x, e, t in found.rows()
         ]
         assert page.rows("#companions") == expected
         rows = shop.mine(mined["utility"].min(), must_contain=node)["itemset"].to_list()
