@@ -107,7 +107,7 @@ class Measures:
         usable = np.flatnonzero(~taxonomy.has_related(general))
         member, parent, rows = member[usable], parent[usable], rows[usable]
         baskets = self.sales.totals.baskets.astype(float)
-        predicted = self.scope.count(general.take(usable)).baskets * baskets[member]
+        predicted = self.scope.baskets(general.take(usable)) * baskets[member]
         np.fmin.at(interest, rows, ratio(self.found.baskets[rows] * baskets[parent], predicted))
         return interest
 

@@ -69,7 +69,7 @@ class Pairs:
 
     @cached_property
     def baskets(self) -> Array:
-        return self.scope.count(self.members).baskets
+        return self.scope.baskets(self.members)
 
     @cached_property
     def units(self) -> Array:

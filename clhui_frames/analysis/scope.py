@@ -40,6 +40,12 @@ class Scope:
     def count(self, itemsets: Lists) -> Counts:
         return self.sales.count(itemsets, self.threads, self.progress)
 
+    def baskets(self, itemsets: Lists) -> Array:
+        """Quicker than `count`."""
+        if not itemsets.size:
+            return np.zeros(0, np.int64)
+        return self.sales.fold(_baskets, add, self.progress, itemsets, self.threads)
+
     def counted(self, itemsets: Lists) -> Itemsets:
         counts = self.count(itemsets)
         return Itemsets(itemsets, counts.utility, counts.baskets)
@@ -69,6 +75,10 @@ class Scope:
     def itemsets_by_node(self, itemsets: Lists, nodes: Array) -> Array:
         """For each itemset and each of these nodes, the baskets that hold both."""
         return self.sales.fold(_itemsets_by_node, add, self.progress, itemsets, nodes, self.threads)
+
+
+def _baskets(part: LocalSales, progress: Progress, itemsets: Lists, threads: int) -> Array:
+    return part.indexed.count(itemsets, threads, progress, utilities=False).baskets
 
 
 def _customers(part: LocalSales, progress: Progress, itemsets: Lists, threads: int) -> Customers:

@@ -72,17 +72,19 @@ class Counter:
             lineages, list_of = lineage_among(nodes[order], taxonomy)
             self.overlapping = lineages.take(list_of)
 
-    def count(self, itemsets: Lists) -> Counts:
+    def count(self, itemsets: Lists, *, utilities: bool = True) -> Counts:
+        """Without `utilities` it is quicker, and those are zero."""
         nowhere = np.zeros(0, np.int64)
-        return self._count(itemsets, Listing(nowhere, nowhere, np.zeros(0, np.uint32)))
+        return self._count(itemsets, Listing(nowhere, nowhere, np.zeros(0, np.uint32)), utilities)
 
     def listing(self, itemsets: Lists, room: Array) -> Listing:
         """`room` is, for each itemset, at least the number of its baskets."""
         bounds = offsets_of(room)
         listing = Listing(bounds[:-1], bounds[1:], np.empty(bounds[-1], np.uint32))
-        return listing._replace(stops=listing.starts + self._count(itemsets, listing).baskets)
+        baskets = self._count(itemsets, listing, utilities=False).baskets
+        return listing._replace(stops=listing.starts + baskets)
 
-    def _count(self, itemsets: Lists, listing: Listing) -> Counts:
+    def _count(self, itemsets: Lists, listing: Listing, utilities: bool) -> Counts:
         places = self.place[itemsets.values]
         within = np.argsort(itemsets.owners << 32 | places)
         members = itemsets.holding(places[within])
@@ -99,6 +101,7 @@ class Counter:
             self.overlapping,
             counts,
             listing,
+            utilities,
         )
         member_utility = np.empty_like(counts.member_utility)
         member_utility[within] = counts.member_utility
@@ -115,6 +118,7 @@ def _count(
     overlapping: Lists | None,
     counts: Counts,
     listing: Listing,
+    utilities: bool,
 ) -> None:
     """Walk the itemsets in dictionary order, keeping the matches of the prefix that they share."""
     starts, stops = runs
@@ -159,7 +163,8 @@ def _count(
         if len(listing.starts):
             for at in complete:
                 listing.baskets[listing.starts[row] + at - complete.start] = matches[at].basket
-            continue  # a listing has no use for the utilities
+        if not utilities:
+            continue
         for at in complete:
             for place in range(first + len(itemset) - 1, first - 1, -1):
                 counts.member_utility[place] += matches[at].units

@@ -1,7 +1,7 @@
 """Baskets under a taxonomy, with what has been worked out about them."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from operator import add
 
 import numpy as np
@@ -77,15 +77,18 @@ class IndexedBaskets:
     def counter(self, nodes: Array) -> Counter:
         return Counter(nodes, self.index(nodes), self.baskets, self.taxonomy)
 
-    def count(self, itemsets: Lists, threads: int, progress: Progress) -> Counts:
+    def count(
+        self, itemsets: Lists, threads: int, progress: Progress, *, utilities: bool = True
+    ) -> Counts:
         if not itemsets.size:
             return Counts(*np.zeros((3, 0), np.int64))
         progress.check()
         counter = self.counter(np.flatnonzero(np.bincount(itemsets.values) > 0))
+        count = partial(counter.count, utilities=utilities)
         runs = batches(itemsets.size, COUNT_BATCH)
         if itemsets.size < 100:  # too quick to be worth a thread
-            return counter.count(itemsets)
-        parts = in_threads(lambda rows: counter.count(itemsets.take(rows)), runs, threads, progress)
+            return count(itemsets)
+        parts = in_threads(lambda rows: count(itemsets.take(rows)), runs, threads, progress)
         return Counts(*map(np.concatenate, zip(*parts, strict=True)))
 
     def baskets_by_size(self, nodes: Array, sizes: Array) -> Array:
