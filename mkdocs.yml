@@ -16,6 +16,7 @@ nav:
   - measures.md
   - bundles.md
   - follow-ups.md
+  - plans.md
   - page.md
   - files.md
   - recipes.md
