@@ -30,10 +30,12 @@ from ..options import (
     two_names,
 )
 from ..results.about import Fact
+from ..results.columns import PERIOD
 from ..results.kinds import BUNDLES, CHANGES, COMPANIONS, ITEMSETS, TABLE, ResultKind
 from ..results.result import Result
 from .baselines import against_one_group, against_other_periods
 from .bundles import find_bundles, require_tree
+from .calendars import Calendar
 from .changes import compare
 from .companions import find_companions
 from .cover import cover
@@ -43,7 +45,7 @@ from .frames import node_frame
 from .given import GivenItemsets, Question, in_every_group, in_own_groups
 from .groups import Groups, in_each_group
 from .itemsets import Miner, search_groups
-from .periods import PERIOD, Calendar, in_periods
+from .periods import in_periods, in_windows
 from .receipts import find_baskets, find_customers
 from .remarks import require_customer, suggest_customer, warn_of_one_product
 from .scope import Scope
@@ -67,8 +69,10 @@ class Analyst:
             with self.scope(options) as whole:
                 self._dated[every] = in_periods(self.data, every, whole.progress)
         data, calendar = self._dated[every]
-        if options.window and not isinstance(options, CompareOptions):
-            calendar.say_what_is_left_out(partial=False)
+        if options.window or isinstance(options, CompareOptions):
+            calendar.check_span()
+        if (window := options.window or 0) > (count := len(calendar.whole)):
+            warn(f"window={window} needs as many whole {every}s, and the sales have {count:,}.")
         return Analyst(data, self.frame_kind, calendar, options.window), [*listed(by), PERIOD]
 
     def nodes(self) -> pl.DataFrame:
@@ -148,7 +152,8 @@ class Analyst:
         if not listed(by):
             raise InputError('Say what to compare: groups with by=, or periods with every="month".')
         groups = self.groups(by)
-        self.groups(listed(by)[:-1] if self.calendar else None)  # the two sides share a currency
+        series = Groups.of(self.data, listed(by)[:-1] if self.calendar else [], self.frame_kind)
+        self.data.currencies.refuse_mixing(series.cells if series.keys.width else None)
         if self.calendar:
             pairs = against_other_periods(groups, self.calendar, options, baseline)
         else:
@@ -170,16 +175,19 @@ class Analyst:
     ) -> Result:
         column, groups = require_customer(self.data.layout), self.groups(by)
         lacking = find_nodes(self.data.sales.taxonomy, listed(options.lacking), "lacking")
+        lacked, taxonomy = np.unique(np.array(lacking, np.int32)), self.data.sales.taxonomy
+        if unsold := some(taxonomy.ids[lacked[self.data.sales.totals.baskets[lacked] == 0]]):
+            warn(f"lacking names {unsold}, which no basket has, so it rules nobody out.")
         with self.scope(options) as whole:
             members, whole = itemset.resolved(whole)
-            lacked = np.unique(np.array(lacking, np.int32))
 
             def question(scope: Scope) -> pl.DataFrame:
                 own = scope.taxonomy.own
                 return find_customers(scope, own(members.values), own(lacked), column)
 
             rows = in_each_group(whole, groups, np.append(members.values, lacked), question)
-        settings = settings_of(options, self.data, by=groups.keys.columns)
+        of = self._naming(taxonomy.ids[members.values[members.values < taxonomy.size]].to_list())
+        settings = {"of": of, **settings_of(options, self.data, by=groups.keys.columns)}
         return Result(rows, TABLE, [*groups.keys.columns, column], settings)
 
     def picked(self, result: Result, options: CoverOptions) -> Result:
@@ -204,7 +212,7 @@ class Analyst:
         """Those to answer for, none of which may add up two currencies."""
         groups = Groups.of(self.data, listed(by), self.frame_kind)
         if self.calendar and self.window and PERIOD in groups.keys.columns:
-            groups = self.calendar.windows(groups, self.window)
+            groups = in_windows(groups, self.calendar, self.window)
         self.data.currencies.refuse_mixing(groups.cells if groups.keys.width else None)
         return groups
 

@@ -11,8 +11,9 @@ from ..frames.series import from_objects
 from ..inputs.column_roles import is_named
 from ..options import CompareOptions, listed
 from ..results.display import group_names
+from .calendars import Calendar
 from .groups import Groups
-from .periods import Calendar, Timeline
+from .periods import Timeline
 
 
 class Comparisons(NamedTuple):
@@ -48,39 +49,33 @@ def against_other_periods(
     groups: Groups, calendar: Calendar, options: CompareOptions, baseline: Any
 ) -> Comparisons:
     """Within each series, wherever one of the two has baskets."""
-    length, every = options.window or 1, calendar.every
-    timeline, ends = Timeline.of(groups, calendar), calendar.ends_of_windows(length)
-    calendar.say_what_is_left_out(partial=True)
+    length, timeline = options.window or 1, Timeline.of(groups, calendar)
+    ends = calendar.ends_of_windows(length)
+    calendar.warn_of_partial_periods()
     own = np.flatnonzero((timeline.period >= ends.start) & (timeline.period < ends.stop))
-    period, everything = timeline.period[own], np.arange(ends.start, ends.stop)
+    period, every = timeline.period[own], calendar.every
+    filled = timeline.slots(own, period)
     if baseline is None:
         lag = min(options.lag or length, len(calendar.starts))
-        name = f"the {every} before" if lag == 1 else f"the period {counted(lag, every)} before"
-        sources, now = np.tile(own, 2), np.append(period, period + lag)
-        then = now - lag
+        slots = np.union1d(
+            filled[period - lag >= ends.start], filled[period + lag < ends.stop] + lag
+        )
+        lags, name = np.full_like(slots, lag), f"the {every} {counted(lag, every)} before"
+        name = f"the {every} before" if lag == 1 else name
     else:
         base = _fixed(calendar, ends, options, baseline)
-        name, based = str(calendar.starts[base]), own[period == base]
-        sources = np.append(own, np.repeat(based, len(ends)))
-        now = np.append(period, np.tile(everything, len(based)))
-        then = np.full_like(now, base)
-    usable = np.flatnonzero((now != then) & (now < ends.stop) & (then >= ends.start))
-    codes, first = np.unique(timeline.code(sources[usable], now[usable]), return_index=True)
-    if not len(codes):
+        slots = np.union1d(filled, timeline.slots(own[period == base, None], np.array(ends)))
+        slots = slots[timeline.period_of(slots) != base]
+        lags, name = timeline.period_of(slots) - base, str(calendar.starts[base])
+    if not len(slots):
         have = counted(len(calendar.whole), f"whole {every}")
         need = length + ((options.lag or length) if baseline is None else 1)
         raise InputError(
             f"There is nothing to compare: the sales have {have}, and it takes {need:,}."
         )
-    now, then = now[usable[first]], then[usable[first]]
-    known = dict(zip(timeline.code(own, period).tolist(), own.tolist(), strict=True))
-    sides = (
-        np.array([known.get(code, -1) for code in side.tolist()])
-        for side in (codes, codes - now + then)
-    )
-    return Comparisons(
-        timeline.keys(codes), next(sides), next(sides), abs(now - then) < length, name
-    )
+    name = f"the window of {length} {every}s that ends with {name}" if length > 1 else name
+    now, then = timeline.group_in(slots), timeline.group_in(slots - lags)
+    return Comparisons(timeline.keys(slots), now, then, abs(lags) < length, name)
 
 
 def _fixed(calendar: Calendar, ends: range, options: CompareOptions, baseline: Any) -> int:
@@ -89,7 +84,8 @@ def _fixed(calendar: Calendar, ends: range, options: CompareOptions, baseline: A
     values = listed(baseline)
     if (base := calendar.named(values[0] if len(values) == 1 else baseline)) not in ends:
         starts = some(str(calendar.starts[end]) for end in ends) or "there are none"
-        raise InputError(f"The baseline {some(values)} is in none of the whole periods: {starts}.")
+        those = "periods that end a window" if options.window else "whole periods"
+        raise InputError(f"The baseline {some(values)} is in none of the {those}: {starts}.")
     return base
 
 

@@ -46,7 +46,10 @@ def why_none(noun: str, ends: Sequence[DeadEnd]) -> str:
 def why_each_has_none(noun: str, ends: Sequence[DeadEnd], groups: Groups) -> str:
     def subject(end: DeadEnd) -> str:
         node = "" if end.node is None else f" of {end.node!r}"
-        return node + (f" in {groups.name_of(end.group)!r}" if end.group >= 0 else "")
+        if end.group < 0:
+            return node
+        key = groups.name_of(end.group)
+        return f"{node} in {'the blank group' if key is None else _quoted(key)}"
 
     sentences = []
     for alike in _by_step(ends):
@@ -54,6 +57,12 @@ def why_each_has_none(noun: str, ends: Sequence[DeadEnd], groups: Groups) -> str
         subjects = " or".join(map(subject, alike[:SHOWN])) + more
         sentences.append(f"There is no {noun}{subjects}: {_reason(noun, alike)}.")
     return " ".join(sentences)
+
+
+def _quoted(key: object) -> str:
+    if isinstance(key, tuple):
+        return f"({', '.join(map(_quoted, key))})"
+    return repr(key) if isinstance(key, str) else str(key)
 
 
 def _by_step(ends: Sequence[DeadEnd]) -> list[list[DeadEnd]]:

@@ -20,7 +20,7 @@ from ..frames.series import from_objects
 from ..frames.tables import places_of
 from ..inputs.names import look_up, suggest
 from ..options import listed
-from ..results.columns import COLUMNS, group_columns, is_row_number
+from ..results.columns import COLUMNS, PERIOD, group_columns, is_row_number
 from ..results.reading import refuse_joined
 from .groups import Groups, in_each_group, refuse_clash
 from .scope import Scope
@@ -147,6 +147,8 @@ def in_own_groups(
         warn(
             f"The itemsets have {some(foreign)} before 'itemset', and the sales have no such "
             "column. It is kept, but the figures are not split by it."
+            + " For figures by period, give every= again."
+            * (PERIOD in foreign)
         )
     leading = [given.leading[name].gather(frame[SOURCE_ROW]) for name in kept]
     return pl.DataFrame([*leading, *frame.drop(SOURCE_ROW, _PLACE)])

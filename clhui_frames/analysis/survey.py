@@ -16,6 +16,7 @@ from ..options import CompanionOptions
 from ..results import flat
 from ..results.about import Fact, Facts
 from ..results.backdrop import Backdrop, Breakdown
+from ..results.columns import PERIOD
 from ..results.display import group_names
 from ..results.result import Result
 from .analyst import Analyst
@@ -56,6 +57,8 @@ class Survey:
             return None  # single baskets, or a table that is no result
         if unknown := [c for c in result.groups if c not in by and places_of(c, layout.columns)]:
             return _withheld(f"dataset= was prepared without by={unknown!r}")
+        if PERIOD in result.groups and PERIOD not in by:
+            return _withheld("The rows do not say how long their periods are")
         if (counts := _stated_counts(result, by)) is None or not self._has_counts(counts, by):
             return _withheld("The result's figures are not those of dataset=")
         if not by:

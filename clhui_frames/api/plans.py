@@ -125,7 +125,7 @@ def find_customers(
 
     Examples:
         >>> import pandas as pd
-        >>> lines = [(1, "c1", "cat food", 4), (2, "c1", "litter", 6), (3, "c2", "cat food", 5)]
+        >>> lines = [(1, "c1", "cat food", 4), (1, "c1", "litter", 6), (2, "c2", "cat food", 5)]
         >>> sales = pd.DataFrame(lines, columns=["tid", "card", "item", "utility"])
         >>> find_customers("cat food", sales, customer="card", lacking="litter")
           card  baskets  utility

@@ -67,11 +67,11 @@ def plot_trends(
 
     Examples:
         >>> import pandas as pd
-        >>> sales = pd.DataFrame({"tid": [1, 2], "item": "tea", "qty": [2, 3]})
-        >>> sales["date"] = ["2026-01-31", "2026-02-01"]
+        >>> sales = pd.DataFrame({"tid": [1, 1, 2], "item": ["tea", "jam", "tea"], "qty": 2})
+        >>> sales["date"] = ["2026-01-31", "2026-01-31", "2026-02-01"]
         >>> ax = plot_trends(measure_itemsets([["tea"]], sales, every="month"))
         >>> ax.lines[0].get_label(), ax.lines[0].get_ydata().tolist()
-        ('tea', [2.0, 3.0])
+        ('tea', [2.0, 2.0])
     """
     frame = read_itemsets(measured)[0]
     if not group_columns(frame.columns):

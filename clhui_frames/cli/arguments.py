@@ -149,7 +149,7 @@ def _add_question_flags(group: Any, name: str) -> None:
             help=f"The threshold: an amount, or a share such as 2%%.{default}",
         )
     if name in ("mine", "bundles"):
-        _add_keyword(group, fields(CoverOptions)[-1], None)
+        _add_keyword(group, next(f for f in fields(CoverOptions) if f.name == "pick"), None)
     add_list(
         "--by",
         metavar="COLUMNS",

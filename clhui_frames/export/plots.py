@@ -64,10 +64,16 @@ def draw_changes(frame: pl.DataFrame, ax: "Axes | None" = None) -> "Axes":
 def draw_trends(frame: pl.DataFrame, figure: str, top: int, ax: "Axes | None" = None) -> "Axes":
     """A line has a gap where the frame has no row, since a mined one may only have been lower."""
     *others, period = group_columns(frame.columns)
-    frame = frame.filter(frame[period].is_not_null())
+    frame = frame.filter(frame[period].is_not_null()).unique(
+        [*others, period, "itemset"], maintain_order=True
+    )
     periods = frame[period].unique(maintain_order=True)
     is_scale = periods.dtype.is_temporal() or periods.dtype.is_numeric()
     periods = periods.sort() if is_scale else periods
+    if periods.dtype.is_temporal() and len(periods) > 2:  # a period with no row at all
+        steps = periods.diff().shift(-1)
+        before_gaps = periods.filter(steps > steps.sort().drop_nulls()[0] * 1.5)
+        periods = pl.concat([periods, before_gaps.dt.offset_by("1d")]).sort()
     places = periods.to_numpy() if is_scale else np.arange(len(periods))
     series = frame.partition_by([*others, "itemset"])
     series.sort(key=lambda rows: -float(rows["utility"].sum()))

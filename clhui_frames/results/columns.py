@@ -153,19 +153,25 @@ COLUMNS = {
         "count", "Baseline's baskets", "The baskets that hold it in the baseline.", is_plain=True
     ),
     "added_utility": Column(
-        "amount", "Added", "The value of its lines that no earlier row has.", is_headline=True
+        "amount",
+        "Added",
+        "The value of its lines that no earlier row has.",
+        is_headline=True,
+        is_plain=True,
     ),
     "total_utility": Column(
         "amount",
         "Value so far",
         "What this row and the earlier ones are worth together, each line counted once.",
         is_headline=True,
+        is_plain=True,
     ),
     "total_baskets": Column(
         "count",
         "Baskets so far",
         "How many baskets hold this row or an earlier one.",
         is_headline=True,
+        is_plain=True,
     ),
 }
 
@@ -179,6 +185,9 @@ EXPLANATION = {
 """These are everyday words, so they are ours only where a frame has them all, and no itemsets."""
 
 CHANGE_PARTS = ("from_traffic", "from_reach", "from_spend")
+
+PERIOD = "period"
+"""The group column that `every=` adds."""
 
 ROW_NUMBER = "itemset_id"
 """The first column of an exploded result."""

@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 
 import dask
 import dask.dataframe as dd
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -206,6 +207,12 @@ def daily(first, last, closed=()):
         (daily("2026-04-08", "2026-07-24"), "month", ["2026-06-01"], "2 partial months"),
         (daily("2026-01-06", "2026-01-15", [6, 7]), "week", ["2026-01-12"], None),
         (daily("2026-01-07", "2026-01-23", [6, 7]), "week", ["2026-01-19"], "from 2026-01-05:"),
+        (
+            daily("2026-01-01", "2026-02-01").filter(pl.col("date").dt.day() == 1),
+            "month",
+            ["2026-02-01"],
+            None,
+        ),
         (daily("2024-02-28", "2024-03-01"), "day", ["2024-02-29", "2024-03-01"], None),
     ],
 )
@@ -215,6 +222,37 @@ def test_comparisons_leave_out_partial_periods_and_say_so(sales, every, periods,
         found = compare_itemsets([["tea"]], sales, every=every)
     assert found["period"].cast(pl.String).to_list() == periods
     assert [left_out in str(warning.message) for warning in warned] == [True] * bool(left_out)
+
+
+@pytest.mark.parametrize("stray", [date(1970, 1, 1), date(2062, 1, 1), date(9999, 12, 31)])
+@pytest.mark.parametrize("every", ["day", "month", "year"])
+def test_a_stray_date_has_its_period_but_stretches_no_window(stray, every):
+    sales = daily("2026-01-01", "2026-02-28")
+    sales = sales.with_columns(pl.when(tid=9).then(stray).otherwise("date").alias("date"))
+    assert start_of(stray, every) in measure_itemsets([["tea"]], sales, every=every)["period"]
+    with pytest.raises(InputError, match=f"have '{stray}', more than a year from"):
+        measure_itemsets([["tea"]], sales, every=every, window=2)
+    with pytest.raises(InputError, match="more than a year from"):
+        compare_itemsets([["tea"]], sales, every=every)
+
+
+@pytest.mark.parametrize(
+    "day", [np.datetime64("2026-02-03", "ns"), pd.Timestamp("2026-02-28 23:00"), "2026-02"]
+)
+def test_a_baseline_may_be_any_kind_of_day(day):
+    found = compare_itemsets(
+        [["tea"]], daily("2026-01-01", "2026-02-28"), every="month", baseline=day
+    )
+    assert found["period", "change"].rows() == [(date(2026, 1, 1), 3)]
+
+
+def test_rows_by_period_say_what_they_lack_when_given_back(tmp_path):
+    data = prepare(*sample())
+    monthly = data.mine(top_k=1, every="month")
+    with pytest.warns(InputWarning, match="give every= again"):
+        data.cover_itemsets(monthly)
+    with pytest.warns(InputWarning, match="do not say how long their periods are"):
+        write_results(monthly, tmp_path / "a.xlsx", dataset=data)
 
 
 def test_year_on_year():
@@ -318,7 +356,9 @@ def test_the_command_writes_what_the_function_gives(clhui, extension):
 
 def test_the_pages_have_the_periods(clhui, tmp_path):
     clhui("compare", *FILES, "--every", "week", "--window", 2, "--lag", 1, "-o", "a.html")
-    assert "the week before" in (tmp_path / "a.html").read_text("utf-8")
+    assert "window of 2 weeks that ends with the week before" in (tmp_path / "a.html").read_text(
+        "utf-8"
+    )
     assert "in groups" in clhui("bundles", *FILES, "--every", "month", "-o", "a.html").err
     assert "2026-02-01" in (tmp_path / "a.html").read_text("utf-8")
     assert "--by or --every" in clhui("compare", *FILES, status=2).err
@@ -335,6 +375,12 @@ def test_trends_have_a_line_for_each_itemset_and_group(kind):
     days, baskets = lines["Harbour: Cheese + Wine"].get_data()
     assert pl.Series(days).cast(pl.Date).to_list() == own["period"].to_list()
     assert pl.Series(baskets).fill_nan(None).to_list() == [None, *own["baskets"][1:]]
+
+
+def test_a_trend_has_a_gap_where_the_shop_was_closed():
+    sales = daily("2026-01-05", "2026-02-01").filter(pl.col("date").dt.week() != 4)
+    ax = plot_trends(measure_itemsets([["tea", "jam"], ["jam", "tea"]], sales, every="week"))
+    assert pl.Series(ax.lines[0].get_ydata()).fill_nan(None).to_list() == [14, 14, None, 14]
 
 
 def test_trends_take_a_column_of_periods_too():

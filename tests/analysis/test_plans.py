@@ -1,6 +1,7 @@
 """Covers, customers and exploded members, each held to a naive twin."""
 
 import random
+import re
 from collections import defaultdict
 from datetime import date
 
@@ -195,6 +196,22 @@ def test_the_commands_write_what_the_functions_give(clhui, extension):
     assert_frame_equal(read_results(path), found)
 
 
+def test_a_lacking_node_that_was_left_out_is_named():
+    with pytest.warns(InputWarning, match="lacking names 'jam', which no basket has"):
+        assert (
+            len(find_customers("tea", CARDS, customer="card_no", lacking="jam", exclude="jam")) == 2
+        )
+
+
+def test_the_pages_show_the_cover_and_what_the_customers_buy(clhui, tmp_path):
+    clhui("mine", *FILES, "--top-k", 50, "--min-len", 2, "--pick", 3, "-o", "a.html")
+    assert "Value so far</th>" in re.sub(
+        r"<(?!/th>)[^>]*>|\s(?=\s|<)", "", (tmp_path / "a.html").read_text("utf-8")
+    )
+    clhui("customers", *FILES, "--customer", "store", "--of", "Brie", "-o", "a.xlsx")
+    assert ("of", "Brie") in pl.read_excel("a.xlsx", sheet_name="about")[:, :2].rows()
+
+
 def test_the_command_picks_within_each_period(clhui):
     clhui("mine", *FILES, "--top-k", 30, "--every", "month", "--pick", 2, "-o", "a.parquet")
     sales, taxonomy = sample()
@@ -241,7 +258,7 @@ def test_items_have_the_type_of_the_sales_even_beside_categories(dtype):
     sales, products = (frame.to_pandas().astype({"sku": dtype}) for frame in (SOLD, PRODUCTS))
     data = prepare(sales, products, **SHELVES)
     assert explode_members(data.mine(1, min_level=4), data)["item"].dtype == (
-        "int32" if dtype == "category" else dtype
+        "int32" if dtype == "category" else sales["sku"].dtype
     )
     exploded = explode_members(data.mine(1, max_len=1), data)
     assert len(exploded.merge(products, left_on="item", right_on="sku")) == 5
