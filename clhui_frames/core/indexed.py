@@ -85,7 +85,7 @@ class IndexedBaskets:
         progress.check()
         counter = self.counter(np.flatnonzero(np.bincount(itemsets.values) > 0))
         count = partial(counter.count, utilities=utilities)
-        runs = batches(itemsets.size, COUNT_BATCH)
+        runs = batches(itemsets.size, min(COUNT_BATCH, itemsets.size // threads + 1))
         if itemsets.size < 100:  # too quick to be worth a thread
             return count(itemsets)
         parts = in_threads(lambda rows: count(itemsets.take(rows)), runs, threads, progress)
