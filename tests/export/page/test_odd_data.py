@@ -78,8 +78,8 @@ def test_no_taxonomy(read):
     assert page.texts(".filters label") == ["Name contains"]
     assert page.texts(".tile b") == ["14", "13", "12", "11"]
     page.follow("#map", "12")
-    *_, lift, extra = shop.find_companions(12).row(0)
-    assert page.rows("#companions") == [["11", "30", "100.00%", f"{lift:.2f}", f"{extra:.2f}"]]
+    figures = shop.find_companions(12)["adjusted_lift", "extra_utility", "trip_lift"].row(0)
+    assert page.rows("#companions") == [["11", "30", "100.00%", *(f"{n:.2f}" for n in figures)]]
 
 
 def test_a_single_root_is_no_department_and_the_map_starts_under_it(read):
