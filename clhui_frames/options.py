@@ -249,6 +249,11 @@ class CompanionOptions(RunOptions):
     )
 
 
+_RECORDS = DataOptions, SearchOptions, RuleOptions, CompareOptions, CoverOptions, CustomerOptions
+DECLARED = {f.name: f for record in _RECORDS for f in fields(record)}
+"""Every keyword, by its name."""
+
+
 @dataclass(frozen=True)
 class Threshold:
     """`minutil`, exactly: an amount, or a share of the total."""

@@ -10,9 +10,9 @@ import polars as pl
 import pytest
 
 import clhui_frames
-from clhui_frames.api.keywords import DECLARED
 from clhui_frames.cli.arguments import build_parser
 from clhui_frames.options import (
+    DECLARED,
     CompanionOptions,
     CompareOptions,
     CoverOptions,

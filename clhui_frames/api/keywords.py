@@ -2,24 +2,11 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar, get_args
 
 import polars as pl
 
-from ..options import (
-    Algorithm,
-    CompareOptions,
-    CoverOptions,
-    CustomerOptions,
-    DataOptions,
-    Every,
-    Keep,
-    Names,
-    Nodes,
-    RuleOptions,
-    SearchOptions,
-)
+from ..options import DECLARED, Algorithm, Every, Keep, Names, Nodes
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -154,10 +141,6 @@ class DataAndSearch(DataKeywords, SearchKeywords): ...
 
 
 class DataAndRules(DataKeywords, RuleKeywords): ...
-
-
-_RECORDS = DataOptions, SearchOptions, RuleOptions, CompareOptions, CoverOptions, CustomerOptions
-DECLARED = {f.name: f for record in _RECORDS for f in fields(record)}
 
 
 def spelled_out(**defaults: Any) -> Callable[[Function], Function]:

@@ -9,18 +9,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
-from ..options import (
-    CompareOptions,
-    CoverOptions,
-    CustomerOptions,
-    DataOptions,
-    SearchOptions,
-    listed,
-)
+from ..options import DECLARED, listed
 from ..readers.dialect import Dialect
 
-_RECORDS = DataOptions, SearchOptions, CompareOptions, CoverOptions, CustomerOptions, Dialect
-_DECLARED = {f.name: f for record in _RECORDS for f in fields(record)}
+_DECLARED = DECLARED | {f.name: f for f in fields(Dialect)}
 _KEYWORD = re.compile(
     r"(?<!\w)'[^']*'"  # the user's own text, which stays as it is
     rf"|(?<![\w/])(?P<name>{'|'.join([*_DECLARED, 'minutil', 'by', 'baseline'])})"
