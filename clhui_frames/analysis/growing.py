@@ -92,9 +92,9 @@ def grown(pairs: Pairs, miner: Miner, rule: BundleRule) -> Itemsets:
 
 
 def _grower(pairs: Pairs, miner: Miner, rule: BundleRule) -> _Grower:
-    scope, floors = rule.scope, rule.floors
+    scope = rule.scope
     query, totals, taxonomy = miner.query_in(scope), scope.sales.totals, scope.taxonomy
-    is_common = (totals.baskets >= floors.baskets) & (totals.weight >= floors.utility)
+    is_common = rule.floors.within_reach(totals)
     nodes = taxonomy.in_order(np.flatnonzero(is_common & query.candidates(query.levels, taxonomy)))
     shares = scope.nodes_by_size(nodes) / totals.by_size[scope.sizes]
     tests = int(np.count_nonzero(totals.baskets)) * pairs.size

@@ -21,8 +21,7 @@ def scan(scope: Scope, asked: Array, others: Array, floors: Floors) -> Iterator[
     sales = scope.sales
     if 2 * sales.totals.baskets[asked].sum() < sales.totals.basket_count:
         sales = sales.changed(holding_any, np.flatnonzero(asked))
-    baskets, weight = sales.totals.baskets, sales.totals.weight
-    is_common = (baskets >= floors.baskets) & (weight >= max(floors.weight, floors.utility))
+    baskets, is_common = sales.totals.baskets, floors.within_reach(sales.totals)
     nodes = np.flatnonzero((asked | others) & is_common).astype(np.int32)
     # A node is paired with those before it, so the commonest, which cost most, come early.
     nodes = nodes[np.lexsort((-baskets[nodes], asked[nodes]))]

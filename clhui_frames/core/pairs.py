@@ -53,6 +53,11 @@ class Floors(NamedTuple):
         name = "utility" if self.utility > 0 else "weight" if self.weight else "baskets"
         return Floors(**{name: -(-getattr(self, name) // parts)})
 
+    def within_reach(self, totals: Totals) -> Array:
+        """A mask of the nodes that a pair which reaches these floors can have."""
+        is_common: Array = totals.baskets >= self.baskets
+        return is_common & (totals.weight >= max(self.weight, self.utility))
+
     def passed_by(self, pairs: PairCounts) -> Array:
         passed: Array = (pairs.baskets >= self.baskets) & (pairs.weight >= self.weight)
         return passed & (pairs.first_units + pairs.second_units >= self.utility)
