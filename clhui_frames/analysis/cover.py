@@ -43,10 +43,11 @@ def _picked(scope: Scope, itemsets: Lists, most: int) -> Array:
     """
     scope.progress.begin("Picking")
     gains, picked = np.full(len(itemsets.values), np.iinfo(np.int64).max), list[int]()
+    nodes = np.unique(itemsets.values)
     while len(picked) < min(most, itemsets.size):
         has_losses = scope.sales.totals.loss > 0
         gaining = replace(scope, sales=scope.sales.changed(_gains_only)) if has_losses else scope
-        gaining.sales.keep_index(np.unique(itemsets.values))
+        gaining.sales.keep_index(nodes)
         gains = np.minimum(gains, gaining.sales.totals.utility[itemsets.values])
         adds, batch = np.full(itemsets.size, UNKNOWN), FIRST_RECOUNT
         while len(rows := _contenders(itemsets.reduce(np.add, gains), adds, batch)):

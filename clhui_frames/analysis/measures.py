@@ -8,6 +8,7 @@ import polars as pl
 
 from ..core.baskets import Baskets
 from ..core.compiling import Array
+from ..core.counting import Counts
 from ..core.indexed import IndexedBaskets
 from ..core.itemsets import Itemsets
 from ..core.lists import Lists
@@ -34,8 +35,7 @@ class Measures:
         """The rows with all their measures. `parts` is the members' utilities, if known."""
         found, scope, totals = self.found, self.scope, self.sales.totals
         members = found.members
-        _keep_index(scope, members)
-        parts = scope.count(members).member_utility if parts is None else parts
+        parts = _count(scope, members).member_utility if parts is None else parts
         amounts, trip_lift = scope.scale.to_amounts, self.trip_lift
         least = members.reduce(np.minimum, parts)
         member_utility = members.to_series(amounts(parts))
@@ -140,17 +140,17 @@ class Measures:
 
 def measure(scope: Scope, itemsets: Lists) -> pl.DataFrame:
     """The rows of `measure_itemsets`."""
-    _keep_index(scope, itemsets)
-    counts = scope.count(itemsets)
+    counts = _count(scope, itemsets)
     found = Itemsets(itemsets, counts.utility, counts.baskets)
     return Measures(found, scope).frame(counts.member_utility)
 
 
-def _keep_index(scope: Scope, itemsets: Lists) -> None:
-    """The measures read the baskets of the members and of their parents, several times."""
+def _count(scope: Scope, itemsets: Lists) -> Counts:
+    """It keeps an index: the measures go on to read the members' baskets and their parents'."""
     members = np.flatnonzero(np.bincount(itemsets.values))
     parents = scope.taxonomy.parent[members]
     scope.sales.keep_index(np.union1d(members, parents[parents >= 0]))
+    return scope.count(itemsets)
 
 
 def passing_floors(
