@@ -153,7 +153,7 @@ class Analyst:
             raise InputError('Say what to compare: groups with by=, or periods with every="month".')
         groups = self.groups(by)
         series = Groups.of(self.data, listed(by)[:-1] if self.calendar else [], self.frame_kind)
-        self.data.currencies.refuse_mixing(series.cells if series.keys.width else None)
+        self._refuse_mixing(series)  # the two sides of a comparison share a currency
         if self.calendar:
             pairs = against_other_periods(groups, self.calendar, options, baseline)
         else:
@@ -213,7 +213,7 @@ class Analyst:
         groups = Groups.of(self.data, listed(by), self.frame_kind)
         if self.calendar and self.window and PERIOD in groups.keys.columns:
             groups = in_windows(groups, self.calendar, self.window)
-        self.data.currencies.refuse_mixing(groups.cells if groups.keys.width else None)
+        self._refuse_mixing(groups)
         return groups
 
     @contextmanager
@@ -223,6 +223,9 @@ class Analyst:
             yield Scope(
                 data.sales, data.scale, options.threads, progress, has_customers, data.contexts
             )
+
+    def _refuse_mixing(self, groups: Groups) -> None:
+        self.data.currencies.refuse_mixing(groups.cells if groups.keys.width else None)
 
     def _naming(self, names: Nodes) -> Fact:
         return Fact(", ".join(map(str, discreetly(names, self.data, "nodes"))))
