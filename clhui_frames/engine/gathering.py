@@ -1,7 +1,6 @@
 """Runs of lines become baskets with their properties. All of a basket's runs must be at hand."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import NamedTuple
 
@@ -69,18 +68,18 @@ def gather(
         is_return[basket[direction < 0]] = True
         is_return[basket[direction > 0]] = False
 
-    def columns(names: Iterable[str]) -> list[pl.Series]:
-        return [own[hidden(name)].alias(name) for name in names]
+    def column(name: str) -> pl.Series:
+        return own[hidden(name)].alias(name)
 
     date = None if runs.date_doubt else context.date
     properties = Properties(
         only(own, layout.own_tid),
         own[CELL].to_numpy(),
         is_return,
-        next(iter(columns(listed(date))), None),
-        pl.DataFrame(columns([] if date else context.calendar)),
-        next(iter(columns(listed(layout.customer))), None),
-        pl.DataFrame(columns(name for name in context.within if name != layout.customer)),
+        None if date is None else column(date),
+        pl.DataFrame([] if date else list(map(column, context.calendar))),
+        None if layout.customer is None else column(layout.customer),
+        pl.DataFrame([column(name) for name in context.within if name != layout.customer]),
     )
     negative = units[units < 0] if units.min(initial=0) < 0 else units[:0]
     tally = Tally(
