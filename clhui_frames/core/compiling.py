@@ -6,7 +6,6 @@ Kernels live in `core/` and `search/` alone, and use nothing from any other fold
 import logging
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeAlias, TypeVar, cast
@@ -19,6 +18,7 @@ from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 
 from ..errors import PACKAGE
+from .pool import Pool
 
 Array: TypeAlias = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -55,11 +55,7 @@ def _off_the_main_thread(compile_for: Callable[[Any], Any], signature: Any) -> A
     """Ctrl-C reaches the main thread only. Inside LLVM's callbacks it would be lost, or crash."""
     if threading.current_thread() is not threading.main_thread():
         return compile_for(signature)
-    executor = ThreadPoolExecutor(1, thread_name_prefix=PACKAGE)
-    try:
-        return executor.submit(compile_for, signature).result()
-    finally:
-        executor.shutdown(wait=False)
+    return Pool().submit(compile_for, signature).result()
 
 
 def record(**fields: str) -> np.dtype[Any]:

@@ -4,12 +4,12 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
 import polars as pl
 
+from .pool import Pool
 from .progress import Progress
 
 In = TypeVar("In")
@@ -39,8 +39,8 @@ def in_shares(function: Callable[[slice], Out], size: int, work: int) -> list[Ou
     if threads < 2:
         return [function(slice(0, size))]
     bounds = [size * share // threads for share in range(threads + 1)]
-    with ThreadPoolExecutor(threads, thread_name_prefix="clhui") as executor:
-        return list(executor.map(function, map(slice, bounds, bounds[1:])))
+    with Pool(threads) as pool:
+        return list(pool.map(function, map(slice, bounds, bounds[1:])))
 
 
 def in_threads(
@@ -59,12 +59,9 @@ def in_threads(
             progress.check()
             yield function(value)
         return
-    executor = ThreadPoolExecutor(threads, thread_name_prefix="clhui")
-    try:
-        submitted = (executor.submit(function, value) for value in inputs)
+    with Pool(threads) as pool:
+        submitted = (pool.submit(function, value) for value in inputs)
         waiting = deque(islice(submitted, ahead))
         while waiting:
             waiting.extend(islice(submitted, 1))
             yield progress.wait_for(waiting.popleft())
-    finally:
-        executor.shutdown(wait=False, cancel_futures=True)

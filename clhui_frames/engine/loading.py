@@ -1,7 +1,6 @@
 """Tables become baskets, in one process."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from ..checks.data_checks import warn_of_respellings
 from ..checks.receipts import Spread, check_receipts
 from ..checks.totals import warn_of_repeated_totals
+from ..core.pool import Pool
 from ..core.progress import Progress
 from ..frames.findings import Findings
 from ..frames.tables import SAMPLE_ROWS, Table
@@ -34,7 +34,7 @@ def load(
     rows, findings = read_rows(table, own)
     progress.begin(f"Checking {rows.height:,} lines")
     findings.report()
-    with ThreadPoolExecutor(1) as beside:
+    with Pool() as beside:
         is_worth_it = rows.height > SAMPLE_ROWS * 10 and not options.exclude
         early = beside.submit(find_runs, rows, own) if is_worth_it else None
         product, products = list_products(rows, own)

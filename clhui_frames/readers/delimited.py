@@ -5,7 +5,6 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from ..core.csv_widths import count_cells
+from ..core.pool import Pool
 from ..errors import InputError, some
 from .cells import stripped
 from .cuts import cut_lines
@@ -115,12 +115,11 @@ class TextSheet(Sheet):
         cleaned = scan.with_columns(stripped(texts), is_odd=is_odd).select(
             *map(str, places), "is_odd"
         )
-        with ThreadPoolExecutor(1) as beside:
-            is_regular = beside.submit(lambda: rows is not None or self._is_regular())
-            try:
-                frame = cleaned.collect()
-            except pl.exceptions.PolarsError:
-                return None
+        is_regular = Pool().submit(lambda: rows is not None or self._is_regular())
+        try:
+            frame = cleaned.collect()
+        except pl.exceptions.PolarsError:
+            return None
         return frame.drop("is_odd") if is_regular.result() and not frame["is_odd"].any() else None
 
     def _is_regular(self) -> bool:

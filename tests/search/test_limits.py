@@ -232,3 +232,18 @@ def test_a_warning_points_at_the_callers_line():
         with pytest.warns(InputWarning, match="No basket has two") as caught:
             call(sales)
         assert caught[0].filename == __file__
+
+
+def test_a_thread_that_outlives_the_main_one_still_mines():
+    script = """if True:
+        import threading
+        from clhui_frames import mine_clhui
+
+        def work():
+            threading.main_thread().join()
+            print(mine_clhui([["tea", "jam"], ["tea", "jam"]], top_k=1)["utility"][0])
+
+        threading.Thread(target=work).start()
+    """
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert run.stdout == "4\n", run.stderr
