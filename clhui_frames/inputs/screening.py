@@ -100,7 +100,7 @@ def last_values(
 def _has_gaps(column: pl.Series) -> bool:
     """Quickly, as most sales have none."""
     if column.dtype == pl.String:
-        return column.has_nulls() or (column == "").any()
+        column = column.filter(~column.is_between(pl.lit("!"), pl.lit("~")).fill_null(False))
     return with_gaps(column).has_nulls()
 
 
