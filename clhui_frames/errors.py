@@ -1,5 +1,6 @@
 """The errors that a caller handles, and the wording that messages share."""
 
+import re
 import warnings
 from collections.abc import Iterable
 from inspect import currentframe
@@ -14,6 +15,10 @@ SHOWN = 5
 
 class InputError(ValueError):
     """The data or an option cannot be used as given. The message says what to change."""
+
+
+class StorageError(InputError):
+    """A store failed to list, give or take a file. No answer may then rest on the other files."""
 
 
 class TooManyResultsError(RuntimeError):
@@ -37,6 +42,14 @@ def some(values: Iterable[object], limit: int = SHOWN) -> str:
 def counted(number: int, noun: str) -> str:
     """Put a number before a noun: `1 row`, `1,200 rows`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def without_secrets(text: str) -> str:
+    """Each URL in a text, less its query and its login. Azure's `container@account` is no login."""
+    text = re.sub(r"(\w://[^\s?]*)\?\S*[^\s'\",.:]", r"\1", text)
+    return re.sub(
+        r"(?<=\w://)[^\s/:]+:(?!\d+/)\S*@|(?:(?<=http://)|(?<=https://))[^\s/]*@", "", text
+    )
 
 
 def warn(message: str) -> None:

@@ -23,6 +23,7 @@ _Group: TypeAlias = Union[str, "pl.Expr", "pd.Grouper"]
 Grouping: TypeAlias = _Group | Iterable[_Group]
 Nodes: TypeAlias = str | int | Iterable[str | int]
 Minutil: TypeAlias = int | float | Decimal | str
+StorageOptions: TypeAlias = Mapping[str, Any] | None
 Algorithm: TypeAlias = Literal["refine", "feacp", "feacp-lu", "clh-miner"]
 Every: TypeAlias = Literal["day", "week", "month", "quarter", "year"]
 Keep: TypeAlias = Literal["all", "closed", "maximal"]

@@ -19,6 +19,20 @@ from tests.cases import KINDS
 
 os.environ["MPLBACKEND"] = "agg"
 
+# No test may reach a real store, or ask the machine for its login: port 1 is closed.
+for name in [name for name in os.environ if name.startswith("AWS_")]:
+    del os.environ[name]
+os.environ.update(
+    AWS_ACCESS_KEY_ID="made-up",
+    AWS_SECRET_ACCESS_KEY="made-up",
+    AWS_DEFAULT_REGION="us-east-1",
+    AWS_ENDPOINT_URL="http://127.0.0.1:1",
+    AWS_EC2_METADATA_DISABLED="true",
+    AWS_CONFIG_FILE=os.devnull,
+    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+    AWS_MAX_ATTEMPTS="1",
+)
+
 MEMORY_CAP = 6 << 30
 
 

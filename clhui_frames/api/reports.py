@@ -1,7 +1,6 @@
 """A result, and what the sales add to it, become a file."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import polars as pl
 
@@ -10,17 +9,18 @@ from ..analysis.bundles import require_tree
 from ..analysis.survey import Survey
 from ..export.formats import write_file
 from ..export.page.contents import Contents, Excerpt
-from ..export.page.document import Page
+from ..export.page.document import write_page
 from ..options import Grouping, SearchOptions, Threshold, listed
+from ..readers.places import Place
 from ..results.kinds import CHANGES
 from ..results.result import Result
 
 
-def write(result: Result, path: Path, survey: Survey | None, *, decimal_comma: bool) -> None:
-    if path.suffix.lower() == ".html":
-        Page(_contents([result], survey)).save(path, decimal_comma=decimal_comma)
+def write(result: Result, place: Place, survey: Survey | None, *, decimal_comma: bool) -> None:
+    if place.suffix == ".html":
+        write_page(_contents([result], survey), place, decimal_comma=decimal_comma)
     else:
-        write_file(result, path, survey.facts() if survey else {}, decimal_comma=decimal_comma)
+        write_file(result, place, survey.facts() if survey else {}, decimal_comma=decimal_comma)
 
 
 def explored(

@@ -1,7 +1,6 @@
 """What users do with a result."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, overload
 
 import polars as pl
@@ -10,9 +9,9 @@ from ..analysis.analyst import Analyst
 from ..analysis.members import ITEM, with_products
 from ..analysis.survey import Survey
 from ..errors import InputError
-from ..export.formats import check_destination
-from ..options import RunOptions
-from ..readers.paths import PathLike
+from ..export.formats import destination
+from ..options import RunOptions, StorageOptions
+from ..readers.places import PathLike
 from ..results.about import Fact
 from ..results.kinds import KindName
 from ..results.reading import read_frame, read_itemsets
@@ -67,6 +66,7 @@ def write_results(
     dataset: Dataset[Any] | None = None,
     settings: Mapping[str, object] | None = None,
     kind: KindName | None = None,
+    storage_options: StorageOptions = None,
 ) -> None:
     """Write a result as .csv, .parquet, .xlsx, SPMF's lines (.txt) or a page (.html).
 
@@ -74,7 +74,7 @@ def write_results(
 
     Args:
         result: A frame from any function of this package.
-        path: Its extension chooses the format.
+        path: A path or URL. Its extension chooses the format.
         decimal_comma: Write CSV for an Excel that has decimal commas: `84,5` and `;` between cells.
         dataset: The `prepare`d data. A workbook then says what was read, and a page also gets the
             map, each node's sales and companions, and each row's figures in its groups. If the rows
@@ -82,6 +82,7 @@ def write_results(
         settings: What was asked, for a workbook or a page to list.
         kind: What a page calls the rows, where the columns do not tell: `"bundles"`, since those
             have the columns of any measured itemsets.
+        storage_options: The login and the like, for a URL.
 
     Examples:
         >>> import pandas as pd
@@ -94,11 +95,11 @@ def write_results(
     analyst = _analyst_if_any(dataset)
     asked = {str(name): Fact(str(value)) for name, value in (settings or {}).items()}
     rows = Result.of_frame(read_frame(result)[0], kind)._replace(settings=asked)
-    path = Path(path).expanduser()
-    if check_destination(path) not in (".html", ".xlsx") or analyst is None:
-        return write(rows, path, None, decimal_comma=decimal_comma)
+    place = destination(path, storage_options)
+    if place.suffix not in (".html", ".xlsx") or analyst is None:
+        return write(rows, place, None, decimal_comma=decimal_comma)
     with analyst.scope(RunOptions()) as whole:
-        return write(rows, path, Survey(analyst, whole).behind(rows), decimal_comma=decimal_comma)
+        return write(rows, place, Survey(analyst, whole).behind(rows), decimal_comma=decimal_comma)
 
 
 def _analyst_if_any(dataset: object) -> Analyst | None:

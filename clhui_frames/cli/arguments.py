@@ -2,12 +2,14 @@
 
 import argparse
 import csv
+import json
+import re
 from collections.abc import Callable
 from dataclasses import Field, fields
 from functools import partial
-from pathlib import Path
 from typing import Any, NoReturn
 
+from ..errors import without_secrets
 from ..options import (
     BUNDLE_DEFAULTS,
     BUNDLE_MINUTIL,
@@ -54,7 +56,10 @@ OF_BUNDLES = ("bundles", "explain")
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"clhui: error: {message}. See {self.prog} --help.\n")
+        shown = without_secrets(message)
+        if message.startswith(("unrecognized", "ambiguous")):  # they may be parts of a login
+            shown = re.sub(r"(?<==)\S+|\{.*", "...", shown)
+        self.exit(2, f"clhui: error: {shown}. See {self.prog} --help.\n")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -92,7 +97,7 @@ def _add_flags(command: argparse.ArgumentParser, name: str) -> None:
         "sales",
         nargs="+",
         metavar="SALES",
-        help="CSV, JSON, Excel or Parquet files, folders or globs.",
+        help="CSV, JSON, Excel or Parquet files, folders or globs, as paths or URLs.",
     )
     group = {title: command.add_argument_group(title) for title in GROUPS}
     group["taxonomy"].add_argument(
@@ -162,7 +167,6 @@ def _add_output_flags(group: Any) -> None:
         "-o",
         "--output",
         metavar="FILE",
-        type=Path,
         default=None,
         help="A .csv, .xlsx, .parquet, .txt (SPMF) or .html (page) file. Without one, a terminal "
         "gets the top rows and a pipe gets CSV.",
@@ -199,6 +203,18 @@ def _names(text: str) -> list[str]:
     return [name.strip() for name in next(csv.reader([text], skipinitialspace=True), [])]
 
 
+def _options(text: str) -> dict[str, Any]:
+    try:
+        pairs = (
+            json.loads(text)
+            if text.lstrip().startswith("{")
+            else (p.split("=", 1) for p in _names(text))
+        )
+        return dict(pairs)
+    except ValueError:  # argparse would quote the text, and so the login
+        raise argparse.ArgumentTypeError("write name=value,name=value or a JSON object") from None
+
+
 def _number_or_none(kind: Callable[[str], float]) -> Callable[[str], float | None]:
     def number(text: str) -> float | None:
         return None if text.lower() == "none" else kind(text)
@@ -207,6 +223,7 @@ def _number_or_none(kind: Callable[[str], float]) -> Callable[[str], float | Non
 
 
 _PARSERS: dict[str, Callable[[str], Any]] = {
+    "OPTIONS": _options,
     **dict.fromkeys(["COLUMNS", "NODES"], _names),
     **dict.fromkeys(["N", "COUNT", "THREADS"], _number_or_none(int)),
     **dict.fromkeys(["X", "SECONDS"], _number_or_none(float)),

@@ -16,8 +16,8 @@ from ..api.reports import explored, write
 from ..core.progress import tracking
 from ..errors import InputError, counted, some
 from ..export.csv_results import write_csv
-from ..export.formats import check_destination, read_results
-from ..export.page.document import Page
+from ..export.formats import destination, read_results
+from ..export.page.document import write_page
 from ..options import (
     ALL_PAIRS,
     CompareOptions,
@@ -25,6 +25,7 @@ from ..options import (
     Grouping,
     RunOptions,
     SearchOptions,
+    StorageOptions,
     Threshold,
     bundle_options,
     bundle_threshold,
@@ -32,6 +33,7 @@ from ..options import (
     required_threshold,
 )
 from ..readers.paths import list_files
+from ..readers.places import Place
 from ..results.about import Fact
 from ..results.result import Result
 from .arguments import OF_BUNDLES, OPTIONS, PURPOSES, given
@@ -47,7 +49,9 @@ def run(arguments: Namespace) -> None:
 
     keywords = given(arguments, OPTIONS[command])
     cover = CoverOptions(**given(arguments, CoverOptions))
-    if is_explored := command == "bundles" and _wants_page(arguments) and not cover.pick:
+    output = _output(arguments)
+    wants_page = output is not None and output.suffix == ".html"
+    if is_explored := command == "bundles" and wants_page and not cover.pick:
         keywords = {"top_k": None} | keywords | {"metrics": True}
     if command == "explain" and len(arguments.of) != 2:
         raise InputError(f"--of takes two names, as in --of Cheese,Wine, not {some(arguments.of)}.")
@@ -59,8 +63,8 @@ def run(arguments: Namespace) -> None:
         threshold = required_threshold(arguments.minutil, options) if command == "mine" else None
     if command == "compare" and not (arguments.by or options.every):
         raise InputError("Say what to compare, with --by or --every.")
-    _check_output(arguments)
-    itemsets = read_results(arguments.itemsets) if getattr(arguments, "itemsets", None) else None
+    saved = getattr(arguments, "itemsets", None)
+    itemsets = read_results(saved, storage_options=_login(arguments)) if saved else None
 
     with scheduler(arguments.scheduler), tracking(options.progress, options.timeout):
         analyst, by = _read(arguments).asking(options, arguments.by)
@@ -77,27 +81,31 @@ def run(arguments: Namespace) -> None:
         else:
             settings = search_settings(threshold, options, by, analyst.data)
             say(f"Threshold: {settings['threshold'].value}")
-            if is_explored:
-                return _explore(arguments, analyst, threshold, options, by)
+            if is_explored and output:
+                contents = explored(analyst, threshold, options, by)
+                say(f"Found {contents.subject}")
+                write_page(contents, output, decimal_comma=arguments.decimal_comma)
+                return say(f"Wrote {output}")
             result = _find(command, analyst, threshold, options, by)
             result = analyst.picked(result, cover) if cover.pick else result
         result = result._replace(settings={"question": Fact(PURPOSES[command]), **result.settings})
         result = with_products(result.exploded(), analyst.data) if arguments.explode else result
-        return _deliver(result, arguments, analyst)
+        return _deliver(result, output, analyst, decimal_comma=arguments.decimal_comma)
 
 
-def _wants_page(arguments: Namespace) -> bool:
-    return arguments.output is not None and arguments.output.suffix.lower() == ".html"
+def _login(arguments: Namespace) -> StorageOptions:
+    return getattr(arguments, "storage_options", None)
 
 
-def _check_output(arguments: Namespace) -> None:
+def _output(arguments: Namespace) -> Place | None:
     if arguments.explode and arguments.command in ("companions", "customers", "explain"):
         raise InputError(f"--explode parts itemsets, and {arguments.command} lists none.")
-    if not (output := arguments.output):
-        return
-    extension = check_destination(output)
-    inputs = list_files([*arguments.sales, *arguments.taxonomy]) if output.exists() else []
-    if any(output.samefile(file.path) for file in inputs):
+    if not arguments.output:
+        return None
+    output = destination(arguments.output, _login(arguments))
+    extension, sources = output.suffix, [*arguments.sales, *arguments.taxonomy]
+    inputs = list_files(sources, _login(arguments)) if output.system.exists(output.path) else []
+    if any(output.is_same(file.place) for file in inputs):
         raise InputError(f"Cannot write {output}: it is one of the input files.")
     if arguments.explode and extension in (".txt", ".html"):
         raise InputError(f"--explode writes a table, which {extension} is not.")
@@ -107,6 +115,7 @@ def _check_output(arguments: Namespace) -> None:
         raise InputError(
             "SPMF's lines have no place for --by or --every. Write .csv, .xlsx or .parquet."
         )
+    return output
 
 
 def _read(arguments: Namespace) -> Analyst:
@@ -149,26 +158,13 @@ def _compare(
     return result
 
 
-def _explore(
-    arguments: Namespace,
-    analyst: Analyst,
-    threshold: Threshold,
-    options: SearchOptions,
-    by: Grouping,
+def _deliver(
+    result: Result, output: Place | None, analyst: Analyst, *, decimal_comma: bool
 ) -> None:
-    contents = explored(analyst, threshold, options, by)
-    say(f"Found {contents.subject}")
-    Page(contents).save(arguments.output, decimal_comma=arguments.decimal_comma)
-    say(f"Wrote {arguments.output}")
-
-
-def _deliver(result: Result, arguments: Namespace, analyst: Analyst) -> None:
-    decimal_comma = arguments.decimal_comma
-    if arguments.output:
+    if output:
         with analyst.scope(RunOptions()) as whole:
-            path, survey = arguments.output.expanduser(), Survey(analyst, whole)
-            write(result, path, survey, decimal_comma=decimal_comma)
-        say(f"Wrote {arguments.output}")
+            write(result, output, Survey(analyst, whole), decimal_comma=decimal_comma)
+        say(f"Wrote {output}")
     elif sys.stdout.isatty():
         show(result, analyst.data.sales.taxonomy)
     else:

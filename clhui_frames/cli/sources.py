@@ -10,14 +10,17 @@ from typing import Any
 
 from ..analysis.analyst import Analyst
 from ..api.opening import open_sales
-from ..errors import InputError
+from ..errors import InputError, counted
 from ..frames.libraries import PolarsTable
 from ..frames.tables import Table
 from ..inputs.wide import as_long_table
 from ..options import DataOptions, listed
 from ..readers.baskets import BasketRows
 from ..readers.dialect import Dialect, Hints
-from ..readers.pieces import Piece, list_sales_files, open_sheets
+from ..readers.partitions import in_wanted_partitions
+from ..readers.paths import list_files
+from ..readers.pieces import Piece, open_sheets, sheets_of, without_copies
+from ..readers.places import Place
 from ..readers.sheets import Expected
 from ..readers.spmf import read_spmf
 from ..readers.tables import FileTable
@@ -62,10 +65,17 @@ def scheduler(address: str | None) -> Iterator[None]:
 def _open_spmf(arguments: Namespace) -> tuple[Table, list[Table]]:
     if arguments.scheduler:
         raise InputError("--scheduler reads tables, not SPMF's format.")
-    encoding = _dialect(arguments).encoding
-    sales, taxonomy = read_spmf(arguments.sales, arguments.taxonomy or None, encoding=encoding)
-    named: list[Table] = [] if taxonomy is None else [PolarsTable(taxonomy, arguments.taxonomy[0])]
-    return PolarsTable(sales, arguments.sales[0]), named
+    dialect = _dialect(arguments)
+    sales, taxonomy = read_spmf(
+        arguments.sales,
+        arguments.taxonomy or None,
+        encoding=dialect.encoding,
+        storage_options=dialect.storage_options,
+    )
+    names = [str(Place.of(source)) for source in [*arguments.sales, *arguments.taxonomy]]
+    return PolarsTable(sales, names[0]), [] if taxonomy is None else [
+        PolarsTable(taxonomy, names[-1])
+    ]
 
 
 def _open_tables(arguments: Namespace) -> tuple[Table, list[Table]]:
@@ -73,7 +83,12 @@ def _open_tables(arguments: Namespace) -> tuple[Table, list[Table]]:
     levels, is_wide = listed(options.levels), arguments.format == "wide"
     item = options.item or (levels[-1] if levels else "item")
 
-    hints = Hints(dialect.separator, dialect.encoding, dialect.decimal)
+    hints = Hints(
+        dialect.separator,
+        dialect.encoding,
+        dialect.decimal,
+        storage_options=dialect.storage_options,
+    )
     known = [[item, options.child], *([level] for level in levels or [options.parent])]
     taxonomies: list[Table] = [
         FileTable(open_sheets(source, known, hints), hints, has_integer_ids=True)
@@ -81,24 +96,38 @@ def _open_tables(arguments: Namespace) -> tuple[Table, list[Table]]:
     ]
 
     tid = [] if is_wide and "tid" not in arguments else listed(options.tid)
-    sales = _open_sales(arguments, [[name] for name in tid + [item] * (not is_wide)], dialect)
+    sales = _open_sales(
+        arguments, options, [[name] for name in tid + [item] * (not is_wide)], dialect
+    )
     if is_wide:
         sales = as_long_table(sales, options, getattr(arguments, "by", None), flags_only=False)
     return sales, taxonomies
 
 
-def _open_sales(arguments: Namespace, expected: Expected, dialect: Dialect) -> Table:
+def _open_sales(
+    arguments: Namespace, options: DataOptions, expected: Expected, dialect: Dialect
+) -> Table:
     has_basket_rows = arguments.format == "baskets"
     if has_basket_rows:
         expected, dialect = [], replace(dialect, header=False)
+    found = files = list_files(arguments.sales, dialect.storage_options)
+    if arguments.format == "table" and arguments.command != "summary":  # which counts all lines
+        files = in_wanted_partitions(found, options, expected, dialect)
+    files = without_copies(files, expected, dialect)
+    table: Table
     if arguments.scheduler:
         from ..engine.cluster.files import PartitionedFiles
 
-        return PartitionedFiles(arguments.sales, expected, dialect, has_basket_rows=has_basket_rows)
-    if has_basket_rows:
-        files = list_sales_files(arguments.sales, expected, dialect)
-        return BasketRows(list(map(Piece, files)), dialect, has_integer_ids=True)
-    return FileTable(open_sheets(arguments.sales, expected, dialect), dialect, has_integer_ids=True)
+        table = PartitionedFiles(files, expected, dialect, has_basket_rows=has_basket_rows)
+    elif has_basket_rows:
+        table = BasketRows(list(map(Piece, files)), dialect, has_integer_ids=True)
+    else:
+        table = FileTable(sheets_of(files, expected, dialect), dialect, has_integer_ids=True)
+    if unopened := len(found) - len(files):
+        table.remarks = {
+            "not opened": f"{counted(unopened, 'file')}, in partitions that a condition rules out"
+        }
+    return table
 
 
 def _dialect(arguments: Namespace) -> Dialect:

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
+from ..errors import without_secrets
 from ..options import DECLARED, listed
 from ..readers.dialect import Dialect
 
@@ -42,12 +43,21 @@ def command_with(arguments: Sequence[str], keywords: Mapping[str, Any]) -> str:
     replaced, words = set(map(_flag, keywords)), []
     for before, word in zip(["", *arguments], arguments, strict=False):
         if before not in replaced and word.partition("=")[0] not in replaced:
-            words.append(word)
+            words.append(_without_login(word, before))
     for name, value in keywords.items():
         is_list = name in _DECLARED and _DECLARED[name].metadata["takes"] == "COLUMNS"
         text = _joined(listed(value)) if is_list else str(value)
         words += [f"--no-{name}"] if value is False else [_flag(name), text]
     return " ".join(["clhui", *map(_quoted, words)])
+
+
+def _without_login(word: str, before: str) -> str:
+    flag = r"--st[\w-]*"  # argparse takes any start of --storage-options
+    return (
+        "..."
+        if re.fullmatch(flag, before)
+        else without_secrets(re.sub(f"^({flag}=).*", r"\1...", word))
+    )
 
 
 def _flag(keyword: str) -> str:

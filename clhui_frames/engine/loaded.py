@@ -174,6 +174,7 @@ def finish(
         label=(own.label or "").replace(COMPUTED, "") or listed_label,
         currency=context.currency,
         currencies=currencies.among(),
+        remarks=layout.remarks,
     )
     cells = cells.rename(lambda name: name.removesuffix(COMPUTED))
     return Loaded(

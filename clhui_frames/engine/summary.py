@@ -1,6 +1,7 @@
 """What was read, in figures that can be checked against the books."""
 
 import datetime
+from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -44,6 +45,8 @@ class Summary:
     last_day: datetime.date | None
     date_doubt: str
     """Why a column that looks like the date is left unused."""
+    remarks: Mapping[str, str]
+    """On how the files were read."""
 
     def described(self) -> dict[str, str]:
         """Each fact in words, by its heading."""
@@ -67,6 +70,7 @@ class Summary:
     def columns_in_use(self) -> dict[str, str]:
         days = f", from {self.first_day} to {self.last_day}" * bool(self.first_day)
         facts = {
+            **self.remarks,
             "left out": self.left_out_lines is not None
             and f"{counted(self.left_out_lines, 'line')}, by a condition",
             "basket": len(self.tid) > 1 and ", ".join(self.tid),

@@ -1,19 +1,46 @@
 """Writes a file whole or not at all."""
 
+import io
 import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from ..errors import InputError
+from ..readers.places import Place
+from ..readers.stores import OBJECT_STORES
+
+
+def replacing(place: Place) -> AbstractContextManager[BinaryIO]:
+    """Give a file to write to. Only if that succeeds does it take the place of the earlier one."""
+    return _renaming(Path(str(place))) if place.local else _uploading(place)
+
+
+def check_writable(place: Place) -> None:
+    """Fail now, if writing would fail after the work."""
+    if place.local:
+        with _draft_beside(Path(str(place))):
+            return
+    if place.scheme not in OBJECT_STORES:
+        raise InputError(f"Cannot write {place}: results go to a disk, S3, Google Cloud or Azure.")
+    with place.failures("write"), suppress(PermissionError):  # a login may be for writing alone
+        place.system.info(place.path.partition("/")[0])
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Give a file to write to. Only if that succeeds does it take the place of `path`."""
+def _uploading(place: Place) -> Iterator[BinaryIO]:
+    """An object store shows an object only once all of it has arrived."""
+    check_writable(place)
+    yield (content := io.BytesIO())
+    with place.failures("write"):
+        place.system.pipe_file(place.path, content.getvalue())
+
+
+@contextmanager
+def _renaming(path: Path) -> Iterator[BinaryIO]:
     with _draft_beside(path) as (draft, target):
         try:
             with draft.open("wb") as file:
@@ -24,12 +51,6 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         except OSError as error:
             reason = error.strerror or str(error)
             raise OSError(error.errno, f"Cannot write {path}: {reason}") from None
-
-
-def check_writable(path: Path) -> None:
-    """Fail now, if writing would fail after the work."""
-    with _draft_beside(path):
-        pass
 
 
 @contextmanager

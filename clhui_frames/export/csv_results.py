@@ -3,7 +3,6 @@
 import io
 import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import IO
 
 import polars as pl
@@ -75,8 +74,8 @@ def _write_rows(frame: pl.DataFrame, file: IO[bytes], decimal_comma: bool) -> No
     )
 
 
-def read_csv(path: Path) -> pl.DataFrame:
-    data = read_text(DataFile(path, "text"))
+def read_csv(path: DataFile) -> pl.DataFrame:
+    data = read_text(path)
     is_quoted, separator = [], ","
     for cell in _HEADER_CELL.finditer(data[: 1 << 16].decode("utf-8-sig", "ignore")):
         is_quoted.append(cell[1].startswith('"'))
@@ -117,7 +116,9 @@ def _unguarded(text: pl.Series) -> pl.Series:
     return text.str.replace(_GUARDED, "${1}")
 
 
-def _number_type(text: pl.Series, declared: Column, decimal_comma: bool, path: Path) -> pl.DataType:
+def _number_type(
+    text: pl.Series, declared: Column, decimal_comma: bool, path: DataFile
+) -> pl.DataType:
     is_unread = _apply(_parsed(pl.first(), pl.Float64(), decimal_comma), text).is_null()
     if len(unread := text.filter(is_unread).drop_nulls()):
         raise InputError(f"{path} column {text.name!r} has {some(unread)} in place of numbers.")

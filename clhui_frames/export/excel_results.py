@@ -1,6 +1,5 @@
 """Results as a workbook. docs/files.md describes the format."""
 
-from pathlib import Path
 from typing import IO, Any
 
 import fastexcel
@@ -9,7 +8,7 @@ import xlsxwriter
 
 from ..errors import InputError
 from ..readers.cells import EXCEL_ROWS
-from ..readers.files import unreadable
+from ..readers.files import DataFile, unreadable
 from ..results import flat
 from ..results.about import CAVEAT, Fact, Facts
 from ..results.columns import EXPLANATION
@@ -75,9 +74,9 @@ def write_excel(result: Result, file: IO[bytes], read: Facts) -> None:
         _write_about(notes, result, read, bold)
 
 
-def read_excel(path: Path) -> pl.DataFrame:
+def read_excel(path: DataFile) -> pl.DataFrame:
     try:
-        book = fastexcel.read_excel(path)
+        book = fastexcel.read_excel(path.source())
         if TYPES_SHEET not in book.sheet_names:
             raise InputError(f"{path} was not written by write_results. Read it with read_table.")
         types = dict(

@@ -1,14 +1,14 @@
 """Results to and from files, by extension."""
 
 import io
-from pathlib import Path
 
 import polars as pl
 
-from ..core.threads import refuse_fork
 from ..errors import InputError
-from ..readers.files import DataFile, unreadable
-from ..readers.paths import PathLike
+from ..options import StorageOptions
+from ..readers.files import unreadable
+from ..readers.paths import one_file
+from ..readers.places import PathLike, Place
 from ..results.about import Facts
 from ..results.result import Result
 from .atomic import check_writable, replacing
@@ -18,16 +18,15 @@ from .spmf_results import read_spmf_results, write_spmf_results
 EXTENSIONS = (".csv", ".parquet", ".xlsx", ".txt", ".html")
 
 
-def write_file(result: Result, path: Path, read: Facts, *, decimal_comma: bool) -> None:
+def write_file(result: Result, place: Place, read: Facts, *, decimal_comma: bool) -> None:
     """In any format but the page's, which `Page` writes."""
-    extension = path.suffix.lower()
-    with replacing(path) as file:
-        if extension == ".csv":
+    with replacing(place) as file:
+        if place.suffix == ".csv":
             write_csv(result, file, decimal_comma=decimal_comma, bom=True)
             return
         # The libraries would report a full disk in errors of their own, some while being freed.
         content = io.BytesIO()
-        match extension:
+        match place.suffix:
             case ".parquet":
                 result.rows.write_parquet(content)
             case ".txt":
@@ -39,7 +38,7 @@ def write_file(result: Result, path: Path, read: Facts, *, decimal_comma: bool) 
         file.write(content.getbuffer())
 
 
-def read_results(path: PathLike) -> pl.DataFrame:
+def read_results(path: PathLike, *, storage_options: StorageOptions = None) -> pl.DataFrame:
     """Read what `write_results` wrote, as a Polars frame. SPMF's lines have no `levels`.
 
     Examples:
@@ -49,29 +48,30 @@ def read_results(path: PathLike) -> pl.DataFrame:
         >>> read_results("best.xlsx").rows()
         [(['jam', 'tea'], 6, [1, 1])]
     """
-    refuse_fork()
-    path = Path(path).expanduser()
+    file = one_file(path, storage_options, "A result")
     try:
-        match path.suffix.lower():
+        match file.place.suffix:
             case ".csv":
-                return read_csv(path)
+                return read_csv(file)
             case ".parquet":
-                return pl.read_parquet(path, glob=False)
+                return pl.read_parquet(file.source(), glob=False)
             case ".txt":
-                return read_spmf_results(DataFile(path, "text"))
+                return read_spmf_results(file)
             case ".xlsx":
                 from .excel_results import read_excel
 
-                return read_excel(path)
+                return read_excel(file)
     except (OSError, pl.exceptions.PolarsError) as error:
-        raise unreadable(path, error) from None
-    raise InputError(f"Results are read from {', '.join(EXTENSIONS[:-1])}, not from {path.name!r}.")
+        raise unreadable(file, error) from None
+    raise InputError(
+        f"Results are read from {', '.join(EXTENSIONS[:-1])}, not from {file.place.name!r}."
+    )
 
 
-def check_destination(path: Path) -> str:
-    """The extension of a path that results can be written to."""
-    extension = path.suffix.lower()
-    if extension not in EXTENSIONS:
-        raise InputError(f"Cannot write {path}: end its name in one of {', '.join(EXTENSIONS)}.")
-    check_writable(path)
-    return extension
+def destination(path: PathLike, storage_options: StorageOptions) -> Place:
+    """A place that results can be written to."""
+    place = Place.of(path, storage_options)
+    if place.suffix not in EXTENSIONS:
+        raise InputError(f"Cannot write {place}: end its name in one of {', '.join(EXTENSIONS)}.")
+    check_writable(place)
+    return place

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import polars as pl
 
-from ..errors import InputError, some
+from ..errors import InputError, StorageError, some
 from .counts import Filled, filled_cells
 from .faults import hidden
 from .findings import Findings
@@ -53,6 +53,31 @@ class Request(NamedTuple):
     """Sees each file's cells before they are checked. It may add columns, and rule rows out."""
 
 
+class Bounds(NamedTuple):
+    """What a file's index says of one column, for each block of rows. Null is not known."""
+
+    rows: pl.Series
+    low: pl.Series
+    high: pl.Series
+    is_full: pl.Series
+    """Whether no cell is null."""
+
+    @staticmethod
+    def of_constant(cell: pl.Series | None, rows: pl.Series) -> "Bounds":
+        value = (pl.Series([None]) if cell is None else cell).new_from_index(0, len(rows))
+        return Bounds(rows, value, value, value.is_not_null())
+
+    @staticmethod
+    def stacked(parts: Sequence["Bounds"]) -> "Bounds":
+        """Values of different types have no one order."""
+        rows, low, high, is_full = zip(*parts, strict=True)
+        if len(dtypes := {part.dtype for part in low} - {pl.Null}) != 1:
+            return Bounds.of_constant(None, pl.concat(rows))
+        (dtype,) = dtypes
+        ends = (pl.concat([part.cast(dtype) for part in end]) for end in (low, high))
+        return Bounds(pl.concat(rows), next(ends), next(ends), pl.concat(is_full))
+
+
 class Reading(NamedTuple):
     rows: pl.DataFrame
     findings: Findings
@@ -84,6 +109,9 @@ class Table(ABC):
     doubts: Mapping[str, str] = MappingProxyType({})
     """See `Findings`."""
 
+    remarks: Mapping[str, str] = MappingProxyType({})
+    """How it was read, under headings for the summary."""
+
     origins: Literal["exports", "tables"] | None = None
     """If it has the column ORIGIN: whether the files are text or workbooks, as tills write them."""
 
@@ -104,6 +132,14 @@ class Table(ABC):
         cells = self.read([*request.ids, *request.others], request.amounts)
         (rows,), (kept,), findings = request.screen([cells])
         return Reading(rows if kept is None else rows.filter(kept), findings)
+
+    def bounds(self, columns: Sequence[str], files: int | None = None) -> dict[str, Bounds] | None:
+        """What the index of the first so many files says, if their format has one."""
+        return None
+
+    def without(self, is_skipped: pl.Series) -> "Table":
+        """The same table, less some of the blocks of its `bounds`."""
+        raise AssertionError("only a table with an index has blocks")
 
     def blank(self, column: str) -> Any:
         """A column that has been read, with no rows and in its own type; None if it has none."""
@@ -161,6 +197,8 @@ def glance_at(table: Table, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> 
     names = [name for name in dict.fromkeys(columns) if len(places_of(name, table.columns)) < 2]
     try:
         return table.sample(names, rows) if names else pl.DataFrame()
+    except StorageError:
+        raise
     except (Exception, pl.exceptions.PanicException):  # a lazy frame's function may raise anything
         if len(names) == 1:
             return pl.DataFrame()

@@ -58,7 +58,13 @@ def find_context(
     # Other numbers are no context, and a lazy frame might have to compute them.
     types = glance_at(sales, names, 0).schema
     seen = [n for n in types if not types[n].is_numeric() or n in basket or is_named(n, *_ROLES)]
-    head = glance_at(sales, [*seen, product[0]], GLANCED_ROWS)
+    unnamed = [
+        n for n in seen if types[n] == pl.String and n not in basket and not is_named(n, *_ROLES)
+    ]
+    wordy = _longer_than_codes(sales, unnamed)
+    head = glance_at(
+        sales, [*(name for name in seen if name not in wordy), product[0]], GLANCED_ROWS
+    )
     plain = [cells.name for cells in head if cells.name in names and not cells.dtype.is_nested()]
 
     date, doubt = None, ""
@@ -85,6 +91,13 @@ def find_context(
         ORIGIN if sales.origins else FILE_COLUMN if FILE_COLUMN in others else None,
         [name for name in basket if name == date or _holds_periods(sales, head, name, product[0])],
     )
+
+
+def _longer_than_codes(sales: Table, texts: list[str]) -> list[str]:
+    """Those that an index shows to be no currency, and that need not be fetched to see."""
+    known = sales.bounds(texts, files=1) if texts else None
+    ends = {name: pl.concat([b.low, b.high]).cast(pl.String) for name, b in (known or {}).items()}
+    return [name for name in ends if (ends[name].str.strip_chars().str.len_chars() > 3).any()]
 
 
 def on_first_lines(sales: Table, names: list[str], tid: list[str], context: Context) -> list[str]:

@@ -45,7 +45,7 @@ class Expression(NamedTuple):
             )
         if not operands:
             raise InputError(f"{keyword}={str(source)!r} is no expression that names a column.")
-        if isinstance(sales, PartitionedTable) and not _is_by_line(source):
+        if isinstance(sales, PartitionedTable) and not is_by_line(source):
             raise InputError(
                 f"{keyword}= looks at other lines than its own, and on Dask each part of the sales "
                 "would give another value. Add it to the sales as a column first."
@@ -97,6 +97,11 @@ class Expression(NamedTuple):
             return cells.cast(pl.String) if content else cells
 
         return self.evaluate(pl.DataFrame({n: operand(n, c) for n, c in self.operands.items()}))
+
+    def filter(self, operands: pl.LazyFrame) -> pl.LazyFrame:
+        if isinstance(self.source, str):
+            return operands.sql(f"SELECT * FROM self WHERE ({self.source}\n)")
+        return operands.filter(self.source)
 
     def evaluate(self, operands: pl.DataFrame) -> pl.Series:
         try:
@@ -150,7 +155,7 @@ def names_in(source: Any) -> list[str]:
     return list(dict.fromkeys(source.meta.root_names())) if is_polars else [column_name(source)]
 
 
-def _is_by_line(source: Any) -> bool:
+def is_by_line(source: Any) -> bool:
     if not isinstance(source, str | pl.Expr):
         return bool(source.freq.n == 1)  # longer periods are counted from the first line's
     if isinstance(source, str):  # of SQL's IN, Polars cannot tell without the types

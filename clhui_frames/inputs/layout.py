@@ -120,6 +120,7 @@ class Layout:
     """All that the sales table has, used or not."""
     file: str | None
     excluded: list[str | int]
+    remarks: Mapping[str, str]
 
 
 def find_layout(
@@ -180,7 +181,7 @@ def find_layout(
     )
     apart = {*tid, *context.periods, *context.within, *sales.folders, FILE_COLUMN}
     apart |= {name for name in computed if _gives_periods(computed[name], context)}
-    where = _condition(sales, options)
+    where = condition_of(sales, options)
     fill_down = [sales.require(name, "fill_down") for name in listed(options.fill_down)]
     read = [name for g in groups for name in (computed[g].columns if g in computed else [g])]
     read += where.columns if where else []
@@ -213,6 +214,7 @@ def find_layout(
         sales.columns,
         sales.name if sales.is_file else None,
         listed(options.exclude),
+        dict(sales.remarks),
     )
 
 
@@ -223,7 +225,7 @@ def _gives_periods(group: Expression, context: Context) -> bool:
     return is_grouper or group.columns == [context.date] or is_named(name, "date", "period")
 
 
-def _condition(sales: Table, options: DataOptions) -> Expression | None:
+def condition_of(sales: Table, options: DataOptions) -> Expression | None:
     if (where := options.where) is None:
         return None
     unquoted = re.sub("'[^']*'|\"[^\"]*\"", "", where) if isinstance(where, str) else ""

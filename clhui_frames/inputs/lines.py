@@ -23,6 +23,7 @@ from .formulas import amounts_of
 from .layout import SalesLayout
 from .screening import has_lists, meets_where, screen
 from .shapes import one_item_a_row
+from .skipping import narrowed
 
 
 class Lines(NamedTuple):
@@ -83,7 +84,9 @@ def read_rows(table: Table, layout: SalesLayout, above: pl.DataFrame | None = No
     """
     worth, required = layout.worth, [*layout.tid, layout.item]
     own_screen = partial(screen, layout=layout, above=above, as_amounts=table.as_amounts)
-    frame, findings = table.lines(request_for(layout)._replace(screen=own_screen))
+    wanted, unread = narrowed(table, layout)
+    frame, findings = wanted.lines(request_for(layout)._replace(screen=own_screen))
+    findings += Findings(left_out=unread)
     if has_lists(frame, layout):
         product = [name for name in layout.product if name not in layout.computed]
         frame = one_item_a_row(frame, table, product, worth.amounts, layout.item_separator)

@@ -13,7 +13,7 @@ from ..frames.tables import SAMPLE_ROWS, Table
 from ..inputs.column_roles import words
 from ..inputs.shapes import basket_lines
 from ..inputs.wide import ID_ROWS
-from ..options import Names
+from ..options import Names, StorageOptions
 from .cells import integers_if_unchanged, parse_ids
 from .delimited import HEADER_BYTES, split_rows
 from .dialect import Dialect
@@ -36,6 +36,7 @@ def read_baskets(
     separator: str | None = None,
     encoding: str | None = None,
     sheet: Names | None = None,
+    storage_options: StorageOptions = None,
 ) -> pl.DataFrame:
     """Read files that have one basket on each row and no header, as `tid`, `item` and `qty`.
 
@@ -46,6 +47,7 @@ def read_baskets(
         separator: Between items, where it is not `,` `;` tab `|`, or a space between numbers.
         encoding: Where it is not UTF-8, UTF-16 or Windows-1252.
         sheet: The sheet or sheets, where a workbook has several.
+        storage_options: The login and the like, for a URL.
 
     Examples:
         >>> from pathlib import Path
@@ -53,7 +55,9 @@ def read_baskets(
         >>> read_baskets("baskets.csv").rows()
         [(1, 'tea', 2), (1, 'jam', 1), (2, 'jam', 1)]
     """
-    dialect = Dialect(separator, encoding, sheet=sheet, header=False)
+    dialect = Dialect(
+        separator, encoding, sheet=sheet, header=False, storage_options=storage_options
+    )
     table = BasketRows([Piece(file) for file in list_sales_files(source, [], dialect)], dialect)
     lines = table.read(table.columns)
     Findings(table.doubts).report()

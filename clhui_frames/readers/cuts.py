@@ -1,7 +1,7 @@
 """Where large delimited text can be cut into runs of whole rows."""
 
 import io
-from typing import BinaryIO, NamedTuple
+from typing import IO, NamedTuple
 
 MAX_CELL_BYTES = 1 << 17
 
@@ -13,7 +13,7 @@ class Cut(NamedTuple):
     """The lines of the cuts before it."""
 
 
-def cut_lines(stream: BinaryIO, size: int) -> list[Cut]:
+def cut_lines(stream: IO[bytes], size: int) -> list[Cut]:
     """Cut the rest of a stream into runs of about `size` bytes. There is always at least one.
 
     A line break inside quotes is no place for a cut, so all quotes must be counted.

@@ -1,16 +1,16 @@
-"""The keywords that say how files were saved."""
+"""The keywords that say how files were saved, and how to reach them."""
 
 import codecs
 from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError
-from ..options import Names, listed, option
+from ..options import Names, StorageOptions, listed, option
 
 SEPARATORS = ",;\t|"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Dialect:
     separator: str | None = option(None, "files", "CHAR", "Between cells; \\t is a tab.")
     encoding: str | None = option(None, "files", "NAME", "Of text files, such as cp1250.")
@@ -22,6 +22,13 @@ class Dialect:
     skip_incomplete: bool = option(
         False, "files", "", "Drop rows with an empty basket id, item or amount, such as a total."
     )
+    storage_options: StorageOptions = option(
+        None, "files", "OPTIONS", "The login and the like for URLs, as name=value,... or JSON."
+    )
+
+    def __repr__(self) -> str:
+        """Dask logs the arguments of a task that fails, and a login must not be among them."""
+        return type(self).__name__
 
     def __post_init__(self) -> None:
         if self.separator in ("\\t", "tab"):

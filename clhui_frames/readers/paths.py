@@ -1,30 +1,31 @@
-"""Which files a path, folder or glob stands for."""
+"""Which files a path, folder, glob or URL stands for."""
 
-import glob
 import os
+import posixpath
 import re
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
-from functools import cache
-from itertools import takewhile
-from pathlib import Path, PurePath
+from itertools import chain, takewhile
+from pathlib import PurePosixPath
 from typing import TypeAlias
-
-import pyarrow as pa
-from pyarrow import fs
+from urllib.parse import unquote
 
 from ..core.threads import refuse_fork
 from ..errors import InputError, some, warn
-from .files import READ_ERRORS, DataFile, kind_by_name, unreadable
+from ..options import StorageOptions
+from .delta import files_of_table, refuse_inside_table, tables_among
+from .files import FORMATS, DataFile, kind_by_name, unreadable
+from .places import PathLike, Place, each
+from .stores import WEB
 
-PathLike: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = PathLike | Iterable[PathLike]
 
 # What programs leave beside data: hidden and lock files, and Spark's markers.
 _IS_LITTER = re.compile(
-    r"\..*|~\$.*|__macosx|__pycache__|thumbs\.db"
-    r"|_(success|temporary|delta_log|change_data|(common_|spark_)?metadata|committed_.*|started_.*)",
+    r"\..*|~\$.*|__macosx|__pycache__|thumbs\.db|icon\r|.*[:\uf03a]zone\.identifier|.*_\$folder\$"
+    r"|_(success|temporary|delta_log|(common_|spark_)?metadata|committed_.*|started_.*)",
     re.IGNORECASE,
 )
 _IS_NOTE = re.compile(
@@ -32,167 +33,141 @@ _IS_NOTE = re.compile(
     r"|.*\.(crc|md5|sha\d+|md|pdf|docx?|pptx?|png|jpe?g|svg|ini|lnk|py|ipynb|r|sh|sql|ya?ml)",
     re.IGNORECASE,
 )
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+_DATABASE = re.compile(b"SQLite format 3|.{8}DUCK\\W|.{4}Standard (Jet|ACE)", re.DOTALL)
 
 
-def list_files(source: Source) -> list[DataFile]:
+def list_files(source: Source, options: StorageOptions = None) -> list[DataFile]:
     """Each file once, however often it is named."""
     refuse_fork()
     names = [source] if isinstance(source, str | os.PathLike) else list(source)
     if not names:
         raise InputError("No file was given.")
-    found = {
-        (f.path.resolve(), f.member): f
-        for name in names
-        for f in _matching(os.fspath(name), len(names) == 1)
-    }
-    try:
-        top = Path(os.path.commonpath([_top(Path(name).expanduser()) for name in names]))
-    except ValueError:  # they are on different drives
-        top = Path()
-    return [_placed(file, top) for file in found.values()]
+    places = [Place.of(name, options) for name in names]
+    listings = each(_matching, places, places[0])
+    found = {_identity(file): file for files, _ in listings for file in files}
+    levels = zip(*(PurePosixPath(top).parts for _, top in listings), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    return [_placed(file, shared) for file in found.values()]
 
 
-def _matching(name: str, is_alone: bool) -> list[DataFile]:
-    if not name:
-        raise InputError("A file's name is empty.")
-    if re.match(r"\w\w+://", name):
-        raise InputError(
-            f"{name!r} is a URL, and only local files are read. Download it, or in Python pass a "
-            "lazy frame, such as polars.scan_parquet(url)."
-        )
-    path = Path(name).expanduser()
-    if path.exists() and not path.is_dir():
-        # Several named files are often a pattern that the shell has expanded.
-        return list(_identified(path, is_named=True) if is_alone else _as_tables([path], [], path))
-    matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
-    if not matches:
-        raise InputError(f"There is no file {str(path)!r}.")
-    top = _top(path)
-    paths = [file for match in matches for file in (_inside(match) if match.is_dir() else [match])]
-    files = list(_as_tables([p for p in paths if _is_data(_below(p, top))], matches, path))
+def one_file(source: Source, options: StorageOptions, what: str) -> DataFile:
+    files = list_files(source, options)
+    if len(files) > 1:
+        raise InputError(f"{what} is read one file at a time, not {some(map(str, files))}.")
+    return files[0]
+
+
+def _identity(file: DataFile) -> object:
+    place = file.place
+    return place.local.resolve() if place.local else (place.scheme, place.path), file.member
+
+
+def _matching(given: Place) -> tuple[list[DataFile], str]:
+    """(The files, the folder that was given: what comes before any file's name or pattern.)"""
+    entries = given.entries()
+    if not entries:
+        raise InputError(f"There is no file {str(given)!r}.")
+    itself = next((place for place in entries if place.path == given.path), None)
+    if itself and not entries[itself]:
+        files = _identified(itself, is_named=True)
+        refuse_inside_table(files, [itself])
+        return files, posixpath.dirname(_normal(given))
+    top = _normal(given) if itself else _normal(given.before_pattern())
+    folders = [place for place in entries if entries[place]]
+    places = {*chain(*each(Place.files, folders, given)), *(entries.keys() - folders)}
+    tables, others = tables_among(sorted(places, key=_parts), folders)
+    depth = len(PurePosixPath(top).parts)
+    tables = {table: own for table, own in tables.items() if _is_data((*_parts(table)[depth:], ""))}
+    others = [place for place in others if _is_data(_parts(place)[depth:])]
+
+    def identified(place: Place) -> list[DataFile]:
+        return _identified(place, is_named=not itself and given.suffix == place.suffix != "")
+
+    files = list(chain(*each(identified, others, given)))
+    refuse_inside_table(files, list(entries))
+    files += chain(*map(files_of_table, tables, tables.values()))
     if not files:
-        raise InputError(f"{str(path)!r} has no CSV, JSON, Excel or Parquet file.")
-    one_of_each = {file.format: file.member or file.path.name for file in files}
-    if len(one_of_each) > 1 and path.is_dir():
+        raise InputError(f"{str(given)!r} has no CSV, JSON, Excel or Parquet file.")
+    one_of_each = {(f.format, bool(f.logged)): f.member or f.place.name for f in files}
+    if len(one_of_each) > 1 and itself:
         raise InputError(
-            f"The folder {str(path)!r} mixes formats, which may be copies of the same sales: "
-            f"{some(one_of_each.values())}. Choose with a pattern such as '{path}/*.csv'."
+            f"The folder {str(given)!r} mixes formats, which may be copies of the same sales: "
+            f"{some(one_of_each.values())}. Choose with a pattern such as '{given}/*.csv'."
         )
-    return files
+    return files, top
 
 
-def _inside(folder: Path) -> list[Path]:
-    try:
-        entries = fs.LocalFileSystem().get_file_info(fs.FileSelector(str(folder), recursive=True))
-    except OSError as error:
-        raise unreadable(folder, error) from None
-    paths = (entry.path for entry in entries if entry.type != fs.FileType.Directory)
-    return sorted(folder / os.path.relpath(path, folder) for path in paths)
+def _normal(place: Place) -> str:
+    return posixpath.normpath(str(place) if place.scheme in WEB else place.path)
 
 
-def _top(path: Path) -> Path:
-    """The folder that was given: the path itself, or what comes before its file or pattern."""
-    path = Path(os.path.abspath(path))  # noqa: PTH100 - resolve() would follow links
-    if path.exists():
-        return path if path.is_dir() else path.parent
-    return Path(*takewhile(lambda part: not re.search(r"[*?[]", part), path.parts))
+def _parts(place: Place) -> tuple[str, ...]:
+    return PurePosixPath(_normal(place)).parts
 
 
-def _below(path: Path, top: Path) -> PurePath:
-    absolute = Path(os.path.abspath(path))  # noqa: PTH100
-    return absolute.relative_to(top) if absolute.is_relative_to(top) else absolute
-
-
-def _is_data(path: PurePath) -> bool:
-    is_litter = any(_IS_LITTER.fullmatch(part) for part in path.parts if "=" not in part)
-    if is_litter or _IS_NOTE.fullmatch(path.name):
+def _is_data(parts: tuple[str, ...]) -> bool:
+    *folders, name = parts
+    folders = [folder for folder in folders if "=" not in folder]
+    if any(map(_IS_LITTER.fullmatch, [*folders, name])) or _IS_NOTE.fullmatch(name):
         return False
-    for folder in path.parts[:-1]:
-        if folder.startswith("_") and "=" not in folder:
+    for folder in folders:
+        if folder.startswith("_"):
             warn(f"Left out the folder {folder!r}, as Spark would. To read it, give its path too.")
             return False
     return True
 
 
-def _as_tables(paths: list[Path], matches: list[Path], given: Path) -> Iterator[DataFile]:
-    """A Delta table's files give way to the table, since its log says which of them still count."""
-    table_of = cache(_table_around)
-    for path in paths:
-        table = table_of(path.absolute().parent)
-        is_named = path == given or (given.suffix == path.suffix != "" and not given.is_dir())
-        if table is None:
-            yield from _identified(path, is_named=is_named)
-        elif any(table.is_relative_to(match.absolute()) for match in matches):
-            yield DataFile(table, "delta")
-        else:
-            raise InputError(
-                f"{str(given)!r} is inside the Delta table {str(table)!r}, whose files may hold "
-                "rows that were deleted. Give the table's folder."
-            )
-
-
-def _table_around(folder: Path) -> Path | None:
-    for above in [folder, *folder.parents]:
-        if (above / "_delta_log").is_dir():
-            return above
-        is_iceberg = any(above.glob("metadata/*.metadata.json"))
-        if is_iceberg or (above / ".hoodie").is_dir():
-            raise InputError(
-                f"{str(above)!r} is {'an Iceberg' if is_iceberg else 'a Hudi'} table, whose files "
-                "may hold rows that were deleted. Export it, or in Python pass a lazy frame."
-            )
-    return None
-
-
-def _identified(path: Path, *, is_named: bool) -> Iterator[DataFile]:
+def _identified(place: Place, *, is_named: bool) -> list[DataFile]:
     """A file of no known format is text if the user named it, and else an error."""
-    try:
-        if path.suffix.lower() == ".zip":
-            with zipfile.ZipFile(path) as archive:
-                members = sorted(name for name in archive.namelist() if not name.endswith("/"))
-            members = [name for name in members if _is_data(PurePath(name))]
-            if not members:
-                raise InputError(f"The archive {path} has no CSV, JSON, Excel or Parquet file.")
-            for member in members:
-                yield _by_name(path, member, is_named=len(members) == 1)
-        elif _is_parquet(path):  # Spark's parts may have no extension, and pandas' end in .gzip
-            yield DataFile(path, "parquet")
-        else:
-            yield _by_name(path, None, is_named=is_named)
-    except READ_ERRORS as error:
-        raise unreadable(path, error) from None
+    can_seek = place.local.is_file() if place.local else place.scheme not in WEB
+    file = DataFile(place, "parquet", content=None if can_seek else place.read())
+    if place.suffix == ".zip":
+        with file.open() as stream:
+            try:
+                names = sorted(zipfile.ZipFile(stream).namelist())
+            except zipfile.BadZipFile as error:
+                raise unreadable(place, error) from None
+        members = [n for n in names if not n.endswith("/") and _is_data(tuple(n.split("/")))]
+        if not members:
+            raise InputError(f"The archive {place} has no CSV, JSON, Excel or Parquet file.")
+        return [
+            _by_name(replace(file, member=name), is_named=len(members) == 1) for name in members
+        ]
+    if place.suffix in FORMATS and (not place.local or FORMATS[place.suffix] == "parquet"):
+        return [_by_name(file, is_named=is_named)]  # a look at it would cost a request
+    with file.open() as stream:
+        start = stream.read(32)
+    if _DATABASE.match(start):
+        raise InputError(
+            f'{place} is a database. Query it in Python, as the recipe "From a database" shows, '
+            "or export the sales as CSV or Parquet."
+        )
+    # Spark's parts may have no extension, and pandas' end in .gzip.
+    return [file if start.startswith(b"PAR1") else _by_name(file, is_named=is_named)]
 
 
-def _is_parquet(path: Path) -> bool:
-    if not path.is_file():  # a pipe can be read only once
-        return False
-    with path.open("rb") as file:
-        return file.read(4) == b"PAR1"
-
-
-def _by_name(path: Path, member: str | None, *, is_named: bool) -> DataFile:
-    kind, codec = kind_by_name(member or path.name)
-    file = DataFile(path, kind or "text", codec, member)
+def _by_name(file: DataFile, *, is_named: bool) -> DataFile:
+    kind, codec = kind_by_name(file.member or file.place.name)
     if kind is None and not is_named:
         raise InputError(
             f"{file} may hold sales, but its name tells no format. Move it away, or choose the "
             "files with a pattern such as '*.csv'. A file that is named on its own is read as CSV."
         )
-    return file
+    return replace(file, format=kind or "text", codec=codec)
 
 
-def _placed(file: DataFile, top: Path) -> DataFile:
-    below = _below(file.path, top) / (file.member or "")
-    return replace(file, label=below.as_posix(), folders=_hive_values(below.parent))
+def _placed(file: DataFile, depth: int) -> DataFile:
+    """A Delta table's files go by the table's name, and its log has their partitions."""
+    own = _parts(file.place.at(file.logged.table) if file.logged else file.place)
+    below = [*own[depth:], *(file.member.split("/") if file.member else [])]
+    pairs = (folder.partition("=") for folder in below[:-1] if "=" in folder)
+    folders = {_decoded(key): _decoded(v) if v != _HIVE_NULL else None for key, _, v in pairs}
+    return replace(file, label=posixpath.join(*below or "."), folders=folders)
 
 
-@cache
-def _hive_values(folders: PurePath) -> dict[str, str | None]:
+def _decoded(name: str) -> str:
     """As text: a guessed type would make one store of 007 and 7, and read 01-02-2026 somehow."""
-    keys = dict.fromkeys(part.partition("=")[0] for part in folders.parts if "=" in part)
-    if not keys:
-        return {}
-    from pyarrow import dataset
-
-    scheme = dataset.partitioning(pa.schema((key, pa.string()) for key in keys), flavor="hive")
-    return {**keys, **dataset.get_partition_keys(scheme.parse(f"{folders.as_posix()}/"))}
+    with suppress(UnicodeDecodeError):
+        return unquote(name, errors="strict")
+    return unquote(name, "latin-1")

@@ -1,7 +1,6 @@
 """Files as sheets: whole, or in pieces that Dask's workers read one by one."""
 
-from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from ..frames.tables import FILE_COLUMN, folded
@@ -11,10 +10,12 @@ from .delimited import HEADER_BYTES, TextSheet
 from .dialect import Dialect
 from .excel import open_workbook
 from .files import DataFile
+from .json_rows import JsonSheet
+from .parquet import ParquetSheet
 from .paths import Source, list_files
+from .places import each
 from .sheets import Expected, Sheet
 from .text import Text, as_utf8, open_text
-from .typed import DeltaSheet, JsonSheet, ParquetSheet
 
 PART_ROWS = 4_000_000
 PART_BYTES = 64 << 20
@@ -27,7 +28,6 @@ class Piece(NamedTuple):
     header: bytes = b""
     skipped: int = 0
     """The lines between the header and the span."""
-    version: int | None = None
 
     def text(self, encoding: str | None) -> Text:
         if self.span is None:
@@ -41,8 +41,6 @@ class Piece(NamedTuple):
         match file.format:
             case "parquet":
                 return [ParquetSheet(file, self.span)]
-            case "delta":
-                return [DeltaSheet(file, self.span, self.version)]
             case "json":
                 return [JsonSheet(file, dialect)]
             case "excel":
@@ -53,35 +51,36 @@ class Piece(NamedTuple):
 
 
 def list_sales_files(source: Source, expected: Expected, dialect: Dialect) -> list[DataFile]:
-    """Like `list_files`, for rows that must not count twice."""
+    return without_copies(list_files(source, dialect.storage_options), expected, dialect)
+
+
+def without_copies(files: list[DataFile], expected: Expected, dialect: Dialect) -> list[DataFile]:
+    """The same files, for rows that must not count twice."""
 
     def has_rows(file: DataFile) -> bool:
         sheets = Piece(file).sheets(expected, dialect)
         heads = (sheet.cells(range(len(sheet.columns)), 1000) for sheet in sheets if sheet.columns)
         return any(column.count() for head in heads for column in head)
 
-    files = list_files(source)
     refuse_copies(files, has_rows)
     return files
 
 
 def open_sheets(source: Source, expected: Expected, dialect: Dialect) -> list[Sheet]:
-    files = list_sales_files(source, expected, dialect)
-    return [sheet for file in files for sheet in Piece(file).sheets(expected, dialect)]
+    return sheets_of(list_sales_files(source, expected, dialect), expected, dialect)
+
+
+def sheets_of(files: list[DataFile], expected: Expected, dialect: Dialect) -> list[Sheet]:
+    return list(chain(*each(lambda f: Piece(f).sheets(expected, dialect), files, files[0].place)))
 
 
 def cut_file(file: DataFile, expected: Expected, dialect: Dialect) -> list[Piece]:
-    # Workers may have another working folder.
-    file = replace(file, path=file.path.absolute(), typed=file.path)
-    if file.format == "delta" or (file.format == "parquet" and file.is_plain):
-        sheet = DeltaSheet(file) if file.format == "delta" else ParquetSheet(file)
-        version = getattr(sheet, "version", None)
-        spans = [sheet.span[start : start + PART_ROWS] for start in sheet.span[::PART_ROWS]]
-        pieces = [Piece(file, span, version=version) for span in spans if sheet.can_be_cut]
-        return pieces or [Piece(file)]
-    if file.format != "text" or not file.is_plain or file.path.stat().st_size <= PART_BYTES:
+    if file.format == "parquet" and file.is_plain:
+        rows = range(ParquetSheet(file).height)
+        return [Piece(file, rows[at : at + PART_ROWS]) for at in rows[::PART_ROWS]] or [Piece(file)]
+    if file.format != "text" or not file.is_plain or (file.place.size or 0) <= PART_BYTES:
         return [Piece(file)]
-    with file.path.open("rb") as stream:
+    with file.open(ahead=PART_BYTES // 8) as stream:
         head = stream.read(HEADER_BYTES) + stream.readline(PART_BYTES)
         if b"\0" in head or head.count(b"\r") > head.count(b"\r\n"):
             return [Piece(file)]  # UTF-16 and bare returns have no newline bytes to cut at

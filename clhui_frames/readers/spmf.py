@@ -3,13 +3,18 @@
 import polars as pl
 
 from ..errors import SHOWN, InputError, some
+from ..options import StorageOptions
 from .files import DataFile
-from .paths import Source, list_files
+from .paths import Source, one_file
 from .text import read_text
 
 
 def read_spmf(
-    sales_path: Source, taxonomy_path: Source | None = None, *, encoding: str | None = None
+    sales_path: Source,
+    taxonomy_path: Source | None = None,
+    *,
+    encoding: str | None = None,
+    storage_options: StorageOptions = None,
 ) -> tuple[pl.DataFrame, pl.DataFrame | None]:
     """Read SPMF's `items:total:utilities` and `child,parent` files.
 
@@ -24,7 +29,7 @@ def read_spmf(
         >>> sales.rows()
         [(1, 1, 5), (1, 2, 3)]
     """
-    path = _one_file(sales_path)
+    path = one_file(sales_path, storage_options, "SPMF's format")
     lines, labels = read_lines(path, encoding)
     fields = pl.col("text").str.split(":")
     baskets = lines.with_row_index("tid", 1).with_columns(
@@ -43,7 +48,7 @@ def read_spmf(
     if taxonomy_path is None:
         return _labelled(sales, "item", labels), None
 
-    path = _one_file(taxonomy_path)
+    path = one_file(taxonomy_path, storage_options, "SPMF's format")
     lines, more_labels = read_lines(path, encoding)
     edges = lines.with_columns(
         pl.col("text")
@@ -59,13 +64,6 @@ def read_spmf(
             [taxonomy, roots.select(child="parent").unique().sort("child")], how="diagonal"
         )
     return _labelled(sales, "item", labels), _labelled(taxonomy, "child", labels)
-
-
-def _one_file(source: Source) -> DataFile:
-    files = list_files(source)
-    if len(files) > 1:
-        raise InputError(f"SPMF's format is read one file at a time, not {some(map(str, files))}.")
-    return files[0]
 
 
 def read_lines(path: DataFile, encoding: str | None = None) -> tuple[pl.DataFrame, pl.DataFrame]:

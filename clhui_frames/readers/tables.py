@@ -1,8 +1,10 @@
 """Files as people save them, read as one table."""
 
+import copy
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ from ..frames.tables import (
     FILE_COLUMN,
     ORIGIN,
     SAMPLE_ROWS,
+    Bounds,
     Reading,
     Request,
     Slab,
@@ -26,12 +29,14 @@ from ..frames.tables import (
     places_of,
 )
 from ..inputs.amounts import check_numeric
-from ..options import Names, listed
+from ..options import Names, StorageOptions, listed
 from .cells import integers_if_unchanged, parse_amounts, parse_ids, plain_numbers
 from .dialect import Dialect
 from .files import DataFile
+from .parquet import ParquetSheet
 from .paths import Source
 from .pieces import open_sheets
+from .places import each
 from .sheets import Sheet
 
 SAMPLE_SHEETS = 8
@@ -52,6 +57,7 @@ def read_table(
     header: bool = True,
     required: Names = (),
     skip_incomplete: bool = False,
+    storage_options: StorageOptions = None,
 ) -> pl.DataFrame:
     """Read named columns of CSV, JSON, Excel or Parquet files: ids as typed, amounts as numbers.
 
@@ -59,7 +65,7 @@ def read_table(
     the names given. Empty cells are null, and empty rows are dropped.
 
     Args:
-        source: A file, folder or glob, or a list of them.
+        source: A file, folder or glob, as a path or a URL, or a list of them.
         ids: Columns to keep as they are typed: baskets, items, categories, names.
         amounts: Columns to read as numbers, such as `1.234,50 €` or `(3.50)`.
         separator: Between cells, where it is not one of `,` `;` tab `|`.
@@ -69,6 +75,7 @@ def read_table(
         header: False for files with no header. Their columns are `column_1`, `column_2` and so on.
         required: Columns that no row may leave empty. The error gives the line numbers.
         skip_incomplete: Drop such rows instead, with a warning. By default all columns count.
+        storage_options: The login and the like, for a URL.
 
     Examples:
         >>> from pathlib import Path
@@ -80,7 +87,7 @@ def read_table(
     names = list(dict.fromkeys([*ids, *amounts]))
     if not names:
         raise InputError("Name the columns to read, with ids= and amounts=.")
-    dialect = Dialect(separator, encoding, decimal, sheet, header, skip_incomplete)
+    dialect = Dialect(separator, encoding, decimal, sheet, header, skip_incomplete, storage_options)
     table = FileTable(open_sheets(source, [[name] for name in names + required], dialect), dialect)
     column = {name: table.require(name, "ids= or amounts") for name in names + required}
     rows, findings = table.lines(
@@ -120,7 +127,8 @@ class FileTable(Table):
 
     def lines(self, request: Request) -> Reading:
         checked = list(dict.fromkeys([*request.ids, *request.amounts]))
-        cells, ruled_in, findings = request.screen([self._cells(s, request) for s in self.sheets])
+        read = each(lambda s: self._cells(s, request), self.sheets, self.sheets[0].file.place)
+        cells, ruled_in, findings = request.screen(read)
         kept, skipped = self._complete_rows(cells, ruled_in, checked, request)
         seen: dict[str, list[str]] = {name: [] for name in request.amounts}
         parts, currencies = [], dict[tuple[str, str], str]()
@@ -136,7 +144,7 @@ class FileTable(Table):
     def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
         """It takes the first rows of several files, which may differ."""
         spread = self.sheets[:: -(-len(self.sheets) // SAMPLE_SHEETS)]
-        heads = [_head(sheet, columns, rows // len(spread)) for sheet in spread]
+        heads = each(lambda s: _head(s, columns, rows // len(spread)), spread, spread[0].file.place)
         unseen = [name for name in columns if not any(head[name].count() for head in heads)]
         for sheet in self.sheets:
             if sheet not in spread and any(places_of(name, sheet.columns) for name in unseen):
@@ -144,6 +152,25 @@ class FileTable(Table):
                     break
                 heads.append(_head(sheet, columns, rows // SAMPLE_SHEETS))
         return stacked_frames(heads)
+
+    def bounds(self, columns: Sequence[str], files: int | None = None) -> dict[str, Bounds] | None:
+        if len(indexed := self._indexed) < len(self.sheets):
+            return None
+        return {n: Bounds.stacked([_bounds(s, n) for s in indexed[:files]]) for n in columns}
+
+    def without(self, is_skipped: pl.Series) -> "FileTable":
+        ends = accumulate(len(sheet.blocks) for sheet in self._indexed)
+        sheets = [
+            sheet.without(is_skipped[end - len(sheet.blocks) : end])
+            for sheet, end in zip(self._indexed, ends, strict=True)
+        ]
+        table = copy.copy(self)
+        table.sheets = [sheet for sheet in sheets if sheet.blocks] or [sheets[0]]  # for its types
+        return table
+
+    @property
+    def _indexed(self) -> list[ParquetSheet]:
+        return [sheet for sheet in self.sheets if isinstance(sheet, ParquetSheet)]
 
     def blank(self, column: str) -> Any:
         orders = [s.order(place) for s in self.sheets for place in places_of(column, s.columns)]
@@ -281,10 +308,12 @@ class FileTable(Table):
 
 def origins_of(files: Sequence[DataFile]) -> Any:
     """See `Table.origins`. The parts of one table may share baskets in any way."""
-    own = [file for file in files if not (file.folders or _PART.match(file.path.name))]
+    own = [
+        file for file in files if not (file.folders or file.logged or _PART.match(file.place.name))
+    ]
     if len(own) < 2:
         return None
-    return "tables" if own[0].format in ("parquet", "delta") else "exports"
+    return "tables" if own[0].format == "parquet" else "exports"
 
 
 def united(headers: Sequence[Sequence[str]]) -> list[str]:
@@ -315,6 +344,12 @@ def _supplied(sheet: Sheet, name: str, rows: int, *, is_required: bool = True) -
         f"{sheet.name} has no column {name!r}, which other files have. Its columns seem to be "
         f"{some((column[:40] for column in sheet.columns), 40)}."
     )
+
+
+def _bounds(sheet: ParquetSheet, name: str) -> Bounds:
+    if places := places_of(name, sheet.columns):
+        return sheet.bounds(sheet.columns[places[0]])
+    return Bounds.of_constant(_supplied(sheet, name, 1, is_required=False), sheet.bounds(name).rows)
 
 
 def _head(sheet: Sheet, names: Sequence[str], rows: int) -> pl.DataFrame:

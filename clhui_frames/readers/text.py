@@ -22,7 +22,7 @@ class Text(NamedTuple):
 
 
 def open_text(file: DataFile, encoding: str | None) -> Text:
-    if file.is_plain and not encoding:
+    if file.path and not encoding:
         with file.open() as stream:
             pieces = iter(lambda: stream.read(PIECE_BYTES) + stream.readline(), b"")
             accented = (piece for piece in pieces if not piece.isascii())

@@ -144,7 +144,6 @@ def test_what_cannot_be_read_is_named(files, mine, tmp_path):
     files({"t/jan.csv": MONDAY, "t/_old/feb.csv": TUESDAY})
     mine("t", warned="Left out the folder '_old'")
     assert mine("t/jan.csv t/_old") == BOTH
-    mine("s3://bucket/sales.csv", refused="URL.*lazy frame")
 
 
 def test_a_linked_folder_is_followed(files, mine, tmp_path):
@@ -163,10 +162,10 @@ def test_a_delta_table_is_its_current_version(mine, tmp_path):
     for frame, mode in [(FRAME.head(2), "error"), (FRAME, "overwrite"), (LATER, "append")]:
         write_deltalake(table, frame.to_arrow(), mode=mode, partition_by="item")
     assert mine("lake/sales") == mine("lake") == BOTH
-    mine("'lake/sales/*/*.parquet'", refused="inside the Delta table")
-    mine("lake/sales/item=tea", refused="inside the Delta table")
+    mine("'lake/sales/*/*.parquet'", refused="inside a Delta table")
+    mine("lake/sales/item=tea", refused="inside a Delta table")
     parts = " ".join(map(str, table.glob("*/*.parquet")))
-    mine(parts, refused="inside the Delta table")
+    mine(parts, refused="inside a Delta table")
 
 
 @pytest.mark.parametrize(

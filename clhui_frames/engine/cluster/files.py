@@ -8,13 +8,14 @@ import polars as pl
 
 from ...frames.findings import name_of
 from ...frames.keys import stacked_frames
-from ...frames.tables import SAMPLE_ROWS, PartitionedTable, Table, places_of
+from ...frames.tables import SAMPLE_ROWS, Bounds, PartitionedTable, Table, places_of
 from ...inputs.shapes import PART_STRIDE
 from ...options import listed
 from ...readers.baskets import BasketRows
 from ...readers.dialect import Dialect
-from ...readers.paths import Source
-from ...readers.pieces import Piece, cut_file, list_sales_files
+from ...readers.files import DataFile
+from ...readers.pieces import Piece, cut_file
+from ...readers.places import each
 from ...readers.sheets import Expected
 from ...readers.tables import SAMPLE_SHEETS, FileTable, find_column, origins_of, united
 from .tasks import Lazy, gathered, run, task
@@ -24,10 +25,14 @@ class PartitionedFiles(PartitionedTable):
     is_file = True
 
     def __init__(
-        self, source: Source, expected: Expected, dialect: Dialect, *, has_basket_rows: bool = False
+        self,
+        files: Sequence[DataFile],
+        expected: Expected,
+        dialect: Dialect,
+        *,
+        has_basket_rows: bool = False,
     ) -> None:
-        files = list_sales_files(source, expected, dialect)
-        by_file = [cut_file(file, expected, dialect) for file in files]
+        by_file = each(lambda file: cut_file(file, expected, dialect), files, files[0].place)
         self.pieces = [piece for pieces in by_file for piece in pieces]
         self.firsts = [pieces[0] for pieces in by_file]
         self.open: Callable[[Piece, int], Table] = (
@@ -39,7 +44,7 @@ class PartitionedFiles(PartitionedTable):
         self.headers = gathered([task(self.open, piece, 0).columns for piece in self.firsts])
         self.columns = united(self.headers)
         self.folders = united([list(file.folders) for file in files])
-        sheets = files * max(len(listed(dialect.sheet)), 1)
+        sheets = [*files] * max(len(listed(dialect.sheet)), 1)
         self.origins = None if has_basket_rows else origins_of(sheets)
 
     def find(self, name: str) -> str | None:
@@ -57,6 +62,12 @@ class PartitionedFiles(PartitionedTable):
         return stacked_frames(
             gathered([t.sample(tuple(columns), rows // len(files)) for t in tables])
         )
+
+    def bounds(self, columns: Sequence[str], files: int | None = None) -> dict[str, Bounds] | None:
+        if any(piece.file.format != "parquet" for piece in self.pieces):
+            return None
+        parts = gathered([part.bounds(tuple(columns)) for part in self.parts(columns)[:files]])
+        return {name: Bounds.stacked([part[name] for part in parts]) for name in columns}
 
     def blank(self, column: str) -> Any:
         first = self.pieces[0]

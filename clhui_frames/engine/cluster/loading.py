@@ -35,6 +35,7 @@ from ...inputs.layout import Layout, SalesLayout
 from ...inputs.lines import Lines, list_products, read_rows, request_for, value_lines
 from ...inputs.screening import last_values
 from ...inputs.shapes import PART_STRIDE
+from ...inputs.skipping import may_have_gaps
 from ...options import DataOptions
 from ..gathering import Gathered, Tally, gather, splitting_cells
 from ..loaded import Loaded, finish
@@ -181,7 +182,7 @@ def _united(first: pl.Series, second: pl.Series) -> pl.Series:
 
 def _aboves(table: PartitionedTable, layout: SalesLayout) -> dict[int, pl.DataFrame | None]:
     """For each part but the first, the `last_values` before it."""
-    if not layout.gapped:
+    if not may_have_gaps(table, layout):
         return {}
 
     def after(above: pl.DataFrame | None, own: pl.DataFrame | None) -> pl.DataFrame | None:

@@ -6,14 +6,13 @@ import html
 import json
 import re
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from ...errors import InputError, counted
-from ...options import BUNDLE_DEFAULTS
-from ...readers.paths import PathLike
+from ...options import BUNDLE_DEFAULTS, StorageOptions
+from ...readers.places import PathLike, Place
 from ...results.about import CAVEAT, FEWEST_BASKETS_NAMED
 from ...results.backdrop import Backdrop
 from ...results.columns import CHANGE_PARTS, COLUMNS, ROW_NUMBER, Column
@@ -51,18 +50,20 @@ class Page:
     def __repr__(self) -> str:
         return f"<Page: {self._contents.subject}>"
 
-    def save(self, path: PathLike, *, decimal_comma: bool = False) -> None:
+    def save(
+        self, path: PathLike, *, decimal_comma: bool = False, storage_options: StorageOptions = None
+    ) -> None:
         """Write the page. An earlier file at that path stays intact until it is complete.
 
         Args:
-            path: A name that ends in `.html`.
+            path: A path or URL that ends in `.html`.
             decimal_comma: Have the page save its CSV for an Excel that has decimal commas.
+            storage_options: The login and the like, for a URL.
         """
-        path = Path(path).expanduser()
-        if path.suffix.lower() != ".html":
-            raise InputError(f"Cannot write {path}: a page's name ends in .html.")
-        with replacing(path) as file:
-            file.write(_render(self._contents, decimal_comma).encode())
+        place = Place.of(path, storage_options)
+        if place.suffix != ".html":
+            raise InputError(f"Cannot write {place}: a page's name ends in .html.")
+        write_page(self._contents, place, decimal_comma=decimal_comma)
 
     def _repr_html_(self) -> str:
         """A frame of its own keeps its styles, ids and script from the notebook and other pages."""
@@ -71,6 +72,11 @@ class Page:
             f'<iframe title="{self._contents.kind.title}" sandbox="allow-scripts allow-downloads" '
             f'width="100%" height="720" style="border: 1px solid #d5dce3" srcdoc="{page}"></iframe>'
         )
+
+
+def write_page(contents: Contents, place: Place, *, decimal_comma: bool) -> None:
+    with replacing(place) as file:
+        file.write(_render(contents, decimal_comma).encode())
 
 
 def _render(contents: Contents, decimal_comma: bool) -> str:

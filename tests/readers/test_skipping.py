@@ -1,0 +1,157 @@
+"""What `where` rules out is not read, and that changes no answer."""
+
+import random
+from datetime import date, datetime, timedelta
+
+import polars as pl
+import pyarrow.parquet as pq
+import pytest
+
+from clhui_frames import prepare
+from clhui_frames.api.opening import open_sales
+from clhui_frames.frames.libraries import as_table
+from clhui_frames.inputs import lines as reading
+from clhui_frames.inputs.layout import find_layout
+from clhui_frames.inputs.skipping import narrowed
+from clhui_frames.options import DataOptions
+from clhui_frames.readers.dialect import Dialect
+from clhui_frames.readers.pieces import open_sheets
+from clhui_frames.readers.tables import FileTable
+from tests.cases import tolerates_odd_shops
+
+pytestmark = [tolerates_odd_shops, pytest.mark.filterwarnings("ignore:where= keeps none")]
+
+START = datetime(2025, 12, 20)
+DAYS = ["'2025-12-24'", "'2025-12-31'", "'2026-01-01'", "'2026-01-09'"]
+LITERALS = {
+    "size": ["3", "7", "7.5", "12"],
+    "share": ["0.5", "2", "3.25"],
+    "code": ["9", "10", "'10'"],
+    "kind": ["'ab'", "'abc'", "'b'", "'é'"],
+    **dict.fromkeys(["shipped", "ship_time", "ship_zoned", "ship_text"], DAYS),
+}
+
+
+def shop(rng, rows=40):
+    def rising(values, odd=None):
+        return [rng.choice(odd) if odd and rng.random() < 0.05 else v for v in sorted(values)]
+
+    times = sorted(START + timedelta(hours=rng.randrange(600)) for _ in range(rows))
+    kinds = rng.choices(["ab", "abc", "b", "é"], k=rows)
+    return pl.DataFrame(
+        {
+            "tid": range(rows),
+            "item": range(rows),
+            "utility": 1,
+            "size": rising(rng.choices(range(15), k=rows), [None]),
+            "share": rising([rng.randrange(16) / 4 for _ in range(rows)], [float("nan")]),
+            "code": rising(rng.choices(["9", "10", "100"], k=rows)),
+            "kind": rising(kinds, [" b", "ab\N{NO-BREAK SPACE}", "\N{NO-BREAK SPACE}ab", "", None]),
+            "shipped": [time.date() for time in times],
+            "ship_time": times,
+            "ship_zoned": pl.Series(times).dt.replace_time_zone("Asia/Tokyo"),
+            "ship_text": [f"{time:%F %T}" for time in times],
+        }
+    )
+
+
+def condition(rng, depth=2):
+    if depth and rng.random() < 0.5:
+        first, second = condition(rng, depth - 1), condition(rng, depth - 1)
+        return f"{rng.choice(['', '', 'NOT '])}({first} {rng.choice(['AND', 'OR'])} {second})"
+    name = rng.choice(list(LITERALS))
+    low, high = rng.choices(LITERALS[name][: 2 if name == "code" and depth != 2 else None], k=2)
+    sign = rng.choice(["<", "<=", ">", ">=", "=", "<>"] if low != "'10'" else ["="])
+    others = [f"{name} BETWEEN {low} AND {high}", f"{name} IN ({low}, {high})", f"{name} IS NULL"]
+    return rng.choice([f"{name} {sign} {low}", f"{low} {sign} {name}"] + others * (name != "code"))
+
+
+def table_at(path):
+    return FileTable(open_sheets(path, [], Dialect()), Dialect())
+
+
+def kept(source, where):
+    """Each line is an item of its own."""
+    data = open_sales(source, None, {"where": where}).data
+    return sorted(data.sales.taxonomy.ids), data.summary.left_out_lines
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_lines_are_those_that_reading_everything_gives(tmp_path, monkeypatch, seed):
+    rng, path, skipped = random.Random(seed), tmp_path / "s.parquet", 0
+    pq.write_table(shop(rng).to_arrow(), path, row_group_size=rng.choice([2, 3, 5]))
+    for where in (condition(rng) for _ in range(20)):
+        sources = table_at(path), pl.scan_parquet(path)
+        with monkeypatch.context() as patch:
+            patch.setattr(reading, "narrowed", lambda table, _: (table, 0))
+            expected = [kept(source, where) for source in sources]
+        assert [kept(source, where) for source in sources] == expected, where
+        skipped += narrowed(sources[0], layout_of(sources[0], where))[1]
+    assert skipped > 80
+
+
+def layout_of(table, where):
+    return find_layout(table, None, DataOptions(where=where), None).sales
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        "day >= '2026-01-03' AND utility > 0",
+        "day BETWEEN '2026-01-03' AND '2026-01-04'",
+        "text >= '2026-01-03'",
+        "store IN ('c', 'd')",
+        "store = 'c' OR 4 <= tid",
+        "NOT store LIKE 'a%' AND tid > 1",
+    ],
+)
+def test_usual_conditions_skip_all_that_they_can(tmp_path, where):
+    days = pl.Series([date(2026, 1, day) for day in (1, 2, 3, 4)])
+    rows = {"tid": [1, 1, 3, 4], "item": "tea", "utility": 1, "day": days, "text": days.cast(str)}
+    sales = pl.DataFrame(rows | {"store": list("abcd")})
+    pq.write_table(sales.to_arrow(), tmp_path / "s.parquet", row_group_size=2)
+    table = table_at(tmp_path / "s.parquet")
+    assert narrowed(table, layout_of(table, where))[1] == 2
+
+
+@pytest.mark.parametrize("gap", [None, "", " "])
+def test_a_store_on_a_first_line_holds_for_the_next_row_group(tmp_path, mine, gap):
+    stores = ["a", "a", "b", gap, gap, gap]
+    sales = pl.DataFrame({"tid": [1, 1, 2, 2, 2, 2], "item": "tea", "utility": 1, "store": stores})
+    pq.write_table(sales.to_arrow(), tmp_path / "s.parquet", row_group_size=2)
+    assert mine("s.parquet --where \"store = 'b'\"") == {"tea": 4}
+    assert (
+        prepare(pl.scan_parquet(tmp_path / "s.parquet"), where="store = 'b'").summary().lines == 4
+    )
+
+
+def test_an_error_has_the_files_own_row_number(tmp_path, mine):
+    sales = pl.DataFrame({"tid": [1, 2, 3, 4], "item": ["a", "b", "c", None], "utility": 1})
+    pq.write_table(sales.to_arrow(), tmp_path / "s.parquet", row_group_size=2)
+    mine("s.parquet --where 'tid > 2'", refused="s.parquet row 4: 'item' is empty")
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_a_partition_that_is_ruled_out_is_not_opened(files, mine, is_stored):
+    def week(number):
+        rows = pl.DataFrame({"tid": number, "item": "tea", "utility": [number]})
+        return rows.with_columns(week=number) if is_stored else rows
+
+    files({"s/week=1/0.parquet": "broken", **{f"s/week={n}/0.parquet": week(n) for n in (9, 10)}})
+    assert mine("s --where 'week > 1 AND utility > 0'", warned="two items") == {"tea": 19}
+    assert mine("s --where 'week > 10'", warned="keeps none") == {}
+    mine("s --where 'week > 1 OR utility > 0'", refused="Cannot read s/week=1/0.parquet")
+
+
+def test_a_stored_column_wins_over_its_folder(files, mine):
+    rows = pl.DataFrame({"item": "tea", "utility": [1], "week": 5})
+    files({f"s/week={n}/0.parquet": rows.with_columns(tid=n) for n in (1, 2)})
+    assert mine("s --where 'week = 5'", warned="two items") == {"tea": 2}
+
+
+def test_a_lazy_frame_is_given_the_condition(files):
+    rows = pl.DataFrame({"tid": 1, "item": "tea", "utility": [1]})
+    files({"s/week=1/0.parquet": rows, "s/week=2/0.parquet": rows.with_columns(tid=2)})
+    table = as_table(pl.scan_parquet("s"), "df")
+    wanted, unread = narrowed(table, layout_of(table, "week = 2"))
+    assert (unread, "week=1" in wanted.frame.explain()) == (1, False)
