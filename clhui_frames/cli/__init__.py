@@ -1,5 +1,6 @@
 """The `clhui` command."""
 
+import io
 import os
 import sys
 import warnings
@@ -13,6 +14,8 @@ from .wording import command_with, in_flags
 def main(argv: Sequence[str] | None = None) -> int:
     typed = sys.argv[1:] if argv is None else argv
     arguments = build_parser().parse_args(typed)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows lacks most characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         # Only now, so that --help loads no frame library.
         from ..checks.suggestions import AdviceError

@@ -1,5 +1,6 @@
 """Results as a workbook. docs/files.md describes the format."""
 
+from math import inf
 from typing import IO, Any
 
 import fastexcel
@@ -98,7 +99,8 @@ def read_excel(path: DataFile) -> pl.DataFrame:
         elif kind == "boolean":
             columns.append(text == "true")
         else:
-            columns.append(floats[text.name] if kind == "float" else text.cast(dtype))
+            parsed = text.cast(dtype, strict=kind != "float")
+            columns.append(floats[text.name].fill_null(parsed) if kind == "float" else parsed)
     return pl.DataFrame(columns)
 
 
@@ -154,8 +156,8 @@ def _write_cell(sheet: Any, row: int, place: int, value: object, style: Any) -> 
     if isinstance(value, str) and value.startswith("<r>"):
         # XlsxWriter would take this for its own markup, and write it unescaped.
         sheet.write_rich_string(row, place, value[0], value[1], value[2:], *filter(None, [style]))
-    elif isinstance(value, str):
-        sheet.write_string(row, place, value, style)
+    elif isinstance(value, str) or value in (inf, -inf):  # a sheet has no such number
+        sheet.write_string(row, place, str(value), style)
     elif value is not None and value == value:  # NaN is an empty cell too
         sheet.write(row, place, _FullFloat(value) if isinstance(value, float) else value, style)
 

@@ -1,6 +1,6 @@
 """Sales of other shapes become the long table, so that nothing further in knows of shapes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import chain
 from numbers import Real
@@ -22,7 +22,8 @@ PART_STRIDE = 2**32
 
 
 def as_sales_table(df: Frame) -> Table:
-    """Like `as_table`, but a list of baskets will do."""
+    """Like `as_table`, but a list of baskets will do, or a generator of them."""
+    df = list(df) if isinstance(df, Iterator) and not hasattr(df, "__arrow_c_stream__") else df
     is_column = isinstance(df, pl.Series) or is_instance(df, "pandas", "Series")
     if not (isinstance(df, list | tuple) or is_column):
         return as_table(df, "df")

@@ -27,6 +27,7 @@ LONE_ROWS = 20
 _PADDING = ["NA", "NaN", "nan", "None", "NULL", "<NA>", "#N/A"]
 _NUMBERED = re.compile(r"(?:item|product|article|col(?:umn)?|v|x)?[ _.-]*(\d+)", re.IGNORECASE)
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}\b")
+_TITLE = re.compile(r"(?i)\b(sales|report|export|baskets|orders|transactions|receipts|20\d\d)\b")
 _HEADING = re.compile(r"tid|(item|product|transaction|basket|order)s?( id)?")
 
 
@@ -108,7 +109,9 @@ class BasketRows(Table):
         else:
             raise InputError(f"{name} has columns, so name its column of lists with item=.")
         for baskets in found if not piece.skipped else ():
-            _refuse_table(baskets.head(SAMPLE_ROWS).to_list(), name)
+            _refuse_table(head := baskets.head(SAMPLE_ROWS).to_list(), name)
+            if piece.file.format == "text" and not self.dialect.separator:
+                _refuse_spaces(head, name)
         return found
 
 
@@ -142,7 +145,9 @@ def _refuse_table(baskets: list[list[str | None]], file: str) -> None:
         return
     first, later = rows[0], {cell for row in rows[1:] for cell in row}
     has_gap = any(not any(basket) for basket in baskets[1:4])
-    is_title = len(first) == 1 and (has_gap or first[0].startswith(("sep=", "#", "```")))
+    is_title = len(first) == 1 and bool(
+        first[0].startswith(("sep=", "#", "```")) or (has_gap and _TITLE.search(first[0]))
+    )
     numbers = [int(match[1]) for cell in first if (match := _NUMBERED.fullmatch(cell))]
     is_numbered = len(numbers) > 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
     if all(map(str.isdigit, first)) and any(map(str.isdigit, later)):
@@ -172,6 +177,15 @@ def _refuse_table(baskets: list[list[str | None]], file: str) -> None:
         )
 
 
+def _refuse_spaces(baskets: list[list[str]], file: str) -> None:
+    spaced = [row[0] for row in baskets if row and " " in row[0].strip()]
+    if spaced and all(len(row) < 2 for row in baskets):
+        raise InputError(
+            f"{file} has one cell on each row, such as {spaced[0]!r}. If spaces part its items, "
+            "write separator=' '."
+        )
+
+
 def _stands_alone(rows: list[list[str]]) -> bool:
     """Whether a first row that shares no word with the others is the only such row."""
     if len(rows) < LONE_ROWS or len(rows[0]) < 2 or any(map(str.isdigit, rows[0])):
@@ -188,5 +202,6 @@ def _starts_with_ids(rows: list[list[str]]) -> bool:
     firsts, others = {row[0] for row in rows}, {cell for row in rows for cell in row[1:]}
     are_own = len(firsts) == len(rows) and firsts.isdisjoint(others)
     has_numbered_items = any(re.search(r"\d", cell) for cell in others)
-    is_sure = len(rows) >= (ID_ROWS if has_numbered_items else 3)
+    are_alike = len({re.sub(r"\d+", "0", cell) for cell in firsts}) == 1  # as 7up and v8 are not
+    is_sure = len(rows) >= (3 if are_alike and not has_numbered_items else ID_ROWS)
     return are_own and is_sure and all(re.search(r"\d", cell) for cell in firsts)

@@ -24,6 +24,9 @@ from .text import PIECE_BYTES, Text, as_stream
 HEADER_BYTES = 1 << 18
 BATCH_BYTES = 8 << 20
 
+# It is the process's, and at 131,072 characters it would take a long note for an open quote.
+csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
+
 
 class TextSheet(Sheet):
     row_noun = "line"
@@ -78,7 +81,7 @@ class TextSheet(Sheet):
         records = self._records(self.text, strict=False)
         ends = [self.header_lines]
         ends += [end for end, _ in islice(records, self.header_rows, self.header_rows + rows[-1])]
-        # After a cell too long for the csv module, a row is taken to be one line.
+        # After text that the csv module cannot split, a row is taken to be one line.
         lines = (ends[row] if row < len(ends) else ends[-1] + row - len(ends) + 1 for row in rows)
         return [self.skipped + line + 1 for line in lines]
 

@@ -109,7 +109,7 @@ class Place:
                 found = {self.path: self.system.info(self.path)}
             except (FileNotFoundError, NotADirectoryError):
                 typed = re.sub(r"(?<=[^/])\*\*|\*\*(?=[^/])", "*", self._typed)
-                pattern = glob.escape(self.working_folder) + typed
+                pattern = posixpath.normpath(glob.escape(self.working_folder) + typed)
                 found = self.system.glob(pattern, detail=True, **self._strictness(pattern))
         return {self.at(p, i.get("size")): i["type"] == "directory" for p, i in found.items()}
 

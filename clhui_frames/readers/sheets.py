@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import count, islice
 from typing import ClassVar, TypeAlias
 
 import polars as pl
@@ -64,6 +64,8 @@ class Header:
     cells: list[str]
     missing: int
     """How many of the expected columns are not among the cells."""
+    edge: int | None = None
+    """The first column after the table that is empty throughout. Notes may stand beyond it."""
 
     @staticmethod
     def find(rows: Iterable[Sequence[str | None]], expected: Expected, *, exists: bool) -> "Header":
@@ -81,10 +83,12 @@ class Header:
         if not exists:
             width = max(len(header.cells) for header in headers)
             return Header(0, [f"column_{place + 1}" for place in range(width)], 0)
-        return min(headers, key=Header.rank)
+        filled = {place for header in headers for place, cell in enumerate(header.cells) if cell}
+        edge = next(place for place in count(min(filled, default=0)) if place not in filled)
+        return min((replace(header, edge=edge) for header in headers), key=Header.rank)
 
     def rank(self) -> tuple[int, int, int]:
-        return self.missing, -len(self.cells), self.rows
+        return self.missing, -len(self.cells[: self.edge]), self.rows
 
     def require_cells(self, file: str) -> None:
         if not self.cells:

@@ -20,7 +20,7 @@ def read_spmf(
 
     Returns the sales, with `tid`, `item` and `utility`, and the taxonomy or None. Baskets are
     numbered from 1, and their stated totals are not used. Names from `@ITEM=id=name` lines become
-    a `label` column.
+    a `label` column. Where the lines have only items, each counts once.
 
     Examples:
         >>> from pathlib import Path
@@ -37,7 +37,12 @@ def read_spmf(
         item=fields.list.first().str.extract_all(r"\S+"),
         utility=fields.list.last().str.extract_all(r"\S+"),
     )
-    is_basket = (fields.list.len() == 3) & (
+    has_utilities = lines["text"].str.contains(":", literal=True).any()
+    if not has_utilities:
+        baskets = baskets.with_columns(
+            utility=pl.col("item").list.eval(pl.element().str.replace(".+", "1"))
+        )
+    is_basket = (fields.list.len() == (3 if has_utilities else 1)) & (
         pl.col("item").list.len() == pl.col("utility").list.len()
     )
     refuse_lines(baskets, ~is_basket, path, "items:total:utilities, with a utility for each item")

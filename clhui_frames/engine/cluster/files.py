@@ -1,5 +1,6 @@
 """Files that are larger than memory, as parts that workers read."""
 
+from collections import ChainMap
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -41,7 +42,11 @@ class PartitionedFiles(PartitionedTable):
             else partial(_open_table, expected, dialect)
         )
         self.name = name_of(list(map(str, files)))
-        self.headers = gathered([task(self.open, piece, 0).columns for piece in self.firsts])
+        opened = [task(self.open, piece, 0) for piece in self.firsts]
+        self.headers, doubts = zip(
+            *gathered([task(_glimpse, table) for table in opened]), strict=True
+        )
+        self.doubts = dict(ChainMap(*doubts))
         self.columns = united(self.headers)
         self.folders = united([list(file.folders) for file in files])
         sheets = [*files] * max(len(listed(dialect.sheet)), 1)
@@ -80,6 +85,10 @@ class PartitionedFiles(PartitionedTable):
 
 def _open_table(expected: Expected, dialect: Dialect, piece: Piece, _: int) -> Table:
     return FileTable(piece.sheets(expected, dialect), dialect, has_integer_ids=True)
+
+
+def _glimpse(table: Table) -> tuple[list[str], dict[str, str]]:
+    return table.columns, dict(table.doubts)
 
 
 def _blank(table: Table, column: str) -> Any:
