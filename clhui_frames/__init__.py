@@ -33,6 +33,7 @@ _MODULE_OF = {
     "plot_trends": "api.plots",
     "prepare": "api.questions",
     "read_baskets": "readers.baskets",
+    "read_export": "readers.exports",
     "read_results": "export.formats",
     "read_spmf": "readers.spmf",
     "read_table": "readers.tables",
@@ -65,6 +66,7 @@ __all__ = [
     "plot_trends",
     "prepare",
     "read_baskets",
+    "read_export",
     "read_results",
     "read_spmf",
     "read_table",
@@ -96,6 +98,7 @@ if TYPE_CHECKING:
     from .export.formats import read_results
     from .export.page.document import Page
     from .readers.baskets import read_baskets
+    from .readers.exports import read_export
     from .readers.spmf import read_spmf
     from .readers.tables import read_table
 else:

@@ -1,14 +1,17 @@
 """When the columns are not the ones expected, says what there is and what might fit."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 
 from ..errors import InputError
+from ..frames.series import is_text
 from ..frames.tables import Table, glance_at, is_unnamed
-from ..inputs.column_roles import are_amounts, named_like, words
+from ..inputs.column_roles import are_amounts, named_like
 from ..inputs.shapes import single_values
+from ..inputs.vendors import export_of
 from ..options import DataOptions, listed
 
 SHOWN_COLUMNS = 40
@@ -29,6 +32,16 @@ def with_advice(
     error: InputError, sales: Table, taxonomy: Table | None, options: DataOptions
 ) -> InputError:
     """The error about a missing column, with keywords to try if the usual names give any."""
+    if (export := export_of(sales.columns)) and not (sales.find("tid") and sales.find("item")):
+        remedy = (
+            "Leave out tid=, item=, qty=, utility= and unit_profit=, and it is"
+            if sales.is_file
+            else "With read_export(path) its file is"
+        )
+        return InputError(
+            f"{sales.name} is a known export: {export.name}. {remedy} read exactly, with discounts "
+            f"taken off and cancelled orders left out. To read it as it is: {error}"
+        )
     rows = glance_at(sales, [name for name in sales.columns if not is_unnamed(name)][:200])
     guess = _Guess(sales, rows, taxonomy, options)
     if guess.find_basket_and_item():
@@ -38,16 +51,42 @@ def with_advice(
         return AdviceError(str(error), guess.keywords) if guess.keywords else error
     firsts = {c.name: f" ({str(c.first(ignore_nulls=True))[:30]})" for c in rows if c.count()}
     columns = (repr(name[:40]) + firsts.get(name, "") for name in sales.columns[:SHOWN_COLUMNS])
-    shapes = (
-        "A file with no header needs header=False. One with a basket on each row, a column for "
-        "each item or SPMF's lines needs --format baskets, wide or spmf."
-        if sales.is_file
-        else "For a wide table, with a column for each item, pass from_wide(df)."
-    )
     return InputError(
         f"{str(error).replace(sales.listing(), ', '.join(columns))} The receipt's column is tid=, "
-        f"the product's is item=, and that of a line's value is utility=. {shapes}"
+        f"the product's is item=, and that of a line's value is utility=. "
+        + _other_readings(sales, rows)
     )
+
+
+def _other_readings(sales: Table, rows: pl.DataFrame) -> str:
+    """What else the table may be, as far as its shape tells."""
+    if not sales.is_file:
+        if _are_padded_baskets(rows):
+            return "For a basket on each row, pass df.values.tolist(), or df.rows() in Polars."
+        return "For a wide table, with a column for each item, pass from_wide(df)."
+    if sales.doubts:
+        return (
+            "It is not UTF-8. If the names look garbled, say how it was saved with encoding=, "
+            "such as gbk, shift_jis or cp1251."
+        )
+    if sales.columns[0].startswith("@") or re.fullmatch(r"[\d ]+:.*", sales.columns[0]):
+        return "It looks like SPMF's lines, which need --format spmf."
+    if len(sales.columns) == 1 and " " in sales.columns[0]:
+        return (
+            "If spaces part its cells, write separator=' '; for a basket a row, --format baskets."
+        )
+    return (
+        "A file with no header needs header=False. One with a basket on each row, a column for "
+        "each item or SPMF's lines needs --format baskets, wide or spmf."
+    )
+
+
+def _are_padded_baskets(rows: pl.DataFrame) -> bool:
+    """Text that thins out to the right, with the same words in several columns."""
+    if rows.width < 2 or not all(map(is_text, rows[:, :2])):
+        return False
+    counts, (first, second) = [column.count() for column in rows], rows[:, :2].cast(pl.String)
+    return counts == sorted(counts, reverse=True) and first.is_in(second.implode()).any()
 
 
 class _Guess:
@@ -66,9 +105,7 @@ class _Guess:
 
     def find_basket_and_item(self) -> bool:
         rows, options = self.rows, self.options
-        spelled = {words(name): name for name in rows.columns}
-        shopify = [spelled["name"]] if {"name", "lineitem name"} <= set(spelled) else []
-        numbers = [n for n in shopify + self._named("tid") if rows[n].is_duplicated().any()]
+        numbers = [n for n in self._named("tid") if rows[n].is_duplicated().any()]
         self.tid = self._given(listed(options.tid)) or self._suggest("tid", numbers[:1])
         if options.item is None:
             self.item = self._given(listed(options.levels)[-1:])

@@ -25,6 +25,7 @@ from ..readers.sheets import Expected
 from ..readers.spmf import read_spmf
 from ..readers.tables import FileTable
 from .arguments import given
+from .exports import is_export, open_export
 
 CONNECT_SECONDS = 10
 
@@ -33,6 +34,9 @@ def read_sales(arguments: Namespace) -> tuple[Analyst, str]:
     """The data, and what to call the sales."""
     data, by = given(arguments, DataOptions), getattr(arguments, "by", None)
     sales, taxonomy = (_open_spmf if arguments.format == "spmf" else _open_tables)(arguments)
+    if is_export(sales, arguments):
+        sales, taxonomy, keywords = open_export(sales, taxonomy, arguments, _dialect(arguments))
+        data = keywords | data
     return open_sales(sales, taxonomy, data, by), sales.name
 
 
@@ -83,12 +87,7 @@ def _open_tables(arguments: Namespace) -> tuple[Table, list[Table]]:
     levels, is_wide = listed(options.levels), arguments.format == "wide"
     item = options.item or (levels[-1] if levels else "item")
 
-    hints = Hints(
-        dialect.separator,
-        dialect.encoding,
-        dialect.decimal,
-        storage_options=dialect.storage_options,
-    )
+    hints = Hints.of(dialect)
     known = [[item, options.child], *([level] for level in levels or [options.parent])]
     taxonomies: list[Table] = [
         FileTable(open_sheets(source, known, hints), hints, has_integer_ids=True)

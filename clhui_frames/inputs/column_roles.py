@@ -34,11 +34,11 @@ USUAL_NAMES = {
     ],
     "item": [
         f"(item )?(product|stock|article) ?{_NUMBER}",
-        "(item |lineitem )?sku|upc|ean|gtin|barcode|asin|item (id|code|no|number)",
+        "(item )?sku|upc|ean|gtin|barcode|asin|item (id|code|no|number)",
     ],
     "label": [
         "items?",
-        "(lineitem|line item|item|product|article) ?(name|title|description|detail)|menu item",
+        "(line item|item|product|article) ?(name|title|description|detail)",
         "products?|article|artikel|description|name",
     ],
     "qty": [
@@ -48,23 +48,23 @@ USUAL_NAMES = {
     ],
     "utility": [
         "utility",
-        "net (sales|price|amount|revenue)|(order )?line (total|amount|value)|item total",
+        "net (sales|price|amount|revenue)|line (total|amount|value)|item total",
         "sales( value| amount)?|revenue|total price|extended price|spend|profit",
     ],
     "unit_profit": [
-        f"unit (profit|margin)|unit ?price( {_CURRENCY})?|lineitem price|price ?(each|per unit)",
-        f"price( {_CURRENCY})?|item cost|selling price|margin",
+        f"unit (profit|margin)|unit ?price( {_CURRENCY})?|price ?(each|per unit)",
+        f"price( {_CURRENCY})?|selling price|margin",
     ],
     "levels": [
         "(product |item )?(division|department|dept)",
-        "(product |item |sales |menu |main )?(category|group|family)( name)?",
+        "(product |item |sales |main )?(category|group|family)( name)?",
         "(product |item )?(sub ?(category|class)|aisle|class)|product type",
     ],
     "customer": [
         f"{_CUSTOMER} ?(id|key|no|nr|num|number|code|e ?mail)?",
         "(member|user) ?(id|key|no|nr|num|number|code|e ?mail)",
     ],
-    "email": ["(billing )?e ?mail( billing)?"],
+    "email": ["(billing )?e ?mail"],
     # A user may also be the cashier, a member a flag, and a card the gift card that paid.
     "person": [f"user|member|{_CUSTOMER} ?name|card ?{_NUMBER}"],
     "store": [

@@ -9,6 +9,8 @@ import polars as pl
 
 from ..frames.ids import factorize
 
+EITHER_ORDER = "its dates could be day-first or month-first"
+
 _ORDERS = ["%d %m %Y", "%m %d %Y", "%y %m %d"]
 _PLAIN = ["%Y %m %d", "%d %B %Y", "%B %d %Y", "%Y %B %d"]
 _THREE_NUMBERS = r"^\d\d? \d\d? \d\d(\d\d)?$"
@@ -38,7 +40,7 @@ class Spelling(NamedTuple):
         # 13/01/26 is also a day of 2013, but a month of such days would then span decades.
         rivals = [r for r in rivals if r[0] != _ORDERS[2] or _span(r[1]) <= _span(dates)]
         if not all(dates.equals(other) for _, other in rivals):
-            return Spelling(best, "its dates could be day-first or month-first")
+            return Spelling(best, EITHER_ORDER)
         others = _read(days.filter(~is_open), _PLAIN[0]).drop_nulls()
         if len(others) and (others.dt.day() <= 12).all() and (dates.dt.day() > 12).all():
             return Spelling(best, "a spreadsheet seems to have swapped some of its days and months")

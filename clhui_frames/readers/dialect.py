@@ -58,6 +58,11 @@ class Dialect:
 class Hints(Dialect):
     """The flags as a taxonomy takes them: it often comes from another system than the sales."""
 
+    @staticmethod
+    def of(sales: Dialect) -> "Hints":
+        login = sales.storage_options
+        return Hints(sales.separator, sales.encoding, sales.decimal, storage_options=login)
+
     @property
     def separators(self) -> str:
         return (self.separator or "") + SEPARATORS

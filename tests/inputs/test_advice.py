@@ -8,37 +8,11 @@ import pytest
 
 from clhui_frames import InputError, prepare
 
-# Each cell names what fills it. `first_` cells are filled on an order's first line only.
+# Each cell names what fills it.
 EXPORTS = {
-    "shopify": (
-        "Name=order,Email=email,Financial Status=paid,Subtotal=first_total,Total=first_total,"
-        "Discount Amount=0,Created at=time,Lineitem quantity=qty,Lineitem name=name,"
-        "Lineitem price=price,Lineitem compare at price=,Lineitem sku=,Billing Name=A,Vendor=V,"
-        "Location=,Id=first_total,Lineitem discount=0"
-    ),
-    "woocommerce": (
-        "Order Number=order,Order Status=paid,Order Date=time,Email (Billing)=email,Item #=line,"
-        "SKU=name,Name=name,Quantity=qty,Quantity (- Refund)=qty,Item Cost=price,"
-        "Order Line Total=value,Order Subtotal Amount=total,Order Total Amount=total"
-    ),
-    "woocommerce webtoffee": (
-        "order_id=order,order_number=order,order_date=time,order_total=total,transaction_id=,"
-        "customer_id=0,customer_email=email,item_product_id=name,item_name=name,item_sku=,"
-        "item_quantity=qty,item_subtotal=value,item_total=value"
-    ),
-    "square": (
-        "Date=day,Time=clock,Time Zone=UTC,Category=category,Item=name,Qty=qty,"
-        "Price Point Name=Regular,SKU=,Gross Sales=$99.00,Discounts=$0.00,Net Sales=dollars,"
-        "Tax=$0.10,Transaction ID=order,Payment ID=order,Location=Main,Customer ID=customer,Count=1"
-    ),
     "etsy": (
         "Sale Date=day,Item Name=name,Buyer=customer,Quantity=qty,Price=price,Order Shipping=4.5,"
         "Item Total=value,Transaction ID=row,Listing ID=name,Date Shipped=day,Order ID=order,SKU="
-    ),
-    "toast": (
-        "Location=Main,Order Id=order,Order #=1,Order Date=time,Check Id=order,"
-        "Item Selection Id=row,Item Id=name,SKU=,Menu Item=name,Menu Group=category,"
-        "Gross Price=99,Discount=0,Net Price=value,Qty=qty,Void?=false"
     ),
     "loyverse": (
         "Date=time,Receipt number=order,Receipt type=Sale,Category=category,SKU=name,Item=name,"
@@ -68,7 +42,7 @@ def export(layout):
     header, fills = zip(*(cell.split("=") for cell in layout.split(",")), strict=True)
     rows = [header]
     for number, lines in enumerate(ORDERS, 1):
-        total, day = sum(qty * price for _, qty, price in lines), f"2026-03-0{number}"
+        day = f"2026-03-0{number}"
         for line, (name, qty, price) in enumerate(lines, 1):
             cells = {
                 **{"order": f"#100{number}", "row": len(rows), "line": line, "name": name},
@@ -76,15 +50,12 @@ def export(layout):
                     "qty": qty,
                     "price": price,
                     "value": qty * price,
-                    "dollars": f"${qty * price:.2f}",
                 },
                 **{
-                    "total": total,
-                    "first_total": total if line == 1 else "",
                     "category": f"{name}s",
                 },
                 **{"day": day, "clock": "09:30:00", "time": f"{day} 09:30"},
-                **{"customer": f"c{number % 2}", "email": f"c{number % 2}@example.com"},
+                **{"customer": f"c{number % 2}"},
             }
             rows.append([cells.get(fill, fill) for fill in fills])
     text = io.StringIO()
@@ -100,9 +71,7 @@ def test_the_suggested_command_runs_and_is_right(files, mine, name):
     expected = (6, 4, 8) if name in WITHOUT_MONEY else (12, 32, 41)
     assert (result["tea"], result["jam"], result["jam+tea"]) == expected, command
     assert ("--levels" in command) == ("=category" in EXPORTS[name])
-    assert ("--customer" in command) == any(
-        f"={who}" in EXPORTS[name] for who in ("customer", "email")
-    )
+    assert ("--customer" in command) == ("=customer" in EXPORTS[name])
 
 
 PLAIN = (

@@ -1,0 +1,72 @@
+"""A known export needs no flags."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from ..frames.libraries import PolarsTable
+from ..frames.tables import Table
+from ..inputs.expression import names_in
+from ..inputs.vendors import SHOPIFY_PRODUCTS, export_of
+from ..options import DataOptions, listed
+from ..readers.dialect import Dialect, Hints
+from ..readers.exports import exported_sales
+from ..readers.pieces import open_sheets
+from ..readers.tables import FileTable
+from .arguments import given
+
+OWN_READING = ("tid", "item", "qty", "utility", "unit_profit")
+"""The flags that say to read a file as it is."""
+
+
+def is_export(sales: Table, arguments: Namespace) -> bool:
+    is_told = any(flag in arguments for flag in OWN_READING) or arguments.format != "table"
+    is_ours = sales.find("tid") and sales.find("item")
+    return not (is_told or is_ours) and export_of(sales.columns) is not None
+
+
+def open_export(
+    sales: Table, tables: Sequence[Table], arguments: Namespace, dialect: Dialect
+) -> tuple[Table, list[Table], dict[str, Any]]:
+    """(The sales, the taxonomy, the keywords that go with them.) Exports fit in one process."""
+    options = DataOptions(**given(arguments, DataOptions))
+    if not isinstance(sales, FileTable):
+        sales = FileTable(open_sheets(arguments.sales, [], dialect), dialect)
+    listings = [table for table in tables if export_of(table.columns, [SHOPIFY_PRODUCTS])]
+    tables = [table for table in tables if table not in listings]
+    sheets = [sheet for table in listings if isinstance(table, FileTable) for sheet in table.sheets]
+    named = [
+        *listed(getattr(arguments, "by", None)),
+        *names_in(options.where or ""),
+        *listed(options.within),
+        *listed(options.levels),
+        *filter(None, [options.label, options.customer, options.date]),
+    ]
+    rows, edges, remark = exported_sales(
+        FileTable(sales.sheets, dialect),
+        FileTable(sheets, Hints.of(dialect)) if sheets else None,
+        dict.fromkeys(str(name) for name in named if sales.find(str(name))),
+    )
+    read = PolarsTable(rows, sales.name)
+    read.is_file, read.remarks = True, {"export": remark}
+    keywords = {"customer": "customer"} if "customer" in rows.columns else {}
+    if options.levels is None and len(tables) < 2:
+        tables = [_grafted(edges, tables, options, sales.name)]
+    return read, tables, keywords
+
+
+def _grafted(
+    edges: pl.DataFrame, tables: Sequence[Table], options: DataOptions, name: str
+) -> Table:
+    """The user's own taxonomy decides for the nodes that it lists."""
+    names = [options.child, options.parent]
+    edges = edges.rename(dict(zip(edges.columns, names, strict=True)))
+    for table in tables:
+        columns = [table.require(options.child, "child"), table.require(options.parent, "parent")]
+        columns += listed(table.find(str(options.label or "label")))
+        own = table.read(columns).cast(pl.String).rename(dict(zip(columns, names, strict=False)))
+        edges = pl.concat([own, edges.join(own, on=options.child, how="anti")], how="diagonal")
+        name = table.name
+    return PolarsTable(edges, name)

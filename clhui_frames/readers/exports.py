@@ -1,0 +1,190 @@
+"""A shop's own export becomes sales and a taxonomy, as its declaration says."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import polars as pl
+
+from ..errors import InputError, counted, some
+from ..frames.faults import refuse_rows
+from ..frames.findings import Findings
+from ..frames.tables import ORIGIN, Request, folded
+from ..inputs.dates import EITHER_ORDER, Spelling, days_in
+from ..inputs.menus import with_hierarchy, with_listed_products
+from ..inputs.vendors import AMOUNTS, EXPORTS, SHOPIFY, SHOPIFY_PRODUCTS, Export, export_of
+from ..options import Names, StorageOptions, listed
+from .dialect import Dialect, Hints
+from .paths import Source
+from .pieces import open_sheets
+from .tables import FileTable
+
+SALES_COLUMNS = ["tid", "item", "qty", "utility", "date", "store", "customer", "currency"]
+_REQUIRED = ["tid", "item", "utility"]
+_IS_VOID = (pl.col("qty") == 0) & (pl.col("net").fill_null(0) == 0)
+
+
+class ExportedSales(NamedTuple):
+    sales: pl.DataFrame
+    taxonomy: pl.DataFrame
+    remark: str
+    """Which export it is, and what was left out of it."""
+
+
+def read_export(
+    source: Source,
+    products: Source | None = None,
+    *,
+    columns: Names = (),
+    separator: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    sheet: Names | None = None,
+    skip_incomplete: bool = False,
+    storage_options: StorageOptions = None,
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Read the orders of Shopify, Square, Toast, Odoo or WooCommerce as `(sales, taxonomy)`.
+
+    The export is known by its header. Cancelled orders and the like leave, and a line's `utility`
+    is its value after discounts. The sales also have `date`, `store`, `customer` and `currency`
+    where the export does. The other keywords are those of `read_table`.
+
+    Args:
+        source: A file, folder or glob, as a path or a URL, or a list of them.
+        products: Shopify's export of the products, which gives its orders their categories.
+        columns: More of the export's columns to keep, as text: for `by=` or `where=`.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> _ = Path("orders_export.csv").write_text(
+        ...     "Name,Discount Amount,Lineitem quantity,Lineitem name,Lineitem price\\n"
+        ...     "#1001,3.00,2,Tea - Large,4.00\\n"
+        ...     "#1001,,1,Jam,2.00\\n"
+        ... )
+        >>> mine_clhui(*read_export("orders_export.csv"), "90%").rows()
+        [(['Jam', 'Tea'], 7.0, [1, 1]), (['Jam', 'Tea - Large'], 7.0, [1, 2])]
+    """
+    dialect = Dialect(separator, encoding, decimal, sheet, True, skip_incomplete, storage_options)
+    hints = Hints.of(dialect)
+    listing = None if products is None else FileTable(open_sheets(products, [], hints), hints)
+    table = FileTable(open_sheets(source, [], dialect), dialect)
+    return exported_sales(table, listing, listed(columns))[:2]
+
+
+def exported_sales(
+    table: FileTable, listing: FileTable | None, columns: Iterable[str]
+) -> ExportedSales:
+    if (export := export_of(table.columns)) is None:
+        raise InputError(
+            f"{table.name} is none of the known exports: {', '.join(e.name for e in EXPORTS)}. "
+            f"Its columns are {table.listing()}. Read it with read_table."
+        )
+    own = [name for name in export.found_in(table.columns) if name in SALES_COLUMNS]
+    more = [table.require(n, "columns") for n in columns if folded(n) not in [*own, *_REQUIRED]]
+    lines, left_out = _lines(table, export, more), []
+    lines = lines.with_columns(date=_dates(lines.select(export.date).to_series(), export))
+    for what, is_out in {**export.leaving, "no quantity": _IS_VOID}.items():
+        if count := lines.select(is_out.sum()).item():
+            lines = lines.filter(~is_out.fill_null(False))
+            left_out.append(f"{counted(count, 'line')} of {what}")
+    lines = lines.with_columns(**{"utility": pl.col("net"), **export.computed})
+    lines = lines.with_columns(
+        pl.col("utility").round(6),  # which clears the traces of floats
+        product=pl.coalesce("product", "item"),
+    )
+    lines = _complete(lines, table, export)
+    _refuse_overlap(lines)
+    if listing:
+        lines = with_listed_products(lines, _products(listing, export))
+    lines = lines.sort(pl.col("date").min().over("tid"), maintain_order=True)
+    lines, taxonomy = with_hierarchy(lines)
+    filled = [name for name in SALES_COLUMNS if name in _REQUIRED or lines[name].count()]
+    sales = pl.DataFrame([*lines[filled], *(lines[f"_{name}"].alias(name) for name in more)])
+    return ExportedSales(
+        sales, taxonomy, ", less ".join(filter(None, [export.name, ", ".join(left_out)]))
+    )
+
+
+def _lines(table: FileTable, export: Export, more: list[str]) -> pl.DataFrame:
+    """Under our names, with an order's fields on all its lines. The others get a `_` before."""
+    theirs = export.found_in(table.columns)
+    key, amounts = next(iter(export.columns)), [theirs[n] for n in theirs if n in AMOUNTS]
+    ids = [theirs[name] for name in (key, "item") if name in theirs]
+    others = [*theirs.values(), *more, *[ORIGIN] * bool(table.origins)]
+    rows, findings = table.lines(Request(ids, amounts, others))
+    (findings + Findings(table.doubts)).report()
+
+    def column(name: str) -> pl.Series:
+        dtype = pl.Float64 if name in AMOUNTS else pl.String
+        return (
+            rows[theirs[name]].cast(dtype)
+            if name in theirs
+            else pl.Series(dtype=dtype).clear(rows.height)
+        )
+
+    names = {*export.columns, *AMOUNTS, *SALES_COLUMNS, "status", "product", "category"}
+    lines = pl.DataFrame({name: column(name) for name in names}).with_columns(
+        pl.col("status").str.to_lowercase(),
+        *(rows[name].alias(f"_{name}") for name in more),
+        file=rows[ORIGIN] if table.origins else pl.lit(table.name),
+    )
+    if key in export.of_order:
+        lines = lines.with_columns(pl.col(key).forward_fill().over("file"))
+    is_alone = (pl.col(f"_{name}").count().over(key) <= 1 for name in more if export.of_order)
+    shared = [*export.of_order, *(c.name for c in lines.select(is_alone) if c.all())]
+    lines = lines.with_columns(
+        pl.col(n).first(ignore_nulls=True).over(key, "file") for n in shared if n != key
+    )
+    if export.statuses:
+        refuse_rows(
+            ~lines["status"].is_in(export.statuses),
+            lines["status"],
+            f"{table.name} column {theirs.get('status')!r} has a value that {export.name} do not",
+            "It says which lines are sales, so export them again in English.",
+        )
+    return lines
+
+
+def _dates(text: pl.Series, export: Export) -> pl.Series:
+    """In doubt they stay text, so that a question says why they are unused, or takes a format."""
+    spelling = Spelling.of(days_in(text))
+    is_as_exported = export.is_month_first and text.str.contains(r"^[1-9]\d?/[1-9]\d?/").all()
+    if spelling.doubt == EITHER_ORDER and is_as_exported:
+        spelling = Spelling("%m %d %Y")
+    dates = spelling.read(text)
+    return text if spelling.doubt or dates.count() < text.count() else dates
+
+
+def _complete(lines: pl.DataFrame, table: FileTable, export: Export) -> pl.DataFrame:
+    is_incomplete = lines.select(pl.any_horizontal(pl.col(_REQUIRED).is_null())).to_series()
+    if not table.dialect.skip_incomplete:
+        refuse_rows(
+            is_incomplete,
+            lines[_REQUIRED],
+            f"{table.name} is read as {export.name}, and lacks the order, the item or its value",
+            "Complete those rows, or drop them, such as totals, with skip_incomplete=True.",
+        )
+    Findings(skipped_rows=Counter({table.name: int(is_incomplete.sum())})).report()
+    return lines.filter(~is_incomplete)
+
+
+def _refuse_overlap(lines: pl.DataFrame) -> None:
+    """A refund may come in a later export than its sale."""
+    twice = lines.filter(pl.col("utility") > 0).filter(
+        pl.col("file").n_unique().over("tid", "item") > 1
+    )
+    if twice.height:
+        first = twice.filter(tid=twice["tid"][0])["file"].unique(maintain_order=True)
+        raise InputError(
+            f"Several files have the orders {some(twice['tid'].unique(maintain_order=True))}, as "
+            f"do {first[0]} and {first[1]}. Export days that do not overlap, of one shop."
+        )
+
+
+def _products(listing: FileTable, export: Export) -> pl.DataFrame:
+    if export is not SHOPIFY or not export_of(listing.columns, [SHOPIFY_PRODUCTS]):
+        raise InputError(
+            f"{listing.name} must be Shopify's export of products, with Handle and Title, beside "
+            "its export of orders. The other exports have their categories in them."
+        )
+    return _lines(listing, SHOPIFY_PRODUCTS, []).with_columns(**SHOPIFY_PRODUCTS.computed)
