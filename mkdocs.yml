@@ -8,6 +8,7 @@ theme:
 
 nav:
   - index.md
+  - exports.md
   - shapes.md
   - inputs.md
   - baskets.md
@@ -19,6 +20,7 @@ nav:
   - plans.md
   - page.md
   - files.md
+  - stores.md
   - recipes.md
   - dask.md
   - api.md

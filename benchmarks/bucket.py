@@ -39,6 +39,7 @@ class Bucket:
 def serving():
     """With a login of its own, so that no driver looks for the machine's."""
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    s3fs.S3FileSystem.clear_instance_cache()  # one that was kept may have another address
     bucket = Bucket()
     server = make_server("127.0.0.1", 0, bucket, threaded=True)
     threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -9,6 +9,7 @@ import matplotlib.pyplot as plt
 import pytest
 
 import clhui_frames
+from benchmarks.bucket import serving
 from clhui_frames.cli import main
 from clhui_frames.results.columns import COLUMNS
 from data import make_grocery
@@ -17,13 +18,21 @@ from tests.cases import DATA, GROCERY, ROOT
 PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
 
 
+@pytest.fixture(scope="module")
+def bucket():
+    with serving() as server:
+        server.files.mkdir("shop")
+        yield server
+
+
 def named(paths):
     return pytest.mark.parametrize("path", paths, ids=lambda path: path.name)
 
 
 @pytest.mark.slow  # what they print depends on the versions
 @named(PAGES)
-def test_examples_and_links(path, tmp_path, monkeypatch):
+def test_examples_and_links(path, tmp_path, monkeypatch, bucket):
+    monkeypatch.setenv("AWS_ENDPOINT_URL", bucket.address)
     shutil.copytree(DATA, tmp_path / "data")
     monkeypatch.chdir(tmp_path)
     flags = doctest.NORMALIZE_WHITESPACE
