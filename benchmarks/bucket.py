@@ -24,7 +24,8 @@ class Bucket:
             environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0))
             start_response("403 Forbidden", [("Content-Type", "application/xml")])
             quoted = environ.get("HTTP_AUTHORIZATION", "").partition("/")[0]
-            return [f"<Error><Code>AccessDenied</Code><Message>{quoted}</Message></Error>".encode()]
+            error = f"<Error><Code>AccessDenied</Code><Message>{quoted}</Message></Error>"
+            return [] if line.startswith("HEAD") else [error.encode()]
         body = b"".join(self.app(environ, start_response))
         self.sent[environ["PATH_INFO"]] += len(body)
         return [body[: len(body) // 2] if fault == "drop" else body]

@@ -1,6 +1,7 @@
 """What the commands do, and what they say about it."""
 
 import io
+import re
 import sys
 import time
 from argparse import Namespace
@@ -43,6 +44,11 @@ from .terminal import say, show
 
 def run(arguments: Namespace) -> None:
     command = arguments.command
+    is_pair = (
+        re.fullmatch(r"\w+=.*", name) and not Place.of(name).entries() for name in arguments.sales
+    )
+    if _login(arguments) and any(is_pair):  # the usual message would show it
+        raise InputError("Put commas, and no spaces, between the pairs of storage_options=.")
     if command == "summary":
         with scheduler(arguments.scheduler):
             return print(_read(arguments).data.summary)
@@ -100,11 +106,11 @@ def _login(arguments: Namespace) -> StorageOptions:
 def _output(arguments: Namespace) -> Place | None:
     if arguments.explode and arguments.command in ("companions", "customers", "explain"):
         raise InputError(f"--explode parts itemsets, and {arguments.command} lists none.")
-    if not arguments.output:
+    if arguments.output is None:
         return None
     output = destination(arguments.output, _login(arguments))
     extension, sources = output.suffix, [*arguments.sales, *arguments.taxonomy]
-    inputs = list_files(sources, _login(arguments)) if output.system.exists(output.path) else []
+    inputs = list_files(sources, _login(arguments)) if output.exists() else []
     if any(output.is_same(file.place) for file in inputs):
         raise InputError(f"Cannot write {output}: it is one of the input files.")
     if arguments.explode and extension in (".txt", ".html"):

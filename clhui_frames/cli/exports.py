@@ -49,10 +49,12 @@ def open_export(
         FileTable(sheets, Hints.of(dialect)) if sheets else None,
         dict.fromkeys(str(name) for name in named if sales.find(str(name))),
     )
+    if options.customer not in (None, "customer"):
+        rows = rows.drop("customer", strict=False)
     read = PolarsTable(rows, sales.name)
-    read.is_file, read.remarks = True, {"export": remark}
+    read.is_file, read.remarks = True, {"export": remark, **sales.remarks}
     keywords = {"customer": "customer"} if "customer" in rows.columns else {}
-    if options.levels is None and len(tables) < 2:
+    if options.levels is None and all(table.find(options.parent) for table in tables):
         tables = [_grafted(edges, tables, options, sales.name)]
     return read, tables, keywords
 

@@ -52,6 +52,7 @@ def command_with(arguments: Sequence[str], keywords: Mapping[str, Any]) -> str:
 
 
 def _without_login(word: str, before: str) -> str:
+    word = word.partition("?")[0] if re.search("https?://", word) else word
     flag = r"--st[\w-]*"  # argparse takes any start of --storage-options
     return (
         "..."

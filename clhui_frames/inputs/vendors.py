@@ -25,7 +25,7 @@ _before_variant = _item.str.replace(f"^(.+){VARIANT}.+$", "${1}")
 class Export(NamedTuple):
     name: str
     needed: Sequence[str]
-    """The columns by which it is known. Of `net|price`, either will do."""
+    """The columns by which it is known, its key first. Of `net|price`, either will do."""
     columns: Mapping[str, str]
     """Their names for each of ours, the best first, with `|` between them."""
     leaving: Mapping[str, pl.Expr] = {}
@@ -36,6 +36,9 @@ class Export(NamedTuple):
     """The columns that may be on only the first line of an order."""
     statuses: Sequence[str] = ()
     """All that `status` can say, if they are known. In another language it would be misread."""
+    has_own_statuses: bool = False
+    """Whether a shop can add to them."""
+    tid: pl.Expr = _tid
     date: pl.Expr = pl.col("date")
     is_month_first: bool = False
     """Whether it writes the 2nd of March as 3/2. A file that was saved as 02/03 may say either."""
@@ -164,17 +167,19 @@ TOAST = Export(
     },
     leaving={"voids": _status.replace(FLAGS) == "1"},
     computed={
-        # Numbers start again each day, and a spreadsheet rounds the long `Order Id`.
-        "tid": (pl.col("store") + " ").fill_null("")
-        + pl.col("date").cast(pl.String).str.head(19)
-        + " #"
-        + _tid,
         # "Chicken" under Tacos is another dish than under Salads.
         "item": pl.when(pl.col("category").drop_nulls().n_unique().over(_item) > 1)
         .then(_item + (" (" + pl.col("category") + ")").fill_null(""))
         .otherwise(_item),
     },
     statuses=[*FLAGS, "0", "1"],
+    # Numbers start again each day, and a spreadsheet rounds the long `Order Id`.
+    tid=pl.format(
+        "{}{} #{}",
+        (pl.col("store") + " ").fill_null(""),
+        pl.col("date").cast(pl.String).str.head(19),
+        _tid,
+    ),
     is_month_first=True,
 )
 
@@ -212,12 +217,23 @@ ODOO = Export(
     ],
 )
 
+_NEVER_PAID = [
+    "cancelled",
+    "failed",
+    "pending",
+    "pending payment",
+    "draft",
+    "checkout-draft",
+    "trash",
+]
+_PLUGINS_OWN = "Item #|Quantity (- Refund)|Order Line Total|Email (Billing)"
 WOOCOMMERCE = Export(
     "WooCommerce orders",
-    ["tid", "item", "net|price"],
+    ["tid", "item", "net|price", "mark"],
     {  # as the plugins Advanced Order Export and WebToffee name them
+        "mark": f"{_PLUGINS_OWN}|Order Status|item_total",
         "tid": "Order Number|order_number|order_id",
-        "item": "Item Name|item_name|Product Name|Name",
+        "item": "Item Name|item_name|Product Name",
         "category": "Category",
         "qty": "Quantity (- Refund)|Quantity|item_quantity",
         "price": "Item Cost",
@@ -228,8 +244,8 @@ WOOCOMMERCE = Export(
         "currency": "Currency|order_currency",
     },
     leaving={
-        "cancelled, failed or draft orders": _status.str.contains("cancelled|failed|draft|trash"),
-        "wholly refunded orders": _status.is_in(["refunded", "wc-refunded"]),
+        "cancelled or unpaid orders": _status.is_in(_NEVER_PAID),
+        "wholly refunded orders": _status == "refunded",
         "notes": _is_note,
     },
     computed={
@@ -238,9 +254,15 @@ WOOCOMMERCE = Export(
         "customer": pl.col("customer").str.to_lowercase(),
     },
     of_order=["tid", "status", "date", "customer", "currency"],
+    statuses=[*_NEVER_PAID, "refunded", "completed", "processing", "on hold", "on-hold"],
+    has_own_statuses=True,
+)
+# Anywhere else, `Name` is more likely the customer's.
+OLD_WOOCOMMERCE = WOOCOMMERCE._replace(
+    columns={**WOOCOMMERCE.columns, "item": "Name", "mark": _PLUGINS_OWN}
 )
 
-EXPORTS = [SHOPIFY, SQUARE, TOAST, ODOO, WOOCOMMERCE]
+EXPORTS = [SHOPIFY, SQUARE, TOAST, ODOO, WOOCOMMERCE, OLD_WOOCOMMERCE]
 
 
 def export_of(header: Sequence[str], among: Sequence[Export] = EXPORTS) -> Export | None:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ..errors import InputError, counted, some
+from ..errors import InputError, counted, some, warn
 from ..frames.faults import refuse_rows
 from ..frames.findings import Findings
-from ..frames.tables import ORIGIN, Request, folded
+from ..frames.tables import ORIGIN, Request
 from ..inputs.dates import EITHER_ORDER, Spelling, days_in
 from ..inputs.menus import with_hierarchy, with_listed_products
 from ..inputs.vendors import AMOUNTS, EXPORTS, SHOPIFY, SHOPIFY_PRODUCTS, Export, export_of
@@ -20,6 +20,7 @@ from .pieces import open_sheets
 from .tables import FileTable
 
 SALES_COLUMNS = ["tid", "item", "qty", "utility", "date", "store", "customer", "currency"]
+_NAMES = dict.fromkeys(export.name for export in EXPORTS)
 _REQUIRED = ["tid", "item", "utility"]
 _IS_VOID = (pl.col("qty") == 0) & (pl.col("net").fill_null(0) == 0)
 
@@ -76,13 +77,14 @@ def exported_sales(
 ) -> ExportedSales:
     if (export := export_of(table.columns)) is None:
         raise InputError(
-            f"{table.name} is none of the known exports: {', '.join(e.name for e in EXPORTS)}. "
+            f"{table.name} is none of the known exports: {', '.join(_NAMES)}. "
             f"Its columns are {table.listing()}. Read it with read_table."
         )
-    own = [name for name in export.found_in(table.columns) if name in SALES_COLUMNS]
-    more = [table.require(n, "columns") for n in columns if folded(n) not in [*own, *_REQUIRED]]
+    more = [table.require(name, "columns") for name in columns if name not in SALES_COLUMNS]
     lines, left_out = _lines(table, export, more), []
     lines = lines.with_columns(date=_dates(lines.select(export.date).to_series(), export))
+    lines = lines.with_columns(tid=export.tid)
+    _refuse_overlap(lines)
     for what, is_out in {**export.leaving, "no quantity": _IS_VOID}.items():
         if count := lines.select(is_out.sum()).item():
             lines = lines.filter(~is_out.fill_null(False))
@@ -93,13 +95,15 @@ def exported_sales(
         product=pl.coalesce("product", "item"),
     )
     lines = _complete(lines, table, export)
-    _refuse_overlap(lines)
     if listing:
         lines = with_listed_products(lines, _products(listing, export))
     lines = lines.sort(pl.col("date").min().over("tid"), maintain_order=True)
     lines, taxonomy = with_hierarchy(lines)
     filled = [name for name in SALES_COLUMNS if name in _REQUIRED or lines[name].count()]
-    sales = pl.DataFrame([*lines[filled], *(lines[f"_{name}"].alias(name) for name in more)])
+    kept = {name: lines[f"_{name}"] for name in more}
+    if (category := export.found_in(table.columns).get("category")) in kept:
+        kept[category] = lines["category"]  # without Square's `None`
+    sales = lines[filled].with_columns(**kept)
     return ExportedSales(
         sales, taxonomy, ", less ".join(filter(None, [export.name, ", ".join(left_out)]))
     )
@@ -108,7 +112,7 @@ def exported_sales(
 def _lines(table: FileTable, export: Export, more: list[str]) -> pl.DataFrame:
     """Under our names, with an order's fields on all its lines. The others get a `_` before."""
     theirs = export.found_in(table.columns)
-    key, amounts = next(iter(export.columns)), [theirs[n] for n in theirs if n in AMOUNTS]
+    key, amounts = export.needed[0], [theirs[n] for n in theirs if n in AMOUNTS]
     ids = [theirs[name] for name in (key, "item") if name in theirs]
     others = [*theirs.values(), *more, *[ORIGIN] * bool(table.origins)]
     rows, findings = table.lines(Request(ids, amounts, others))
@@ -124,25 +128,41 @@ def _lines(table: FileTable, export: Export, more: list[str]) -> pl.DataFrame:
 
     names = {*export.columns, *AMOUNTS, *SALES_COLUMNS, "status", "product", "category"}
     lines = pl.DataFrame({name: column(name) for name in names}).with_columns(
-        pl.col("status").str.to_lowercase(),
+        pl.col("status").str.to_lowercase().str.strip_prefix("wc-"),
         *(rows[name].alias(f"_{name}") for name in more),
         file=rows[ORIGIN] if table.origins else pl.lit(table.name),
     )
     if key in export.of_order:
+        _refuse_sorted(lines[key], table)
         lines = lines.with_columns(pl.col(key).forward_fill().over("file"))
     is_alone = (pl.col(f"_{name}").count().over(key) <= 1 for name in more if export.of_order)
     shared = [*export.of_order, *(c.name for c in lines.select(is_alone) if c.all())]
     lines = lines.with_columns(
         pl.col(n).first(ignore_nulls=True).over(key, "file") for n in shared if n != key
     )
-    if export.statuses:
-        refuse_rows(
-            ~lines["status"].is_in(export.statuses),
-            lines["status"],
-            f"{table.name} column {theirs.get('status')!r} has a value that {export.name} do not",
-            "It says which lines are sales, so export them again in English.",
-        )
+    _check_statuses(lines["status"], export, f"{table.name} column {theirs.get('status')!r}")
     return lines
+
+
+def _refuse_sorted(orders: pl.Series, table: FileTable) -> None:
+    """Sorting by the order puts all the lines that have none at the end."""
+    named, gaps = orders.count(), orders.null_count()
+    if min(named, gaps) >= 5 and 2 * gaps >= named and not orders.head(named).has_nulls():
+        raise InputError(
+            f"{table.name} ends in {gaps:,} lines with no order, as if it had been sorted. Only "
+            "their place said which order they are in, so export it again."
+        )
+
+
+def _check_statuses(statuses: pl.Series, export: Export, column: str) -> None:
+    is_unknown = ~statuses.is_in(export.statuses or statuses.implode())
+    if not export.has_own_statuses or is_unknown.all():
+        problem = f"{column} has a value that {export.name} do not"
+        remedy = "It says which lines are sales, so export them again in English."
+        refuse_rows(is_unknown, statuses, problem, remedy)
+    elif is_unknown.any():
+        others = statuses.filter(is_unknown).unique().sort()
+        warn(f"{column} has {some(others)}, which count as sales.")
 
 
 def _dates(text: pl.Series, export: Export) -> pl.Series:
@@ -170,9 +190,8 @@ def _complete(lines: pl.DataFrame, table: FileTable, export: Export) -> pl.DataF
 
 def _refuse_overlap(lines: pl.DataFrame) -> None:
     """A refund may come in a later export than its sale."""
-    twice = lines.filter(pl.col("utility") > 0).filter(
-        pl.col("file").n_unique().over("tid", "item") > 1
-    )
+    is_refund = pl.col("net").fill_null(0) < 0
+    twice = lines.drop_nulls("tid").filter(pl.col("file").n_unique().over("tid", is_refund) > 1)
     if twice.height:
         first = twice.filter(tid=twice["tid"][0])["file"].unique(maintain_order=True)
         raise InputError(

@@ -62,6 +62,11 @@ class DataFile:
         return f"{self.place}/{self.member}" if self.member else str(self.place)
 
     @property
+    def whole(self) -> str:
+        """What to call the table that it is a part of."""
+        return str(self.place.at(self.logged.table) if self.logged else self)
+
+    @property
     def is_plain(self) -> bool:
         """Whether any part of it can be read from its place."""
         return not (self.codec or self.member) and self.content is None

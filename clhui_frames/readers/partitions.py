@@ -31,7 +31,8 @@ def in_wanted_partitions(
     if where is None or not is_by_line(where.source):
         return list(files)
     head = glance_at(last, where.columns, 1000)
-    values = [_partition_values(files, head[name]) for name in where.columns]
+    stored = [] if files[-1].logged else last.sheets[0].columns  # which win over any folder
+    values = [_partition_values(files, n) for n in where.columns if not places_of(n, stored)]
     known = {own.name: own for own in values if own.count()}
     # The condition must be typed by all the partitions, as it would be by all the rows.
     seen = pl.concat([known.get(c.name, c).to_frame() for c in head], how="horizontal_extend")
@@ -43,17 +44,12 @@ def in_wanted_partitions(
     return [file for file, no in zip(files, is_out, strict=True) if not no] or [files[-1]]
 
 
-def _partition_values(files: Sequence[DataFile], stored: pl.Series) -> pl.Series:
-    """Each file's value of a column. A stored column wins over a folder that says otherwise."""
-
+def _partition_values(files: Sequence[DataFile], column: str) -> pl.Series:
     def value_in(partition: dict[str, str | None]) -> str | None:
-        return next(
-            (list(partition.values())[at] for at in places_of(stored.name, list(partition))), None
-        )
+        places = places_of(column, list(partition))
+        return list(partition.values())[places[0]] if places else None
 
-    values = pl.Series(stored.name, [value_in(_partition_of(file)) for file in files], pl.String)
-    agrees = not stored.dtype.is_nested() and stored.cast(pl.String).eq_missing(values[-1:]).all()
-    return values if agrees else values.clear(len(files))
+    return pl.Series(column, [value_in(_partition_of(file)) for file in files], pl.String)
 
 
 def _partition_of(file: DataFile) -> dict[str, str | None]:

@@ -67,7 +67,9 @@ def _matching(given: Place) -> tuple[list[DataFile], str]:
     """(The files, the folder that was given: what comes before any file's name or pattern.)"""
     entries = given.entries()
     if not entries:
-        raise InputError(f"There is no file {str(given)!r}.")
+        raise InputError(
+            f"There is no file {str(given)!r}{', or no such bucket' * bool(given.scheme)}."
+        )
     itself = next((place for place in entries if place.path == given.path), None)
     if itself and not entries[itself]:
         files = _identified(itself, is_named=True)

@@ -5,13 +5,11 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from ..core.pool import Pool
 from ..errors import InputError, StorageError, without_secrets
@@ -47,7 +45,7 @@ class Place:
         scheme = found[1].lower() if (found := _SCHEME.match(name)) else ""
         if scheme not in ("", "file"):
             return Place(*system_of(scheme + name[len(scheme) :], scheme, options), scheme)
-        path = Path(url2pathname(urlsplit(name).path) if scheme else name).expanduser()
+        path = Path(os.path.expanduser(_path_in(name) if scheme else name))  # noqa: PTH111 - it never raises
         here = "" if path.is_absolute() else Path.cwd().as_posix().rstrip("/") + "/"
         return Place(DISK, path.absolute().as_posix(), "", here)
 
@@ -56,7 +54,7 @@ class Place:
         if self.scheme in WEB:
             return without_secrets(self.path.partition("?")[0])
         if self.scheme:
-            return f"{self.scheme}://" + re.sub(r"\?\w+=.*", "", self.path.lstrip("/"))
+            return f"{self.scheme}://{self.path.lstrip('/')}"
         return str(Path(self._typed))
 
     @property
@@ -108,10 +106,33 @@ class Place:
             try:
                 found = {self.path: self.system.info(self.path)}
             except (FileNotFoundError, NotADirectoryError):
-                typed = re.sub(r"(?<=[^/])\*\*|\*\*(?=[^/])", "*", self._typed)
-                pattern = posixpath.normpath(glob.escape(self.working_folder) + typed)
+                pattern = self._pattern
                 found = self.system.glob(pattern, detail=True, **self._strictness(pattern))
-        return {self.at(p, i.get("size")): i["type"] == "directory" for p, i in found.items()}
+        places = {self.at(p, i.get("size")): i["type"] == "directory" for p, i in found.items()}
+        # An empty object may only mark the folder of its name.
+        return {
+            p: is_folder or bool(p.scheme and not p.size and p._has_files())
+            for p, is_folder in places.items()
+        }
+
+    @property
+    def _pattern(self) -> str:
+        here, typed = self.working_folder, re.sub(r"(?<=[^/])\*\*|\*\*(?=[^/])", "*", self._typed)
+        # Once the working folder is a pattern too, no listing would have a `..` to match.
+        return (
+            here + typed
+            if glob.escape(here) == here
+            else posixpath.normpath(glob.escape(here) + typed)
+        )
+
+    def _has_files(self) -> bool:
+        return any(file.path != self.path for file in self.files())
+
+    def exists(self) -> bool:
+        """False too where the login may not look."""
+        with self.failures(), suppress(FileNotFoundError, PermissionError):
+            return bool(self.system.info(self.path))
+        return False
 
     def files(self) -> list["Place"]:
         """All that are in a folder, at any depth."""
@@ -145,6 +166,12 @@ class Place:
                 raise error
 
         return {} if self.scheme else {"on_error": refuse_if_wanted}
+
+
+def _path_in(file_url: str) -> str:
+    from urllib.request import url2pathname
+
+    return url2pathname(file_url.partition("://")[2])
 
 
 def each(function: Callable[[In], Out], inputs: Sequence[In], place: Place) -> list[Out]:

@@ -55,8 +55,12 @@ def system_of(url: str, scheme: str, options: StorageOptions) -> tuple[Any, str]
     if scheme in DRIVERS and find_spec(DRIVERS[scheme][0]) is None:
         package, extra = DRIVERS[scheme]
         raise InputError(f'{shown} needs {package}: install the "{extra}" extra.')
-    if scheme not in WEB and shown != url.partition("?")[0]:
-        raise InputError(f"Take the login out of the URL {shown}, and put it in storage_options=.")
+    has_login = shown.partition("?")[0] != url.partition("?")[0]
+    if scheme not in WEB and (has_login or re.search(r"\?[\w-]+=", url)):
+        raise InputError(
+            f"The URL {shown.partition('?')[0]} has a login or a query. A store takes those from "
+            "storage_options=; a signed link starts with https."
+        )
     own = _in_drivers_names(options or {})
     with failures(f"Cannot open {shown}", own):
         # A listing that was kept would miss the files that have come since.

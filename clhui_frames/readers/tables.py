@@ -111,7 +111,7 @@ class FileTable(Table):
         """With `has_integer_ids`, an id column becomes integers where that changes no id."""
         self.dialect, self.has_integer_ids = dialect, has_integer_ids
         self.sheets = [sheet for sheet in sheets if sheet.columns]  # an empty JSON array has none
-        self.name = name_of(list(dict.fromkeys(str(sheet.file) for sheet in sheets)))
+        self.name = name_of(list(dict.fromkeys(sheet.file.whole for sheet in sheets)))
         self.folders = folders = united([list(sheet.file.folders) for sheet in self.sheets])
         self.columns = united([*(sheet.columns for sheet in self.sheets), folders])
         if not self.columns:

@@ -163,6 +163,18 @@ def test_the_command_says_what_it_did_and_takes_other_flags(files, clhui, mine):
     mine("o.csv --tid Name", refused="known export: Shopify orders. Leave out --tid, --item")
 
 
+def test_a_flag_sees_the_exports_own_column(files, mine):
+    files({"o.csv": SQUARE, "w.csv": WOO.replace("Failed", "Shipped")})
+    assert mine(
+        "o.csv --where \"Date <= '2026-03-14' AND Item <> 'Coffee'\"", warned="two items"
+    ) == {
+        "Bun": 4.5,
+        "Cakes": 4.5,
+    }
+    assert "None" not in mine("o.csv --levels Category")
+    assert mine("w.csv", warned="'shipped', which count as sales")["Belt"] == 10
+
+
 def test_a_frame_of_one_is_told_of_read_export():
     with pytest.raises(InputError, match="Square items. With read_export"):
         mine_clhui(pd.read_csv(io.StringIO(SQUARE)), top_k=1)
@@ -242,6 +254,17 @@ def test_dates_that_nothing_settles_are_left_unused(files, clhui):
         ({"a.csv": ODOO.replace("Cancelled", "Annulé")}, "'Status'.*'annulé'.*in English"),
         ({"a.csv": TOAST.replace("true", "PRAWDA")}, "'Void\\?'.*'prawda'"),
         ({"a.csv": SQUARE + ",,,,4.0,,,$9.50,,,\n"}, "lacks the order.*skip_incomplete=True"),
+        ({"a.csv": TOFFEE, "b.csv": TOFFEE.replace("completed", "refunded")}, "Several files"),
+        ({"a.csv": TOFFEE.replace("completed", "fertig").replace("refunded", "x")}, "in English"),
+        (
+            {
+                "a.csv": "name,order_line/name,order_line/price_subtotal\n"
+                + "S1,a,1\n" * 6
+                + ",b,1\n" * 6
+            },
+            "sorted",
+        ),
+        ({"a.csv": "Order Number,Name,Quantity,Item Cost\n1,Ann,1,2\n"}, "none of the known"),
         ({"a.csv": PRODUCTS}, "none of the known exports"),
     ],
 )

@@ -131,11 +131,9 @@ def test_an_error_has_the_files_own_row_number(tmp_path, mine):
     mine("s.parquet --where 'tid > 2'", refused="s.parquet row 4: 'item' is empty")
 
 
-@pytest.mark.parametrize("is_stored", [False, True])
-def test_a_partition_that_is_ruled_out_is_not_opened(files, mine, is_stored):
+def test_a_partition_that_is_ruled_out_is_not_opened(files, mine):
     def week(number):
-        rows = pl.DataFrame({"tid": number, "item": "tea", "utility": [number]})
-        return rows.with_columns(week=number) if is_stored else rows
+        return pl.DataFrame({"tid": number, "item": "tea", "utility": [number]})
 
     files({"s/week=1/0.parquet": "broken", **{f"s/week={n}/0.parquet": week(n) for n in (9, 10)}})
     assert mine("s --where 'week > 1 AND utility > 0'", warned="two items") == {"tea": 19}
@@ -145,7 +143,7 @@ def test_a_partition_that_is_ruled_out_is_not_opened(files, mine, is_stored):
 
 def test_a_stored_column_wins_over_its_folder(files, mine):
     rows = pl.DataFrame({"item": "tea", "utility": [1], "week": 5})
-    files({f"s/week={n}/0.parquet": rows.with_columns(tid=n) for n in (1, 2)})
+    files({f"s/week={n}/0.parquet": rows.with_columns(tid=n) for n in (1, 5)})
     assert mine("s --where 'week = 5'", warned="two items") == {"tea": 2}
 
 

@@ -67,7 +67,7 @@ def test_files_folders_globs_and_partitions(s3, mine, tmp_path, monkeypatch):
             "tree.csv": "child,parent\ntea,food\njam,food\n",
         }
     )
-    for marker in ["text/", "hive/shop=007", "hive/shop=007_$folder$"]:
+    for marker in ["text/", "hive", "hive/shop=007", "hive/shop=007_$folder$"]:
         s3.put_empty(marker)
     for source in ["text", "text/", "text/*.csv*", "text.zip", "hive", "h*/shop=*", "hive/**"]:
         assert mine(f"{s3.url}/{source} {s3.login}") == BOTH, source
@@ -187,10 +187,21 @@ def test_whichever_request_fails_no_other_answer_is_given(s3, clhui):
         assert "Cannot read" in clhui(*command, status=2).err
 
 
+def test_a_login_that_may_only_write_can_write(s3, mine):
+    s3.put({"s.csv": MONDAY, "r.csv": "earlier"})
+    s3.fault = lambda request: not request.startswith("PUT") and "refuse"
+    mine(f"s.csv -o {s3.url}/r.csv {s3.login}")
+    s3.fault = None
+    assert b"tea,7" in s3.files.cat(f"{s3.url}/r.csv")
+
+
 def test_what_is_missing_is_named(s3, mine, monkeypatch):
     s3.put({"s.csv": MONDAY})
     mine(f"s3://nowhere/s.csv {s3.login}", refused="s3://nowhere/s.csv")
     mine(f"{s3.url}/t.csv {s3.login}", refused="There is no file 's3://.*/t.csv'")
+    mine(f"{s3.url}//s.csv/x {s3.login}", refused="There is no file")
+    mine("s.csv -o ''", refused="name is empty")
+    mine("s.csv -o ~nobody-here/r.csv", refused="Cannot write")
     mine(f"s.csv -o s3://nowhere/r.csv {s3.login}", refused="Cannot write.*no such bucket")
     mine(f"{s3.url}/s.csv -o {s3.url}/s.csv {s3.login}", refused="one of the input files")
     mine(f"{s3.url}/s.csv --storage-options endpoint=http://127.0.0.1:1", refused="not connect")
@@ -231,6 +242,10 @@ def test_no_secret_reaches_a_message_a_log_or_a_file(web, s3, files, clhui, tmp_
         [sales, "-o", lost],
         [sales, "--itemsets", lost],
         ["s3://ann:SEC/SECRET@bucket/s.csv"],
+        ["s3://bucket/s.csv?X-Amz-Signature=SECRET"],
+        ["s.parquet", "-o", f"{s3.url}/r.csv?sig=SECRET"],
+        [other.replace("?", "?a=b c&")],
+        ["--storage-options", "key=ann", "secret=SECRET", "o.csv"],
         ["o.csv", "--storage", "secret=SECRET"],
         ["o.csv", "--storage-options=secret=SECRET"],
         ["o.csv", "--storage-options", "SECRET"],

@@ -41,7 +41,7 @@ class PartitionedFiles(PartitionedTable):
             if has_basket_rows
             else partial(_open_table, expected, dialect)
         )
-        self.name = name_of(list(map(str, files)))
+        self.name = name_of(list(dict.fromkeys(file.whole for file in files)))
         opened = [task(self.open, piece, 0) for piece in self.firsts]
         self.headers, doubts = zip(
             *gathered([task(_glimpse, table) for table in opened]), strict=True
