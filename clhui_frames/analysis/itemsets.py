@@ -55,6 +55,7 @@ class Miner:
             find_nodes(taxonomy, listed(options.must_contain), "must_contain"),
             options.distinct_at_level,
             options.threads,
+            skips_unclosed=options.keep != "all",
         )
         return Miner(threshold, options, query)
 

@@ -1,14 +1,25 @@
 """The `clhui` command."""
 
+import gc
 import io
 import os
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import NoReturn
 
 from ..errors import InputError, TooManyResultsError
 from .arguments import build_parser
 from .wording import command_with, in_flags
+
+
+def command() -> NoReturn:
+    """As a process of its own. Its million objects are nearly all those of modules, and looking
+    through them for garbage, while they are made and again at the end, would take a fifth of a run."""
+    gc.set_threshold(500_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import Array, kernel, prefetch, read_only, record
+from .compiling import Array, inner_kernel, kernel, prefetch, read_only, record
 from .lists import Lists, offsets_of, renumbering
 from .taxonomy import Taxonomy
 from .threads import Out, in_shares
@@ -251,7 +251,7 @@ def _tally(baskets: Baskets, lineage: Lists, tallies: Array) -> tuple[int, int, 
     return gain, loss, richest
 
 
-@kernel
+@inner_kernel
 def _meet(tally: np.record, basket: int, gain: int) -> None:
     """Count a basket for a node, once."""
     is_new = tally.last_basket != basket

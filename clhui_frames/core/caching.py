@@ -1,55 +1,97 @@
-"""Numba's cache, made safe for kernels that use each other across files.
+"""Keeps compiled kernels on disk, in place of Numba's own cache.
 
-It extends classes that are private to Numba. Without them this module fails to import, and the
-kernels are compiled in every process.
+That one would miss edits to what a kernel uses from other files, reads no folder that it cannot
+write, and holds code for one model of processor. This calls methods that are private to Numba.
+Where those fail, the kernel is compiled.
 """
 
+import os
+import pickle
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
-from numba.core.caching import CompileResultCacheImpl, FunctionCache
+import llvmlite
+import numba
+from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
+from numba.core.serialize import dumps
+from numba.misc.appdirs import user_cache_dir
+
+from ..errors import PACKAGE
+from .processors import ANY_PROCESSOR
 
 KERNEL_FOLDERS = ("core", "search")
+SUFFIX = ".kernel"
+
+_HERE = Path(__file__).parent
 
 
-def _digest_sources() -> str:
-    package, digest = Path(__file__).parents[1], sha256()
-    for path in sorted(path for name in KERNEL_FOLDERS for path in package.glob(f"{name}/*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:12]
+def folders() -> list[Path]:
+    """The first that can be written takes new kernels."""
+    chosen = [Path(numba.config.CACHE_DIR, PACKAGE)] if numba.config.CACHE_DIR else []
+    return [*chosen, _HERE / "__pycache__", Path(user_cache_dir(PACKAGE, False))]
 
 
-_SOURCES = _digest_sources()
+def writable_folder() -> Path | None:
+    for folder in folders():
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            NamedTemporaryFile(dir=folder).close()
+            return folder
+    return None
 
 
-class _CacheNames(CompileResultCacheImpl):  # type: ignore[misc]
-    def get_filename_base(self, fullname: str, abiflags: str) -> str:
-        return f"{super().get_filename_base(fullname, abiflags)}.{_SOURCES}"
+class KernelCache:
+    """A file for each signature. Its name says all that the code in it depends on."""
 
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.name = f"{function.__module__.removeprefix(f'{PACKAGE}.')}.{function.__name__}"
+        self.cache_path = None
 
-class KernelCache(FunctionCache):  # type: ignore[misc]
-    """Numba's own cache notices edits to a kernel's file, but not to the tuples, constants and
-    kernels that it uses from other files. So the names of our cache files cover all those sources.
-    """
-
-    _impl_class = _CacheNames
+    def paths(self, signature: Any, context: Any) -> Iterator[Path]:
+        """Code for this processor comes first. NUMBA_CACHE_DIR is the one place for that."""
+        own, portable = self._names(signature, context)
+        yield from (folder / own for folder in folders()[: 1 if numba.config.CACHE_DIR else None])
+        yield from (folder / portable for folder in folders())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            compiled = super().load_overload(signature, context)
-        except Exception:  # a damaged pickle can raise anything
-            with suppress(OSError):
-                self.flush()
-            return None
-        # Two processes that compile for different types at once may take the same file's name.
-        return compiled if compiled and compiled.signature.args == tuple(signature) else None
+        for path in self.paths(signature, context):
+            with suppress(Exception):  # a damaged pickle can raise anything
+                parts = pickle.loads(path.read_bytes())
+                rtsys.initialize(context)  # all else that Numba would set up is for compiling
+                return CompileResult._rebuild(context, *parts)
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        name = self._impl.filename_base.partition("-")[0]
         with suppress(Exception):  # a full disk costs the next process a compile, and no more
-            for path in Path(self.cache_path).glob(f"{name}-*.nb[ic]"):
-                if _SOURCES not in path.name:
-                    path.unlink()
-            super().save_overload(signature, compiled)
+            if folder := writable_folder():
+                for path in folder.glob(f"{self.name}-*{SUFFIX}"):
+                    if _sources() not in path.name:
+                        path.unlink(missing_ok=True)
+                name = self._names(signature, compiled.target_context)[0]
+                (draft := folder / f"{name}.{os.getpid()}").write_bytes(dumps(compiled._reduce()))
+                draft.replace(folder / name)
+
+    def _names(self, signature: Any, context: Any) -> tuple[str, str]:
+        """(For the processor that Numba compiles for, and for any.)"""
+        system, processor, features = context.codegen().magic_tuple()
+        versions = numba.__version__, llvmlite.__version__, sys.implementation.cache_tag, system
+        start = f"{self.name}-{_digest(str(tuple(signature)))}-{_sources()}-{_digest(*versions)}"
+        own = "any" if processor == ANY_PROCESSOR and not features else _digest(processor, features)
+        return f"{start}-{own}{SUFFIX}", f"{start}-any{SUFFIX}"
+
+
+@cache
+def _sources() -> str:
+    paths = sorted(path for name in KERNEL_FOLDERS for path in _HERE.parent.glob(f"{name}/*.py"))
+    return _digest(*(path.read_text("utf-8") for path in paths))
+
+
+def _digest(*texts: str) -> str:
+    return sha256("\0".join(texts).encode()).hexdigest()[:12]

@@ -3,12 +3,13 @@
 Kernels live in `core/` and `search/` alone, and use nothing from any other folder.
 """
 
+import gc
 import logging
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
-from typing import Any, TypeAlias, TypeVar, cast
+from functools import partial, wraps
+from typing import Any, NoReturn, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
@@ -27,35 +28,54 @@ logger = logging.getLogger(PACKAGE)
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function on first use, to run without the GIL."""
-    return _compile(function, _nrt=True)
+    """Compile a function that Python calls, on first use, to run without the GIL."""
+    compiled = numba.njit(nogil=True, **_options("OuterCompiler"))(function)
+    if compiled is not function:  # as it is with the JIT off
+        compiled.compile = partial(_off_the_main_thread, compiled.compile)
+        with suppress(ImportError):  # every process then compiles
+            from .caching import KernelCache
+
+            compiled._cache = KernelCache(function)
+    return cast(Function, compiled)
 
 
 def inner_kernel(function: Function) -> Function:
-    """A kernel that makes no array and returns none, and so need not count references to them.
-
-    Each count is an atomic operation, and in a small step they would outweigh the work.
-    """
-    return _compile(function, _nrt=False)
+    """A function that only kernels call. It makes no array and returns none, and so need not count
+    references to them: each count is an atomic operation, which would outweigh a small step."""
+    return _for_kernels(function, _nrt=False)
 
 
-def _compile(function: Function, **options: bool) -> Function:
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    # Where no folder is writable, or Numba's private classes have changed, every process compiles.
-    with suppress(RuntimeError, ImportError, AttributeError, TypeError):
-        from .caching import KernelCache
+def allocating_kernel(function: Function) -> Function:
+    """An `inner_kernel` that may make or return arrays."""
+    return _for_kernels(function, _nrt=True)
 
-        compiled._cache = KernelCache(function)
-    if compiled is not function:  # as it is with the JIT off
-        compiled.compile = partial(_off_the_main_thread, compiled.compile)
-    return cast(Function, compiled)
+
+def _for_kernels(function: Function, **options: Any) -> Function:
+    if numba.config.DISABLE_JIT:
+        return function
+
+    @wraps(function)
+    def refuse(*_: Any) -> NoReturn:
+        raise TypeError(f"Only a kernel can call {function.__name__}.")
+
+    overload(refuse, options | _options("InnerCompiler"), strict=False)(lambda *_: function)
+    return cast(Function, refuse)
+
+
+def _options(compiler: str) -> dict[str, Any]:
+    options: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+    with suppress(ImportError):
+        from . import linking
+
+        options["pipeline_class"] = getattr(linking, compiler)
+    return options
 
 
 def _off_the_main_thread(compile_for: Callable[[Any], Any], signature: Any) -> Any:
     """Ctrl-C reaches the main thread only. Inside LLVM's callbacks it would be lost, or crash."""
-    if threading.current_thread() is not threading.main_thread():
-        return compile_for(signature)
-    return Pool().submit(compile_for, signature).result()
+    if threading.current_thread() is threading.main_thread():
+        return Pool().submit(compile_for, signature).result()
+    return compile_for(signature)
 
 
 def record(**fields: str) -> np.dtype[Any]:
@@ -110,11 +130,14 @@ def read_only(array: Array) -> Array:
 class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Explains the wait, once a process. Numba holds a lock while it calls these methods."""
 
-    told = False
+    told = collects = False
     depth = 0
     """How many of our kernels are being compiled, each for the one before."""
 
     def on_start(self, compilation: Any) -> None:
+        if _is_ours(compilation) and not self.depth:  # the collector would take a tenth of the time
+            self.collects = gc.isenabled()
+            gc.disable()
         self.depth += _is_ours(compilation)
         if self.depth and not self.told:
             self.told = True
@@ -124,6 +147,8 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 
     def on_end(self, compilation: Any) -> None:
         self.depth -= _is_ours(compilation)
+        if _is_ours(compilation) and not self.depth and self.collects:
+            gc.enable()
 
 
 def _is_ours(compilation: Any) -> bool:

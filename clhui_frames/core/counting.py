@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .baskets import Baskets, Postings, lineage_among
-from .compiling import Array, kernel, record
+from .compiling import Array, inner_kernel, kernel, record
 from .lists import Lists, offsets_of, renumbering
 from .taxonomy import Taxonomy
 
@@ -183,7 +183,7 @@ def _count(
                 is_member[node] = False
 
 
-@kernel
+@inner_kernel
 def _lines_under(is_member: Array, lineage: Lists, baskets: Baskets, basket: int) -> int:
     """The units of a basket's lines that lie under some member, each line once."""
     units = 0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import Array, kernel
+from .compiling import Array, inner_kernel, kernel
 from .itemsets import Itemsets
 from .lists import Lists, renumbering
 from .progress import Progress
@@ -168,7 +168,7 @@ def _break_ties(order: Array, keys: Array, ranks: Lists) -> None:
         start = stop
 
 
-@kernel
+@inner_kernel
 def _precedes(ranks: Lists, row: int, other: int) -> bool:
     first, second = ranks.offsets[row], ranks.offsets[other]
     length = ranks.offsets[row + 1] - first

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .baskets import Baskets, Postings, Totals
-from .compiling import Array, kernel
+from .compiling import Array, allocating_kernel, inner_kernel, kernel
 from .itemsets import Itemsets
 from .lists import Lists, batches
 from .progress import Progress
@@ -48,7 +48,7 @@ def are_most_specific(
     return is_kept
 
 
-@kernel
+@inner_kernel
 def _bit(node: int) -> int:
     return 1 << int((np.int64(node) * 2654435761 >> 16) % 63)
 
@@ -84,7 +84,7 @@ def _unrivalled(index: RowIndex, rows: Array, first: Array, last: Array) -> Arra
     return is_kept
 
 
-@kernel
+@allocating_kernel
 def _is_listed(rows_under: Postings, nodes: Array, row: int) -> bool:
     for node in nodes:
         rows = rows_under.basket[rows_under.offsets[node] : rows_under.offsets[node + 1]]

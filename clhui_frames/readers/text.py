@@ -4,9 +4,7 @@ import codecs
 import io
 import re
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
-
-from bs4.dammit import UnicodeDammit
+from typing import Any, BinaryIO, NamedTuple
 
 from ..errors import InputError, warn
 from .files import DataFile
@@ -71,10 +69,12 @@ _ANY_BYTES = "l1"
 """A name for Latin-1. It fits all bytes, so that no installed detector ever gets to guess."""
 
 
-def _decoded(raw: bytes, encoding: str | None) -> UnicodeDammit:
+def _decoded(raw: bytes, encoding: str | None) -> Any:
     """A byte order mark comes first, then the first encoding that fits.
 
     Accents that are valid UTF-8 are nothing else, even beside files that need `encoding`.
     """
+    from bs4.dammit import UnicodeDammit  # a twentieth of a second, which plain ASCII need not pay
+
     order = [codecs.lookup(encoding).name if encoding else "windows-1252", _ANY_BYTES]
     return UnicodeDammit(raw, user_encodings=["utf-8"] * (not (encoding and raw.isascii())) + order)

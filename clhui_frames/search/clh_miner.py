@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.compiling import Array, kernel, record
+from ..core.compiling import Array, inner_kernel, kernel, record
 from ..core.lists import Lists
 from .forest import Forest, Limits, Outcome, Search
 
@@ -72,7 +72,7 @@ def _fill_remaining(database: Database, parents: Array) -> None:
         )
 
 
-@kernel
+@inner_kernel
 def _add_up_backwards(siblings: Array, elements: Array, after: Array) -> None:
     for sibling in siblings[::-1]:
         for element in elements[sibling.start : sibling.stop]:
@@ -143,7 +143,7 @@ def _search(database: Database, base: Array, task: Extensions, limits: Limits) -
     return np.array(found_members), np.array(found), stack, visited, work
 
 
-@kernel
+@inner_kernel
 def _size(lists: Array) -> int:
     size = 0
     for tu_list in lists:
@@ -151,7 +151,7 @@ def _size(lists: Array) -> int:
     return size
 
 
-@kernel
+@inner_kernel
 def _construct(
     database: Database,
     base: Array,

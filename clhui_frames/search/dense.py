@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.compiling import Array, inner_kernel, kernel, lowest_bit
+from ..core.compiling import Array, allocating_kernel, inner_kernel, lowest_bit
 from .bins import Scratch
 from .forest import Limits
 
@@ -44,7 +44,7 @@ class Grid(NamedTuple):
         return Grid(nodes, rows_of, cells(), cells(), chosen, rows_at, cells())
 
 
-@kernel
+@allocating_kernel
 def finish(
     members: Array,
     spans: Array,

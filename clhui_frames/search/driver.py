@@ -50,18 +50,20 @@ def _search_levels(
     nodes = np.flatnonzero(is_heavy & query.candidates(levels, taxonomy)).astype(np.int32)
     if not len(nodes):
         return Effort()
-    prover = None
-    if Prover.applies(indexed, query, collector):
-        prover = Prover(indexed, nodes, query, collector)
-        prover.try_long_baskets()
-
     # See `Forest`. Where the sums would not fit, or members overlap, results are counted again.
     is_exact = taxonomy.is_tree and (totals.gain + 2) * (totals.loss + 1) < 2**63
     base = totals.loss + 1 if is_exact else 1
     is_sure = is_exact and collector.counts_as_found(query)
     longest = _longest(indexed, query)
     top_k = goal.top_k if goal.top_k and goal.top_k * longest <= MOST_IN_A_HEAP and is_sure else 0
-    rules = refine.Rules(0, bool(goal.top_k), top_k, goal.min_len)
+    # The more specific row must be sure to pass the filters too.
+    is_unbounded = query.max_len >= len(totals.by_size) - 1 and not query.distinct_at_level
+    skips = query.skips_unclosed and query.algorithm == "refine" and is_sure and is_unbounded
+    rules = refine.Rules(0, bool(goal.top_k), top_k, goal.min_len, skips)
+    prover = None
+    if not skips and Prover.applies(indexed, query, collector):
+        prover = Prover(indexed, nodes, query, collector)
+        prover.try_long_baskets()
     prepared, twins = _prepare(indexed, nodes, base, query, rules)
     settle = _settler(indexed, nodes, base, is_exact, collector)
 
@@ -116,6 +118,9 @@ def _prepare(
     if not rules.is_ranked:  # each of a row's twins has a rank of its own
         twins, parent = merge_twins(nodes, parent, indexed.totals.lines[nodes])
         nodes = twins.reduce(np.minimum, twins.values)
+    if rules.skips_unclosed:  # the lowest twin outdoes the others
+        lowest = twins.reduce(np.maximum, taxonomy.level[twins.values])
+        twins = twins.where(taxonomy.level[twins.values] == lowest[twins.owners])
     forest = Forest.of(nodes, parent, indexed, base)
     rules = rules._replace(required=required)
     prepared = refine.prepare_search(

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.baskets import Postings
-from ..core.compiling import Array, kernel, record
+from ..core.compiling import Array, allocating_kernel, kernel, record
 from ..core.lists import Lists
 from .forest import Forest, Limits, Outcome, Search
 
@@ -121,7 +121,7 @@ def _search(database: Database, bins: Array, task: Projection, limits: Limits) -
     return np.array(found_members), np.array(found), stack, visited, work
 
 
-@kernel
+@allocating_kernel
 def _project(
     database: Database, node: int, rows: Array, entries: Array, size: int, is_under: Array
 ) -> tuple[Array, Array]:
@@ -146,7 +146,7 @@ def _project(
     return projected[:count], kept[:free]
 
 
-@kernel
+@allocating_kernel
 def _project_on(
     partners: Lists, node: int, rows: Array, entries: Array, size: int, is_partner: Array
 ) -> tuple[Array, Array]:
@@ -169,7 +169,7 @@ def _project_on(
     return projected[:count], kept[:free]
 
 
-@kernel
+@allocating_kernel
 def _fill_bins(database: Database, rows: Array, entries: Array, bins: Array) -> list[int]:
     """Line 6: local utility (Definition 13) and sub-tree utility (Definition 14)."""
     items = [0][:0]
@@ -190,7 +190,7 @@ def _fill_bins(database: Database, rows: Array, entries: Array, bins: Array) -> 
     return items
 
 
-@kernel
+@allocating_kernel
 def _keep_promising(
     database: Database, rows: Array, entries: Array, items: list[int], bins: Array, limits: Limits
 ) -> tuple[Array, Array]:

@@ -5,11 +5,11 @@ Merging is for sales with no taxonomy, where a row has no blocks that would set 
 
 import numpy as np
 
-from ..core.compiling import Array, inner_kernel, kernel
+from ..core.compiling import Array, allocating_kernel, inner_kernel
 from .bins import Scratch, clear, length
 
 
-@kernel
+@allocating_kernel
 def narrow(
     spans: Array, entries: Array, merge: bool, scratch: Scratch, minutil: int
 ) -> tuple[Array, Array]:
@@ -59,7 +59,7 @@ def _weigh_rows(spans: Array, entries: Array, scratch: Scratch) -> int:
     return int(np.int64(count))
 
 
-@kernel
+@allocating_kernel
 def _compact(
     spans: Array, entries: Array, target: Array, merge: bool, bins: Array, minutil: int
 ) -> Array:

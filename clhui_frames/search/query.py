@@ -25,6 +25,8 @@ class Query:
     threads: int
     partners: Lists | None = None
     """For each node, the only ones that may be in a row with it."""
+    skips_unclosed: bool = False
+    """Whether a row need not be found if a more specific one has the same baskets."""
 
     @property
     def levels(self) -> range:

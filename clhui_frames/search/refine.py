@@ -24,25 +24,27 @@ then none will in a more specific itemset, by the first argument. That member is
 Most refining steps end so, and they stop as soon as the rows that are left cannot make up for it.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.compiling import Array, inner_kernel, kernel, prefetch, record
+from ..core.compiling import Array, allocating_kernel, inner_kernel, kernel, prefetch, record
 from ..core.lists import renumbering
 from . import dense
 from .bins import LOW_HALF, Scratch, clear, deliver, promise, weigh
-from .blocks import NO_BLOCK, ROW, lay_out
+from .blocks import NO_BLOCK, ROW, SMALL_ENTRY, lay_out
+from .closure import NO_NODE, closure_of
 from .forest import Explorer, Forest, Limits, Outcome, Search
 from .narrowing import narrow
-from .ties import Best, is_behind, last_length, last_worth, offer, siblings_needed
+from .ties import Best, is_behind, last_length, last_worth, offer, siblings_needed, threshold
 
 # `utility` decides whether the members are refined, and `bound` whether siblings are added.
 BRANCH = record(utility="i8", bound="i8", node="i8", start="u4", stop="u4")
 
 # `column` says where in `Step.blocks` the member's blocks are.
 MEMBER = record(node="i4", column="i4")
-FROZEN = NO_NODE = -1
+FROZEN = -1
 
 # `covers` has a bit for each node of `must_contain` that this one is at or under. `department` is
 # its ancestor at `distinct_at_level`, which no two members may share; without that it is NO_NODE.
@@ -59,6 +61,8 @@ class Rules(NamedTuple):
     top_k: int
     """How many, where `Collector.counts_as_found` holds; else 0."""
     min_len: int
+    skips_unclosed: bool
+    """Whether an itemset may be left out if a more specific result has the same baskets."""
 
 
 class Database(NamedTuple):
@@ -89,12 +93,15 @@ class Workspace(NamedTuple):
 
     scratch: Scratch
     spans: Array
-    grid: dense.Grid
-    best: Best
     spare_rows: Array
     spare_blocks: Array
     """Steps end in the reverse of the order that they began in, so they take these like a stack.
     On large data, fresh memory for each step would cost a third of the time."""
+
+    @staticmethod
+    def of(nodes: int, rows: int, entries: int) -> "Workspace":
+        spare = np.empty(entries, ROW), np.empty(entries, np.uint32)
+        return Workspace(Scratch.empty(nodes), np.empty(rows + 1, ROW), *spare)
 
 
 def prepare_search(
@@ -115,34 +122,47 @@ def prepare_search(
     nodes["takes_siblings"] = (parent < 0) | (nodes["department"] == NO_NODE)
     nodes["has_children"] = np.bincount(parent + 1, minlength=forest.size + 1)[1:]
     database = Database(nodes, bool(parent.max() < 0), forest.base, rules, entries)
-    branch = np.array([(0, np.iinfo("i8").max, NO_NODE, 0, len(rows))], BRANCH)
-    root = Step(np.empty(0, MEMBER), np.empty((0, 0), np.uint32), entries, rows, branch, (0, 0))
 
     own = forest.nodes[order]
     rank = forest.indexed.taxonomy.ranks_among(own) if rules.is_ranked else np.zeros(0, np.int32)
 
     def make_explorer() -> Explorer:
-        scratch = Scratch.empty(len(nodes))
-        best = Best.empty(max(rules.top_k, 1), longest * rules.is_ranked, rank)
-        space = Workspace(
-            scratch,
-            np.empty(len(rows) + 1, ROW),
-            dense.Grid.empty(),
-            best,
-            np.empty(len(entries), ROW),
-            np.empty(len(entries), np.uint32),
-        )
+        space = Workspace.of(len(nodes), len(rows), len(entries))
+        best, grid = _aids(database, longest, rank)
 
         def explore(task: Step, limits: Limits) -> Outcome:
-            if len(limits.last) and not rules.top_k:
+            if best and len(limits.last) and not rules.top_k:
                 ranks = rank[np.isin(own, limits.last)]
                 if len(ranks) == len(limits.last):  # else the last row is of another level
                     best.set_last(limits.minutil, np.sort(ranks))
-            return _explore(database, space, task, limits)
+            return _explore(database, space, task, limits, best, grid)
 
         return explore
 
-    return Search(root, make_explorer, order, _detached)
+    return Search(_first_step(entries, rows), make_explorer, order, _detached)
+
+
+def likely_call(
+    *, is_flat: bool, is_ranked: bool
+) -> tuple[Callable[..., Outcome], tuple[Any, ...]]:
+    """The kernel, and arguments of the types that such a search is going to give it."""
+    entries, nothing = np.empty(0, SMALL_ENTRY), np.empty(0, np.int32)
+    database = Database(np.empty(0, NODE), is_flat, 1, Rules(0, is_ranked, 0, 1, False), entries)
+    limits = Limits(1, 1, 1, 1, np.empty(0, np.int64), nothing)
+    step, space = _first_step(entries, np.empty(0, ROW)), Workspace.of(0, 0, 0)
+    return _explore, (database, space, step, limits, *_aids(database, 0, nothing))
+
+
+def _first_step(entries: Array, rows: Array) -> Step:
+    branch = np.array([(0, np.iinfo("i8").max, NO_NODE, 0, len(rows))], BRANCH)
+    return Step(np.empty(0, MEMBER), np.empty((0, 0), np.uint32), entries, rows, branch, (0, 0))
+
+
+def _aids(database: Database, longest: int, rank: Array) -> tuple[Best | None, dense.Grid | None]:
+    """Where one is None, Numba does not compile the code that would use it."""
+    if database.rules.is_ranked:
+        return Best.empty(max(database.rules.top_k, 1), longest, rank), None
+    return None, dense.Grid.empty() if database.is_flat else None
 
 
 def _detached(step: Step) -> Step:
@@ -152,7 +172,14 @@ def _detached(step: Step) -> Step:
 
 
 @kernel
-def _explore(database: Database, space: Workspace, task: Step, limits: Limits) -> Outcome:
+def _explore(
+    database: Database,
+    space: Workspace,
+    task: Step,
+    limits: Limits,
+    best: Best | None,
+    grid: dense.Grid | None,
+) -> Outcome:
     """Take the branches depth first, until none is left or the slice of work is used up."""
     found_members, found = [np.int32(0)][:0], [0][:0]
     visited = work = 0
@@ -161,17 +188,14 @@ def _explore(database: Database, space: Workspace, task: Step, limits: Limits) -
     while stack and work <= limits.max_work[0] and len(found) < 3 * limits.max_found:
         step = stack.pop()
         branch = step.branches[-1]
-        rows, minutil = (
-            step.rows[branch.start : branch.stop],
-            max(limits.minutil, last_worth(space.best)),
-        )
-        is_sorted_out = database.rules.is_ranked and _most(branch) < minutil
+        rows, minutil = step.rows[branch.start : branch.stop], threshold(limits.minutil, best)
+        is_sorted_out = best is not None and _most(branch) < minutil
         if len(step.branches) > 1 and not is_sorted_out:
             rest = step.branches[:-1]
             stack.append(
                 Step(step.members, step.blocks, step.entries, step.rows, rest, step.in_arena)
             )
-        refines, extends = _is_open(database, step, branch, rows, minutil, space.best)
+        refines, extends = _is_open(database, step, branch, rows, minutil, best)
         work += 1
         if not (refines or extends):
             continue
@@ -181,7 +205,7 @@ def _explore(database: Database, space: Workspace, task: Step, limits: Limits) -
         blocks = room.reshape(columns, len(rows))
 
         # Each turn refines one member. The last adds siblings instead, and freezes no member.
-        stays_open = np.zeros(len(members), np.bool_)
+        stays_open, before_turns = np.zeros(len(members), np.bool_), len(stack)
         for turn in range(0 if refines else len(members), len(members) + extends):
             if turn < len(members):
                 if members[turn].column == FROZEN:
@@ -204,14 +228,22 @@ def _explore(database: Database, space: Workspace, task: Step, limits: Limits) -
                 clear(scratch, touched)
                 continue
 
-            if _is_small(database, members, len(live), touched):
+            needed = NO_NODE
+            if database.rules.skips_unclosed:
+                is_refining = turn < len(members)
+                needed, outdoes = closure_of(
+                    rows, live, scratch, touched, database.base, is_refining
+                )
+                while outdoes and len(stack) > before_turns:
+                    stack.pop()
+            if grid is not None and needed < 0 and _is_small(database, members, len(live), touched):
                 tries = dense.finish(
                     members,
                     live,
                     entries,
                     scratch,
                     touched,
-                    space.grid,
+                    grid,
                     limits,
                     found_members,
                     found,
@@ -222,13 +254,15 @@ def _explore(database: Database, space: Workspace, task: Step, limits: Limits) -
             if turn == len(members):
                 _reopen(step, members, stays_open, rows, blocks)
             kept = _without(members, turn, stays_open)
-            branches = _choose(database, kept, touched, space, limits, found_members, found)
+            branches = _choose(
+                database, kept, scratch, touched, needed, limits, best, found_members, found
+            )
             if len(branches):
                 # The first step's rows are shared among the threads, so they lie in no arena.
                 spare = space.spare_rows[: len(space.spare_rows) if len(members) else 0]
                 delivered, rows_used = _take(spare, rows_used, branches[-1].stop + 1)
                 deliver(live, entries, scratch.bins, delivered)
-                if database.rules.is_ranked:
+                if best is not None:
                     _put_best_last(branches)
                 stack.append(
                     Step(kept, blocks, entries, delivered[1:], branches, (rows_used, blocks_used))
@@ -241,11 +275,11 @@ def _explore(database: Database, space: Workspace, task: Step, limits: Limits) -
 
 @inner_kernel
 def _is_open(
-    database: Database, step: Step, branch: np.record, rows: Array, minutil: int, best: Best
+    database: Database, step: Step, branch: np.record, rows: Array, minutil: int, best: Best | None
 ) -> tuple[bool, bool]:
     """Whether a branch is still to be refined, and extended. The threshold may have risen."""
     refines, extends = branch.utility >= minutil, branch.bound >= minutil
-    if last_worth(best) == minutil:
+    if best is not None and last_worth(best) == minutil:
         above_ties = minutil + database.base
         if refines and branch.utility < above_ties:
             refines = not is_behind(best, step.members, branch.node)
@@ -255,7 +289,7 @@ def _is_open(
     return refines, extends
 
 
-@kernel
+@allocating_kernel
 def _members_of(database: Database, step: Step, node: int) -> tuple[Array, int]:
     """A branch's members, and how many of them are open."""
     members = np.empty(len(step.members) + (node != NO_NODE), MEMBER)
@@ -271,7 +305,7 @@ def _members_of(database: Database, step: Step, node: int) -> tuple[Array, int]:
     return members, columns
 
 
-@kernel
+@allocating_kernel
 def _take(arena: Array, used: int, size: int) -> tuple[Array, int]:
     if used + size > len(arena):
         return np.empty(size, arena.dtype), used
@@ -374,10 +408,8 @@ def _sibling_spans(rows: Array, spans: Array) -> int:
 @inner_kernel
 def _is_small(database: Database, members: Array, rows: int, nodes: int) -> bool:
     """Whether `dense.finish` can take over, which knows no rule but the limits."""
-    rules = database.rules
-    if not database.is_flat or rules.is_ranked or rows > dense.MAX_ROWS or nodes > dense.MAX_NODES:
-        return False
-    return _covered(database, members) == rules.required
+    fits = rows <= dense.MAX_ROWS and nodes <= dense.MAX_NODES
+    return fits and _covered(database, members) == database.rules.required
 
 
 @inner_kernel
@@ -397,7 +429,7 @@ def _has_department(database: Database, members: Array, department: int) -> bool
     return is_taken
 
 
-@kernel
+@allocating_kernel
 def _without(members: Array, dropped: int, stays_open: Array) -> Array:
     kept = np.empty(len(members) - (dropped < len(members)), MEMBER)
     for place in range(len(kept)):
@@ -407,17 +439,22 @@ def _without(members: Array, dropped: int, stays_open: Array) -> Array:
     return kept
 
 
-@kernel
+@allocating_kernel
 def _choose(
     database: Database,
     members: Array,
+    scratch: Scratch,
     touched: int,
-    space: Workspace,
+    needed: int,
     limits: Limits,
+    best: Best | None,
     found_members: list[np.int32],
     found: list[int],
 ) -> Array:
-    """Report the step's results, and make a branch of each itemset that may lead to more."""
+    """Report the step's results, and make a branch of each itemset that may lead to more.
+
+    The nodes below `needed` could never be joined by it, and are passed over.
+    """
     rules, covered, any_open = database.rules, _covered(database, members), False
     for member in members:
         any_open |= member.column != FROZEN
@@ -425,27 +462,26 @@ def _choose(
 
     branches = np.empty(touched, BRANCH)
     count = cursor = 0
-    for node in space.scratch.touched[:touched]:
-        tally, facts = space.scratch.bins[node], database.nodes[node]
+    for node in scratch.touched[:touched]:
+        tally, facts = scratch.bins[node], database.nodes[node]
         rows, baskets = tally.counts & LOW_HALF, tally.counts >> 32
-        if baskets < limits.min_baskets or _has_department(database, members, facts.department):
+        is_barred = node < needed or _has_department(database, members, facts.department)
+        if is_barred or baskets < limits.min_baskets:
             continue
-        minutil = max(limits.minutil, last_worth(space.best))
+        minutil = threshold(limits.minutil, best)
         covers_all = covered | facts.covers == rules.required
         is_result = covers_all and tally.utility >= minutil
-        if is_result and tally.utility < last_worth(space.best) + database.base:
-            is_result = not is_behind(space.best, members, int(np.int64(node)))
+        if best is not None and is_result and tally.utility < last_worth(best) + database.base:
+            is_result = not is_behind(best, members, int(np.int64(node)))
         if is_result:
             for member in members:
                 found_members.append(member.node)
             found_members.append(np.int32(node))
             found.extend((len(members) + 1, tally.utility, baskets))
-            if rules.top_k and len(members) + 1 >= rules.min_len:
+            if best is not None and rules.top_k and len(members) + 1 >= rules.min_len:
                 gains, losses = divmod(tally.utility, database.base)
                 if gains > losses:
-                    offer(
-                        space.best, members, int(np.int64(node)), (gains - losses) * database.base
-                    )
+                    offer(best, members, int(np.int64(node)), (gains - losses) * database.base)
         refines = is_result and (any_open or facts.has_children)
         extends = has_room and facts.takes_siblings and tally.bound >= minutil
         extends &= covers_all or facts.covers != 0
@@ -458,7 +494,7 @@ def _choose(
     return branches[:count]
 
 
-@kernel
+@allocating_kernel
 def _put_best_last(branches: Array) -> None:
     """A Shell sort. Taken best first, branches lead straight to rows that raise the threshold."""
     held, gap = np.empty(1, BRANCH), len(branches)

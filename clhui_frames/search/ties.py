@@ -42,6 +42,13 @@ def last_worth(best: Best) -> int:
 
 
 @inner_kernel
+def threshold(minutil: int, best: Best | None) -> int:
+    if best is None:
+        return minutil
+    return max(minutil, last_worth(best))
+
+
+@inner_kernel
 def last_length(best: Best) -> int:
     return int(best.length[best.heap[0]])
 

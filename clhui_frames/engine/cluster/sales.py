@@ -120,7 +120,7 @@ class ClusterSales:
         if limit is not None and (goal.top_k or not is_whole):
             limit = max(limit, MIN_CANDIDATE_LIMIT)
         if not (is_whole and collector.sift is None):  # a part cannot tell which rows are the best
-            goal = goal._replace(top_k=None, min_len=1)
+            goal, query = goal._replace(top_k=None, min_len=1), replace(query, skips_unclosed=False)
         if is_whole and len(self.partitions) > 1:
             collector.progress.remark = (
                 "one worker mines all the sales, as the threshold is too near one basket's worth "
