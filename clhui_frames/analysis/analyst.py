@@ -219,7 +219,7 @@ class Analyst:
     @contextmanager
     def scope(self, options: RunOptions) -> Iterator[Scope]:
         data, has_customers = self.data, self.data.layout.sales.customer is not None
-        with tracking(options.progress, options.timeout) as progress:
+        with tracking(options.progress, options.timeout, options.threads) as progress:
             yield Scope(
                 data.sales, data.scale, options.threads, progress, has_customers, data.contexts
             )

@@ -6,6 +6,7 @@ import polars as pl
 from ..core.compiling import Array
 from ..core.itemsets import Itemsets
 from ..core.lists import Lists
+from ..core.threads import look_up
 from .scope import Scope
 
 
@@ -15,7 +16,7 @@ def itemset_frame(found: Itemsets, scope: Scope) -> pl.DataFrame:
         {
             "itemset": of_members(members, taxonomy.ids),
             "utility": scope.scale.to_amounts(found.utility),
-            "levels": members.to_series(taxonomy.level[members.values]),
+            "levels": members.to_series(look_up(taxonomy.level, members.values)),
         }
     )
 
@@ -25,7 +26,7 @@ def of_members(members: Lists, by_node: pl.Series) -> pl.Series:
     if by_node.dtype == pl.String:
         return members.to_series(by_node[members.values.view(np.uint32)])
     # NumPy asks for huge pages, which makes its gather several times as fast for a large result.
-    return members.to_series(by_node.to_numpy()[members.values])
+    return members.to_series(look_up(by_node.to_numpy(), members.values))
 
 
 def nullable(values: Array) -> pl.Series:

@@ -28,8 +28,8 @@ def find_rules(scope: Scope, itemsets: Lists, options: RuleOptions) -> pl.DataFr
     rows, is_consequent = _splits(found.members.lengths, options.max_consequents)
     whole = found.members.take(rows)
     antecedents, consequents = whole.where(~is_consequent), whole.where(is_consequent)
-    both, before = found.baskets[rows], scope.count(antecedents).baskets
-    apart = before * scope.count(consequents).baskets.astype(float)
+    both, before = found.baskets[rows], scope.baskets(antecedents)
+    apart = before * scope.baskets(consequents).astype(float)
     confidence = ratio(both, before)
     return pl.DataFrame(
         {

@@ -42,8 +42,9 @@ class Scope:
 
     def baskets(self, itemsets: Lists) -> Array:
         """Quicker than `count`."""
-        if not itemsets.size:
-            return np.zeros(0, np.int64)
+        if len(itemsets.values) == itemsets.size:  # single nodes, or none
+            single: Array = self.sales.totals.baskets[itemsets.values]
+            return single
         return self.sales.fold(_baskets, add, self.progress, itemsets, self.threads)
 
     def counted(self, itemsets: Lists) -> Itemsets:

@@ -89,7 +89,7 @@ def opened(
     given: GivenItemsets | None = None,
 ) -> Iterator[Dataset[Any]]:
     """`open_dataset` for one question, whose progress and timeout then cover the loading too."""
-    with tracking(run.progress, run.timeout):
+    with tracking(run.progress, run.timeout, run.threads):
         yield open_dataset(df, taxonomy_df, data, by, None if run.every else given)
 
 

@@ -15,7 +15,7 @@ from .wording import command_with, in_flags
 
 def command() -> NoReturn:
     """As a process of its own. Its million objects are nearly all those of modules, and looking
-    through them for garbage, while they are made and again at the end, would take a fifth of a run."""
+    through them for garbage, as they are made and at the end, would take a fifth of a run."""
     gc.set_threshold(500_000)
     status = main()
     gc.freeze()

@@ -72,7 +72,10 @@ def run(arguments: Namespace) -> None:
     saved = getattr(arguments, "itemsets", None)
     itemsets = read_results(saved, storage_options=_login(arguments)) if saved else None
 
-    with scheduler(arguments.scheduler), tracking(options.progress, options.timeout):
+    with (
+        scheduler(arguments.scheduler),
+        tracking(options.progress, options.timeout, options.threads),
+    ):
         analyst, by = _read(arguments).asking(options, arguments.by)
         if command == "companions":
             result = analyst.companions(arguments.of, options, by)

@@ -1,6 +1,6 @@
 """The sales as arrays: by basket, and turned around by node."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from .compiling import Array, inner_kernel, kernel, prefetch, read_only, record
 from .lists import Lists, offsets_of, renumbering
 from .taxonomy import Taxonomy
-from .threads import Out, in_shares
+from .threads import side_by_side
 
 
 class Baskets(NamedTuple):
@@ -46,13 +46,14 @@ class Baskets(NamedTuple):
         offsets, item = Lists.concat([Lists(part.offsets, part.item) for part in parts])
         return Baskets(offsets, item, np.concatenate([part.units for part in parts]))
 
-    def in_shares(self, function: Callable[["Baskets"], Out]) -> list[Out]:
-        """Map over runs of the baskets, in threads. Their offsets need not start at zero."""
-        return in_shares(
-            lambda run: function(self._replace(offsets=self.offsets[run.start : run.stop + 1])),
-            self.size,
-            len(self.item),
-        )
+    def part(self, run: slice) -> "Baskets":
+        """With no copy made, so its offsets need not start at zero."""
+        return self._replace(offsets=self.offsets[run.start : run.stop + 1])
+
+    def trimmed(self) -> "Baskets":
+        """Without the lines that a `part` has not."""
+        lines = slice(self.offsets[0], self.offsets[-1])
+        return Baskets(self.offsets - lines.start, self.item[lines], self.units[lines])
 
     def take(self, chosen: Array) -> "Baskets":
         offsets, lines = Lists(self.offsets, self.item).positions(chosen)
@@ -126,6 +127,20 @@ class Totals:
         )
 
 
+class Share(NamedTuple):
+    """A run of the baskets, for one thread."""
+
+    run: slice
+    held: Array
+    """For each node, how many of them contain it."""
+
+
+def starts_of(sizes: Sequence[Array]) -> Array:
+    """Where each share starts in each of some lists, given how much it has of each."""
+    starts: Array = offsets_of(np.column_stack(sizes).ravel())[:-1].reshape(-1, len(sizes)).T.copy()
+    return starts
+
+
 class Postings(NamedTuple):
     """For each of some nodes, the baskets that contain it, in order, and its units in each."""
 
@@ -138,30 +153,40 @@ class Postings(NamedTuple):
         nodes: Array,
         baskets: Baskets,
         taxonomy: Taxonomy,
-        totals: Totals,
+        shares: Sequence[Share],
         weights: tuple[int, int] = (1, -1),
         order: Array | None = None,
     ) -> "Postings":
         """`weights` is what a unit of gain and one of loss count for. With `order`, a basket is
         known by its place in that."""
-        offsets = offsets_of(totals.baskets[nodes])
+        sizes = [share.held[nodes] for share in shares]
+        offsets, lineages = offsets_of(np.sum(sizes, axis=0)), lineage_among(nodes, taxonomy)
         postings = Postings(offsets, np.empty(offsets[-1], np.uint32), np.zeros(offsets[-1], "i8"))
-        order = np.arange(baskets.size) if order is None else order
-        _post(baskets, order, *lineage_among(nodes, taxonomy), weights, postings)
+        places = np.arange(baskets.size) if order is None else order
+
+        def post(share: Share, ends: Array) -> None:
+            _post(baskets, places[share.run], share.run.start, *lineages, weights, ends, postings)
+
+        side_by_side(post, shares, list(starts_of(sizes)))
         return postings
 
 
-def by_likeness(baskets: Baskets, taxonomy: Taxonomy, totals: Totals) -> Array:
-    """An order of the baskets by which of the 63 commonest nodes they hold.
+def by_likeness(baskets: Baskets, taxonomy: Taxonomy, totals: Totals, runs: list[slice]) -> Array:
+    """An order of each run of the baskets by which of the 63 commonest nodes they hold.
 
-    An itemset's baskets then lie in a few runs, which a search reads up to twice as fast. The
+    An itemset's baskets then lie close together, and a search reads them up to twice as fast. The
     fullest baskets come first, since a step that is going to fail shows it soonest on them.
     """
     common = np.argpartition(-totals.baskets, min(63, taxonomy.size - 1))[:63]
     bits = np.zeros(taxonomy.size, np.int64)
     bits[common[np.argsort(totals.baskets[common])]] = 1 << np.arange(len(common))
     item_bits = taxonomy.lineage.reduce(np.bitwise_or, bits[taxonomy.lineage.values])
-    return np.argsort(~np.concatenate(baskets.in_shares(lambda own: _combine_bits(own, item_bits))))
+
+    def order_of(run: slice) -> Array:
+        order: Array = run.start + np.argsort(~_combine_bits(baskets.part(run), item_bits))
+        return order
+
+    return np.concatenate(side_by_side(order_of, runs))
 
 
 def lineage_among(nodes: Array, taxonomy: Taxonomy) -> tuple[Lists, Array]:
@@ -283,19 +308,16 @@ def _combine_bits(baskets: Baskets, item_bits: Array) -> Array:
 def _post(
     baskets: Baskets,
     order: Array,
+    first_number: int,
     lineage: Lists,
     list_of: Array,
     weights: tuple[int, int],
+    end: Array,
     postings: Postings,
 ) -> None:
-    end = postings.offsets.copy()
     last_basket = np.zeros(len(end), np.int64)
     for basket, source in enumerate(order):
-        prefetch(baskets.offsets, order[min(basket + 16, len(order) - 1)])
-        soon = baskets.offsets[order[min(basket + 8, len(order) - 1)]]
-        prefetch(baskets.item, soon)
-        prefetch(baskets.units, soon)
-        prefetch(baskets.units, soon + 8)
+        look_ahead(baskets, order, basket)
         first, last = np.uint64(baskets.offsets[source]), np.uint64(baskets.offsets[source + 1])
         for line in range(first, last):
             own = np.uint32(list_of[np.uint32(baskets.item[line])])
@@ -305,5 +327,15 @@ def _post(
                 end[node] += last_basket[node] != basket + 1
                 last_basket[node] = basket + 1
                 posting = np.uint64(end[node] - 1)
-                postings.basket[posting] = basket
+                postings.basket[posting] = first_number + basket
                 postings.units[posting] += units
+
+
+@inner_kernel
+def look_ahead(baskets: Baskets, order: Array, place: int) -> None:
+    """Start fetching the baskets that come soon in this order."""
+    prefetch(baskets.offsets, order[min(place + 16, len(order) - 1)])
+    soon = baskets.offsets[order[min(place + 8, len(order) - 1)]]
+    prefetch(baskets.item, soon)
+    prefetch(baskets.units, soon)
+    prefetch(baskets.units, soon + 8)

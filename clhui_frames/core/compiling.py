@@ -120,6 +120,14 @@ _trailing_zeros = intrinsic(_emit_trailing_zeros)
 overload(lowest_bit, strict=False)(lambda word: lambda word: np.int64(_trailing_zeros(word)))
 
 
+def bits_set(word: Any) -> int:
+    return int(word).bit_count()
+
+
+_population = intrinsic(lambda _, word: (word(word), lambda _, build, __, args: build.ctpop(*args)))
+overload(bits_set, strict=False)(lambda word: lambda word: np.int64(_population(word)))
+
+
 def read_only(array: Array) -> Array:
     """A read-only view. Polars hands out both kinds of array, and Numba would compile for each."""
     view = array.view()

@@ -6,14 +6,15 @@ from operator import add
 
 import numpy as np
 
-from .baskets import Baskets, Postings, Totals, by_likeness
+from .baskets import Baskets, Postings, Share, Totals, by_likeness
+from .bitmaps import count_by_bitmaps, suits_bitmaps
 from .compiling import Array
 from .counting import Counter, Counts, Index, Listing
 from .lists import Lists, batches, in_runs, renumbering
 from .progress import Progress
 from .tallies import by_size
 from .taxonomy import Taxonomy
-from .threads import Out, in_threads
+from .threads import Out, in_threads, shares_of, side_by_side
 
 COUNT_BATCH = 4_000
 LISTED_AT_ONCE = 1_000_000
@@ -31,16 +32,28 @@ class IndexedBaskets:
         self._index: Index | None = None
         self._kept: Array = np.zeros(0, np.int32)
 
-    @cached_property
+    @property
     def totals(self) -> Totals:
-        return reduce(add, self.baskets.in_shares(lambda own: Totals.of(own, self.taxonomy)))
+        return self._tallied[0]
+
+    @property
+    def shares(self) -> list[Share]:
+        return self._tallied[1]
+
+    @cached_property
+    def _tallied(self) -> tuple[Totals, list[Share]]:
+        runs = shares_of(self.baskets.size, len(self.baskets.item))
+        owns = side_by_side(lambda run: Totals.of(self.baskets.part(run), self.taxonomy), runs)
+        return reduce(add, owns), list(map(Share, runs, (own.baskets for own in owns)))
 
     @cached_property
     def order(self) -> Array:
-        """The baskets in the order that a search reads fastest."""
+        """The baskets in the order that a search reads fastest. Each stays in its share."""
         if self.baskets.size < FEW_BASKETS:
             return np.arange(self.baskets.size)
-        return by_likeness(self.baskets, self.taxonomy, self.totals)
+        return by_likeness(
+            self.baskets, self.taxonomy, self.totals, [run for run, _ in self.shares]
+        )
 
     def take(self, baskets: Array) -> "IndexedBaskets":
         return IndexedBaskets(self.baskets.take(baskets), self.taxonomy)
@@ -65,7 +78,7 @@ class IndexedBaskets:
         return self._index_of(nodes)
 
     def _index_of(self, nodes: Array) -> Index:
-        postings = Postings.of(nodes, self.baskets, self.taxonomy, self.totals)
+        postings = Postings.of(nodes, self.baskets, self.taxonomy, self.shares)
         return Index(renumbering(nodes, self.taxonomy.size), postings)
 
     def containing(self, nodes: Array) -> Array:
@@ -80,9 +93,31 @@ class IndexedBaskets:
     def count(
         self, itemsets: Lists, threads: int, progress: Progress, *, utilities: bool = True
     ) -> Counts:
+        progress.check()
+        is_common = suits_bitmaps(itemsets, self.totals) & (self.taxonomy.is_tree or not utilities)
+        if not is_common.any():
+            return self._count_by_postings(itemsets, threads, progress, utilities)
+        common, rare = (itemsets.take(np.flatnonzero(mask)) for mask in (is_common, ~is_common))
+        parts = (
+            count_by_bitmaps(
+                common,
+                self.baskets,
+                self.order,
+                self.taxonomy,
+                threads,
+                progress,
+                utilities=utilities,
+            ),
+            self._count_by_postings(rare, threads, progress, utilities),
+        )
+        masks = is_common, is_common, np.repeat(is_common, itemsets.lengths)
+        return Counts(*map(_interleaved, masks, *parts))
+
+    def _count_by_postings(
+        self, itemsets: Lists, threads: int, progress: Progress, utilities: bool
+    ) -> Counts:
         if not itemsets.size:
             return Counts(*np.zeros((3, 0), np.int64))
-        progress.check()
         counter = self.counter(np.flatnonzero(np.bincount(itemsets.values) > 0))
         count = partial(counter.count, utilities=utilities)
         runs = batches(itemsets.size, min(COUNT_BATCH, itemsets.size // threads + 1))
@@ -130,3 +165,9 @@ class IndexedBaskets:
         holding, (offsets, item, _) = self.containing(members), self.baskets
         lines = Lists(offsets, item).positions(holding)
         return holding, lines.where(self.taxonomy.at_or_under(members.tolist())[item[lines.values]])
+
+
+def _interleaved(mask: Array, chosen: Array, others: Array) -> Array:
+    whole = np.empty(len(mask), np.int64)
+    whole[mask], whole[~mask] = chosen, others
+    return whole

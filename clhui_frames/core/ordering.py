@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import Array, inner_kernel, kernel
+from .compiling import Array, bits_set, inner_kernel, kernel, lowest_bit
 from .itemsets import Itemsets
 from .lists import Lists, renumbering
 from .progress import Progress
@@ -33,7 +33,7 @@ def sort_members(members: Lists, taxonomy: Taxonomy) -> Lists:
     """Order each itemset's members by level, then id."""
     ranking = Ranking.of(members, taxonomy)
     ranks = members.holding(ranking.rank[members.values])
-    _sort_each(ranks)
+    _sort_each(ranks, len(ranking.nodes))
     return ranks.holding(ranking.nodes[ranks.values])
 
 
@@ -61,7 +61,7 @@ def _sort_band(rows: Itemsets, nodes: Array, band: slice) -> None:
     offsets = rows.members.offsets[band.start : band.stop + 1]
     values = rows.members.values[offsets[0] : offsets[-1]]
     ranks, utility = Lists(offsets - offsets[0], values.copy()), rows.utility[band]
-    _sort_each(ranks)
+    _sort_each(ranks, len(nodes))
     lengths = ranks.lengths
     # NumPy sorts plain integers very fast, and the first 63 bits of a row settle nearly all ties.
     keys = utility.max() - utility
@@ -121,12 +121,21 @@ def _deal_into_bands(found: Itemsets, tops: Array, rank_of: Array, out: Itemsets
 
 
 @kernel
-def _sort_each(lists: Lists) -> None:
-    """An insertion sort with no jump to mispredict: each value is carried past all the others."""
+def _sort_each(lists: Lists, limit: int) -> None:
+    """An insertion sort with no jump to mispredict: each value is carried past all the others.
+
+    Where all are below a `limit` of 64, as in dense sales with long rows, a word's bits sort them.
+    """
     offsets, values = lists
     for row in range(len(offsets) - 1):
-        first = np.uint64(offsets[row])
-        for end in range(first, np.uint64(offsets[row + 1])):
+        first, last, bits = np.uint64(offsets[row]), np.uint64(offsets[row + 1]), 0
+        for at in range(first, last if limit < 64 else first):
+            bits |= 1 << values[at]
+        if bits_set(bits) == last - first:  # else some value is there twice
+            for at in range(first, last):
+                values[at], bits = lowest_bit(bits), bits & bits - 1
+            continue
+        for end in range(first, last):
             value = values[end]
             for at in range(first, end):
                 values[at], value = min(values[at], value), max(values[at], value)

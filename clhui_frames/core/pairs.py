@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .baskets import Baskets, Totals
+from .baskets import Baskets, Share, Totals, starts_of
 from .compiling import Array, kernel, prefetch, record
 from .indexed import IndexedBaskets
 from .lists import in_runs, offsets_of
 from .rolling import Roller, roll
+from .threads import side_by_side
 
 TALLY = record(baskets="i8", first_units="i8", second_units="i8", weight="i8")
+BEFORE_BITS = 28
 PAIR_BATCH = 200_000
 """Pairs are counted for nodes in about this many baskets at a time."""
 
@@ -77,25 +79,25 @@ class PairTable(NamedTuple):
 
     places: Array
     units: Array
-    starts: Array
-    """For each basket, where its nodes start in `places` and `units`."""
-    gains: Array
+    """Each basket's start with one more, which is its gains."""
     offsets: Array
-    """For each node, where its baskets start in `listed`."""
-    listed: Array
+    """For each node, where its postings start."""
+    postings: Array
+    """Where a basket's nodes start, and in the BEFORE_BITS how many come before this one."""
 
     @staticmethod
     def of(nodes: Array, indexed: IndexedBaskets) -> "PairTable":
-        offsets, baskets = offsets_of(indexed.totals.baskets[nodes]), indexed.baskets
-        table = PairTable(
-            np.empty(offsets[-1], np.uint32),
-            np.empty(offsets[-1], np.int64),
-            np.zeros(baskets.size + 1, np.int64),
-            np.zeros(baskets.size, np.int64),
-            offsets,
-            np.empty(offsets[-1], np.uint32),
-        )
-        _fill(baskets, Roller.of(nodes, indexed.taxonomy), table)
+        sizes = [share.held[nodes] for share in indexed.shares]
+        offsets = offsets_of(indexed.totals.baskets[nodes])
+        places, units = (np.empty(offsets[-1] + indexed.baskets.size, t) for t in ("u4", "i8"))
+        table = PairTable(places, units, offsets, np.empty(offsets[-1], np.int64))
+
+        def fill(share: Share, first: int, free: Array) -> None:
+            roller = Roller.of(nodes, indexed.taxonomy)
+            _fill(indexed.baskets.part(share.run), roller, first + share.run.start, free, table)
+
+        firsts = offsets_of(np.sum(sizes, axis=1))[:-1].tolist()
+        side_by_side(fill, indexed.shares, firsts, list(starts_of(sizes)))
         return table
 
     def pairs_of(self, firsts: range, floors: Floors, keys: Array | None = None) -> PairCounts:
@@ -105,44 +107,50 @@ class PairTable(NamedTuple):
 
 
 @kernel
-def _fill(baskets: Baskets, roller: Roller, table: PairTable) -> None:
-    free = table.offsets.copy()
-    for basket in range(len(table.gains)):
-        start, count = table.starts[basket], roll(baskets, basket, roller)
+def _fill(baskets: Baskets, roller: Roller, start: int, free: Array, table: PairTable) -> None:
+    for basket in range(len(baskets.offsets) - 1):
+        count, gain = roll(baskets, basket, roller), 0
+        for line in range(baskets.offsets[basket], baskets.offsets[basket + 1]):
+            gain += max(baskets.units[line], 0)
+        table.units[start], start = gain, start + 1
         for at in range(count):
             place = roller.places[at]
             table.places[start + at], table.units[start + at] = place, roller.units[place]
-            table.listed[free[place]], roller.units[place] = basket, 0
-            free[place] += 1
-        table.starts[basket + 1] = start + count
-        for line in range(baskets.offsets[basket], baskets.offsets[basket + 1]):
-            table.gains[basket] += max(baskets.units[line], 0)
+            table.postings[free[place]] = start << BEFORE_BITS | at
+            roller.units[place], free[place] = 0, free[place] + 1
+        start += count
 
 
 @kernel
 def _count(table: PairTable, start: int, stop: int, floors: Floors, keys: Array | None) -> Array:
-    places, units, starts, gains, offsets, listed = table
+    places, units, offsets, postings = table
     tallies, touched = np.zeros(stop, TALLY), np.empty(stop + 1, np.uint32)
     found = [0][:0]
     for first in range(start, stop):
         count, last = np.uint64(0), offsets[first + 1] - 1
+        # A node in many baskets meets most others, which then need not be listed as they come.
+        meets_most = 4 * (last - offsets[first]) > first
         for posting in range(offsets[first], last + 1):
-            prefetch(starts, listed[min(posting + 12, last)])
-            prefetch(places, starts[listed[min(posting + 6, last)]])
-            prefetch(units, starts[listed[min(posting + 6, last)]])
-            basket = listed[posting]
-            own = begin = np.uint64(starts[basket])
-            while places[own] != first:
-                own += np.uint64(1)
-            worth, gain = units[own], gains[basket]
+            soon = postings[min(posting + 8, last)] >> BEFORE_BITS
+            prefetch(places, soon)
+            prefetch(places, soon + 16)
+            for ahead in range(-1, 31, 8):
+                prefetch(units, soon + ahead)
+            begin = np.uint64(postings[posting] >> BEFORE_BITS)
+            own = begin + np.uint64(postings[posting] & 2**BEFORE_BITS - 1)
+            for at in range(begin, begin if meets_most else own):
+                touched[count] = places[at]
+                count += np.uint64(tallies[places[at]].baskets == 0)
+            worth, gain = units[own], units[begin - np.uint64(1)]
             for at in range(begin, own):
                 tally = tallies[places[at]]
-                touched[count] = places[at]
-                count += np.uint64(tally.baskets == 0)
                 tally.baskets += 1
                 tally.first_units += worth
                 tally.second_units += units[at]
                 tally.weight += gain
+        for second in range(first * meets_most):
+            touched[count] = second
+            count += np.uint64(tallies[second].baskets != 0)
         seconds = touched[:count]
         if keys is not None:
             low, high = np.searchsorted(keys, first << 32), np.searchsorted(keys, first + 1 << 32)

@@ -33,6 +33,7 @@ class Progress:
         """Such as the group that the work has reached."""
         self.remark: str | None = None
         """Why the work is slow, to be said if it is."""
+        self.threads: int | None = None
         self.owner = threading.get_ident()
         self.is_over = threading.Event()
         self._timeout, self._is_stopped, self._started = timeout, is_stopped, time.monotonic()
@@ -70,15 +71,19 @@ class Progress:
 
 
 _current: ContextVar[Progress | None] = ContextVar("progress", default=None)
+current_progress = _current.get
 
 
 @contextmanager
-def tracking(show: bool | None = False, timeout: float | None = None) -> Iterator[Progress]:
+def tracking(
+    show: bool | None = False, timeout: float | None = None, threads: int | None = None
+) -> Iterator[Progress]:
     """Start a call's Progress. A method that a public function calls shares the function's."""
     if (outer := _current.get()) is not None:
         yield outer
         return
     progress = Progress(timeout)
+    progress.threads = threads
     shows_bar = show or (show is None and _has_audience())
     reporter = threading.Thread(
         target=_draw_bar if shows_bar else _log, args=(progress, bool(show)), daemon=True

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .baskets import Baskets, lineage_among
-from .compiling import Array, inner_kernel, lowest_bit, prefetch
+from .compiling import Array, inner_kernel, lowest_bit
 from .taxonomy import Taxonomy
 
 ONE = np.uint64(1)
@@ -63,13 +63,3 @@ def roll(baskets: Baskets, basket: int, roller: Roller) -> int:
                 count += ONE
                 bits &= bits - ONE
     return int(np.int64(count))
-
-
-@inner_kernel
-def look_ahead(baskets: Baskets, order: Array, place: int) -> None:
-    """Start fetching the baskets that come soon in this order."""
-    prefetch(baskets.offsets, order[min(place + 16, len(order) - 1)])
-    soon = baskets.offsets[order[min(place + 8, len(order) - 1)]]
-    prefetch(baskets.item, soon)
-    prefetch(baskets.units, soon)
-    prefetch(baskets.units, soon + 8)

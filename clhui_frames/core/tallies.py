@@ -7,9 +7,10 @@ import numpy as np
 from .baskets import Baskets
 from .compiling import Array, kernel
 from .counting import Listing
-from .lists import renumbering
+from .lists import in_runs, renumbering
 from .numbering import NO_KIND
 from .rolling import Roller, roll
+from .threads import SHARE_OF_WORK, side_by_side
 
 
 class Customers(NamedTuple):
@@ -32,7 +33,14 @@ class Customers(NamedTuple):
 def by_size(listing: Listing, baskets: Baskets, sizes: Array) -> Array:
     """For each list and each number of items in `sizes`, its baskets of that size."""
     table = np.zeros((len(listing.starts), len(sizes)), np.int64)
-    _by_size(listing, baskets.offsets, renumbering(sizes, sizes.max(initial=0) + 1), table)
+    column = renumbering(sizes, sizes.max(initial=0) + 1)
+
+    def count(rows: slice) -> None:
+        own = Listing(listing.starts[rows], listing.stops[rows], listing.baskets)
+        _by_size(own, baskets.offsets, column, table[rows])
+
+    runs = in_runs(listing.stops - listing.starts, SHARE_OF_WORK)
+    side_by_side(count, [slice(run.start, run.stop) for run in runs])
     return table
 
 

@@ -10,6 +10,7 @@ from ..checks.receipts import Spread, check_receipts
 from ..checks.totals import warn_of_repeated_totals
 from ..core.pool import Pool
 from ..core.progress import Progress
+from ..core.threads import threads_at_hand
 from ..frames.findings import Findings
 from ..frames.tables import SAMPLE_ROWS, Table
 from ..inputs.amounts import Extent, Scale
@@ -35,7 +36,9 @@ def load(
     progress.begin(f"Checking {rows.height:,} lines")
     findings.report()
     with Pool() as beside:
-        is_worth_it = rows.height > SAMPLE_ROWS * 10 and not options.exclude
+        is_worth_it = (
+            rows.height > SAMPLE_ROWS * 10 and threads_at_hand() > 1 and not options.exclude
+        )
         early = beside.submit(find_runs, rows, own) if is_worth_it else None
         product, products = list_products(rows, own)
         line_counts = np.bincount(product) if own.label else None

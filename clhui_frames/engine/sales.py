@@ -17,11 +17,11 @@ from ..core.strata import Apart, Grain, Strata, meetings_apart
 from ..core.taxonomy import Taxonomy
 from ..core.threads import in_threads
 from ..errors import TooManyResultsError, counted, some
-from ..search import driver
 from ..search.collector import Collector
 from ..search.proof import LongBasketsError
 from ..search.query import Query
 from ..search.scheduler import Effort
+from ..search.splitting import search_in_parts
 from .properties import Properties, number_kinds
 
 Out = TypeVar("Out")
@@ -108,7 +108,7 @@ class LocalSales:
 
     def search(self, query: Query, collector: Collector) -> Effort:
         try:
-            return driver.search(self.indexed, query, collector)
+            return search_in_parts(self.indexed, query, collector)
         except LongBasketsError as error:
             raise TooManyResultsError(self._blaming(error)) from None
 

@@ -6,7 +6,9 @@ import numpy as np
 import polars as pl
 
 from ..core.compiling import Array, read_only
+from ..core.lists import Lists
 from ..core.numbering import number_integers
+from ..core.threads import look_up, side_by_side, slices_of
 from ..errors import InputError
 from .faults import refuse_rows
 
@@ -87,16 +89,31 @@ def in_one_type(*columns: pl.Series) -> list[pl.Series]:
 def factorize(column: pl.Series) -> tuple[Array, pl.Series]:
     """Number the distinct values, null included, in order of appearance: (codes, values)."""
     if column.dtype == pl.Int64 and len(column) > MANY_ROWS and not column.has_nulls():
-        values, codes = read_only(column.to_numpy()), np.empty(len(column), np.int32)
-        if all(
-            (part[1:] > part[:-1]).all() for part in (values[:100], values)
-        ):  # as baskets often are
-            return np.arange(len(values), dtype=np.int32), column
-        return codes, pl.Series(column.name, number_integers(values, codes))
+        if all((part[1:] > part[:-1]).all() for part in (column[:100], column)):  # as baskets may
+            return np.arange(len(column), dtype=np.int32), column
+        return _factorize_integers(column)
     # String views are faster, but PyArrow encodes a null among them as "".
     layout = pl.CompatLevel.oldest() if column.has_nulls() else pl.CompatLevel.newest()
     encoded = column.to_arrow(compat_level=layout).dictionary_encode(null_encoding="encode")
     return pl.Series(encoded.indices).to_numpy(), pl.Series(column.name, encoded.dictionary)
+
+
+def _factorize_integers(column: pl.Series) -> tuple[Array, pl.Series]:
+    """Each slice numbers its own values, and then takes the numbers that they have in all."""
+    codes, slices = np.empty(len(column), np.int32), slices_of(len(column))
+    owns = side_by_side(
+        lambda at: number_integers(read_only(column[at].to_numpy()), codes[at]), slices
+    )
+    if len(owns) == 1:
+        return codes, pl.Series(column.name, owns[0])
+    offsets, values = Lists.of_lengths(np.array(list(map(len, owns))), np.concatenate(owns))
+    distinct = number_integers(read_only(values), numbers := np.empty(len(values), np.int32))
+    side_by_side(
+        lambda at, first: look_up(numbers[first:], codes[at], codes[at]),
+        slices,
+        offsets[:-1].tolist(),
+    )
+    return codes, pl.Series(column.name, distinct)
 
 
 def factorize_rows(columns: Sequence[pl.Series]) -> tuple[Array, pl.DataFrame]:

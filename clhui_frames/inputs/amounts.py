@@ -13,15 +13,13 @@ import polars as pl
 
 from ..core.compiling import Array, read_only
 from ..core.floats import MAX_DECIMALS, fewest_decimals, round_floats
-from ..core.threads import in_shares
+from ..core.threads import side_by_side, slices_of
 from ..errors import InputError
 from ..frames.faults import refuse_rows
 
 # Every sum and bound in the search is at most the sum of all lines' sizes, so none can wrap while
 # that stays below 2**63. The margin covers adding it up in floats.
 CAPACITY = 2.0**63 * (1 - 1e-12)
-
-SLICE_ROWS = 1 << 19
 
 
 def check_numeric(column: pl.Series, table: str) -> pl.Series:
@@ -137,9 +135,11 @@ def _float_product(factors: Sequence[pl.Series]) -> pl.Series:
 
 def _magnitude(factors: Sequence[pl.Series]) -> float:
     """In slices, so that no copy of a whole column is made."""
-    starts = range(0, len(factors[0]), SLICE_ROWS)
-    slices = ([factor.slice(start, SLICE_ROWS) for factor in factors] for start in starts)
-    return sum((float(_float_product(part).abs().sum()) for part in slices), 0.0)
+
+    def of_slice(at: slice) -> float:
+        return float(_float_product([factor[at] for factor in factors]).abs().sum())
+
+    return sum(map(of_slice, slices_of(len(factors[0]))))
 
 
 def _decimals_of(column: pl.Series) -> int:
@@ -149,8 +149,8 @@ def _decimals_of(column: pl.Series) -> int:
         return min(next(holds), MAX_DECIMALS)
     if column.dtype.is_integer():
         return 0
-    size = len(column)
-    return max(in_shares(lambda at: fewest_decimals(read_only(column[at].to_numpy())), size, size))
+    slices = slices_of(len(column))
+    return max(side_by_side(lambda at: fewest_decimals(read_only(column[at].to_numpy())), slices))
 
 
 def _to_units(column: pl.Series, decimals: int) -> Array:
@@ -163,11 +163,10 @@ def _to_units(column: pl.Series, decimals: int) -> Array:
         # Only a factor whose partner is zero can be out of range, since the total fits.
         units = column.cast(pl.Int64, wrap_numerical=True).to_numpy()
         return units * 10**decimals if decimals else read_only(units)
-    units = np.empty(size := len(column), np.int64)
-    in_shares(
+    units = np.empty(len(column), np.int64)
+    side_by_side(
         lambda at: round_floats(read_only(column[at].to_numpy()), 10**decimals, units[at]),
-        size,
-        size,
+        slices_of(len(column)),
     )
     return units
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from ..core.compiling import Array
+from ..core.threads import look_up
 from ..frames.faults import refuse_rows, remedy_for_gaps
 from ..frames.findings import Findings
 from ..frames.ids import clean_ids, factorize_rows
@@ -15,7 +16,7 @@ from ..frames.keys import clean_keys
 from ..frames.series import with_gaps
 from ..frames.tables import Reading, Request, Table, only
 from ..options import listed
-from .amounts import SLICE_ROWS, check_numeric
+from .amounts import check_numeric
 from .catalog import Catalog
 from .column_roles import plain_numbers_in
 from .expression import Expression
@@ -130,10 +131,10 @@ def list_products(rows: pl.DataFrame, layout: SalesLayout) -> tuple[Array, pl.Da
 
 
 def value_lines(rows: pl.DataFrame, product: Array, catalog: Catalog, layout: SalesLayout) -> Lines:
-    """Drop the excluded rows, and check what the others are worth."""
-    node = np.empty(len(product), np.int32)
-    for start in range(0, len(product), SLICE_ROWS):  # NumPy would first widen all the codes
-        node[start : start + SLICE_ROWS] = catalog.node[product[start : start + SLICE_ROWS]]
+    """Drop the excluded rows, and check what the others are worth. It may take `product` over."""
+    is_spare = catalog.prices is None and product.flags.writeable and product.dtype == np.int32
+    node = product if is_spare else np.empty(len(product), np.int32)
+    look_up(catalog.node, product, node)
     if catalog.node.min(initial=0) < 0:
         kept = node >= 0
         rows, product, node = rows.filter(pl.Series(kept)), product[kept], node[kept]

@@ -18,9 +18,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.baskets import Baskets
+from ..core.baskets import Baskets, Share, look_ahead, starts_of
 from ..core.compiling import Array, kernel, record
-from ..core.rolling import Roller, look_ahead, roll
+from ..core.rolling import Roller, roll
+from ..core.threads import side_by_side
 from .forest import Forest
 
 # An entry's `link` is its own block, or NO_BLOCK if the basket has none of its children. A header
@@ -44,22 +45,29 @@ class Blocks(NamedTuple):
 
 def lay_out(forest: Forest) -> Blocks:
     """The forest must be numbered family by family, each before its parent, and the roots last."""
-    totals = forest.indexed.totals
-    baskets = totals.baskets[forest.nodes]
-    # Room for each family's blocks. The spare parent at the end, -1, is that of the roots.
+    indexed = forest.indexed
+    rooms = [_room(forest, share.held[forest.nodes]) for share in indexed.shares]
+    # With no taxonomy, rows merge, and an entry may come to hold all baskets.
+    most = indexed.totals.richest_basket if (forest.parent >= 0).any() else indexed.totals.gain
+    dtype = SMALL_ENTRY if (most + 1) * forest.base < 2**31 else ENTRY
+    entries, rows = np.empty(1 + np.sum(rooms), dtype), np.empty(forest.basket_count, ROW)
+    entries[NO_BLOCK], order = 0, indexed.order
+
+    def write(share: Share, free: Array) -> None:
+        roller = Roller.of(forest.nodes, indexed.taxonomy, *forest.weights)
+        _write(
+            indexed.baskets, order[share.run], roller, forest.parent, free, entries, rows[share.run]
+        )
+
+    side_by_side(write, indexed.shares, list(1 + starts_of(rooms)))
+    return Blocks(entries, rows)
+
+
+def _room(forest: Forest, baskets: Array) -> Array:
+    """For each family's blocks. The spare parent at the end, -1, is that of the roots."""
     room = np.bincount(forest.parent % (forest.size + 1), baskets).astype(np.int64)
     room[:-1] += baskets * (room[:-1] > 0)
-    ends = 1 + np.cumsum(room)
-
-    # With no taxonomy, rows merge, and an entry may come to hold all baskets.
-    most = totals.richest_basket if (forest.parent >= 0).any() else totals.gain
-    entries = np.empty(ends[-1], SMALL_ENTRY if (most + 1) * forest.base < 2**31 else ENTRY)
-    blocks = Blocks(entries, np.empty(forest.basket_count, ROW))
-    roller = Roller.of(forest.nodes, forest.indexed.taxonomy, *forest.weights)
-    _write(
-        forest.indexed.baskets, forest.indexed.order, roller, forest.parent, ends - room, *blocks
-    )
-    return blocks
+    return room
 
 
 @kernel
@@ -73,7 +81,6 @@ def _write(
     rows: Array,
 ) -> None:
     """`free` is where each family's next entry goes."""
-    entries[NO_BLOCK].utility, entries[NO_BLOCK].link = 0, 0
     block_of = np.zeros(len(free), np.uint32)  # in this basket
     for place, basket in enumerate(order):
         look_ahead(baskets, order, place)
@@ -85,11 +92,11 @@ def _write(
                 block_of[parent] = free[parent]
                 entries[free[parent]].utility = roller.units[parent]
                 free[parent] += 1
-            entry = entries[free[parent]]
-            entry.utility, entry.node, entry.link = roller.units[node], node, block_of[node]
-            free[parent] += 1
-            # For a leaf this writes to NO_BLOCK, whose end is never used.
-            entries[block_of[node]].link = free[node]
+            own, block = free[parent], block_of[node]
+            # A leaf has no header, so this goes to its own entry, which beats a jump.
+            entries[own if block == NO_BLOCK else block].link = free[node]
+            entry, free[parent] = entries[own], own + 1
+            entry.utility, entry.node, entry.link = roller.units[node], node, block
             roller.units[node] = block_of[node] = 0
         row = rows[place]
         row.utility, row.start, row.stop, row.baskets = 0, first_root, free[-1], 1

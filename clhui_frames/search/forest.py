@@ -65,7 +65,7 @@ class Forest(NamedTuple):
             self.nodes,
             indexed.baskets,
             indexed.taxonomy,
-            indexed.totals,
+            indexed.shares,
             self.weights,
             indexed.order,
         )

@@ -7,6 +7,7 @@ import numpy as np
 from ..core.compiling import Array, kernel
 from ..core.itemsets import Itemsets
 from ..core.lists import Lists, renumbering
+from ..core.threads import look_up
 
 BATCH = 500_000
 
@@ -30,7 +31,9 @@ def merge_twins(nodes: Array, parent: Array, lines: Array) -> tuple[Lists, Array
 def spell_out(found: Itemsets, twins: Lists) -> Iterator[Itemsets]:
     """Each itemset with every choice among its members' twins, in batches of a bounded size."""
     if len(twins.values) == twins.size:
-        yield found._replace(members=found.members.holding(twins.values[found.members.values]))
+        yield found._replace(
+            members=found.members.holding(look_up(twins.values, found.members.values))
+        )
         return
     row = variant = 0
     while row < found.size:

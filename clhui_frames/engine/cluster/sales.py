@@ -1,9 +1,4 @@
-"""Sales in partitions, each of which holds whole baskets.
-
-Split the threshold among the partitions in proportion to their gains. An itemset that reaches the
-threshold reaches its share in at least one, so the partitions' results hold every result. They are
-recounted over all partitions.
-"""
+"""Sales in partitions of whole baskets. `search.splitting` says how those are mined."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -18,24 +13,19 @@ import polars as pl
 from ...core.baskets import Totals
 from ...core.compiling import Array
 from ...core.counting import Counts
-from ...core.itemsets import Itemsets
 from ...core.lists import Lists
-from ...core.ordering import sort_members
 from ...core.pairs import Floors, PairCounts, PairTable, in_batches
 from ...core.progress import Progress
 from ...core.strata import Apart, Grain
 from ...core.taxonomy import Taxonomy
 from ...errors import TooManyCandidatesError, TooManyResultsError
-from ...search.collector import MIN_CANDIDATE_LIMIT, Collector, Goal
+from ...search.collector import Collector
 from ...search.query import Query
 from ...search.scheduler import Effort
+from ...search.splitting import Candidates, Stake, safe_parts
 from ..sales import LocalSales, Out
 from . import strata
 from .tasks import Lazy, kept, merged, run, shared, stopping_tasks, task
-
-# If one basket alone is worth more than a partition's part of the threshold, nearly all of its
-# subsets become candidates.
-SHARE_IN_BASKETS = 5
 
 
 class ClusterSales:
@@ -115,36 +105,28 @@ class ClusterSales:
     def search(self, query: Query, collector: Collector) -> Effort:
         if collector.minutil > self.totals.gain:
             return Effort()
-        goal, teams = collector.goal, self._teams(collector.minutil)
-        is_whole, limit = len(teams) == 1, goal.max_results
-        if limit is not None and (goal.top_k or not is_whole):
-            limit = max(limit, MIN_CANDIDATE_LIMIT)
-        if not (is_whole and collector.sift is None):  # a part cannot tell which rows are the best
-            goal, query = goal._replace(top_k=None, min_len=1), replace(query, skips_unclosed=False)
-        if is_whole and len(self.partitions) > 1:
+        teams = self._teams(collector.minutil)
+        stake, is_whole = Stake.of(query, collector, self.totals, len(teams)), len(teams) == 1
+        if not is_whole:
+            stake = stake._replace(query=replace(stake.query, threads=1))
+        elif len(self.partitions) > 1:
             collector.progress.remark = (
                 "one worker mines all the sales, as the threshold is too near one basket's worth "
                 "to be split. A higher minutil would use them all"
             )
-        local = query if is_whole else replace(query, min_baskets=1, threads=1)
-        stake = goal._replace(max_results=limit), self.totals.gain
         try:
             with stopping_tasks() as is_stopped:
-                found = [task(_candidates, team, local, stake, is_stopped) for team in teams]
-                candidates, effort = run(merged(_united, found), collector.progress)
+                own = [task(_candidates, team, stake, is_stopped) for team in teams]
+                found: Candidates = run(merged(Candidates.plus, own), collector.progress)
         except TooManyResultsError:
             if is_whole and not collector.goal.top_k:
                 raise
             raise TooManyCandidatesError(
-                f"One of {len(teams)} partitions has more than {limit:,} candidates, as happens "
-                "when its share of the threshold is less than one long basket is worth. Workers "
-                "with more memory need fewer partitions."
+                f"One of {len(teams)} partitions has more than {stake.goal.max_results:,} "
+                "candidates, as happens when its share of the threshold is less than one long "
+                "basket is worth. Workers with more memory need fewer partitions."
             ) from None
-
-        counts = self.count(candidates, 1, collector.progress)
-        exact = Itemsets(candidates, counts.utility, counts.baskets)
-        collector.add(exact.where(counts.baskets >= query.min_baskets))
-        return Effort(*effort)
+        return found.settle(self.count(found.members, 1, collector.progress), query, collector)
 
     def count(self, itemsets: Lists, threads: int, progress: Progress) -> Counts:
         if not itemsets.size:
@@ -157,8 +139,7 @@ class ClusterSales:
 
     def _teams(self, minutil: int) -> list[list[Lazy]]:
         """Partitions to mine as one: enough of them to keep shares safe, if memory allows."""
-        lines = self.totals.line_count
-        safe = minutil // (SHARE_IN_BASKETS * self.totals.richest_basket)
+        lines, safe = self.totals.line_count, safe_parts(minutil, self.totals)
         count = min(len(self.partitions), max(safe, -(-lines // self.most_lines)))
         return [self.partitions[first::count] for first in range(count)]
 
@@ -176,15 +157,9 @@ def _hands(sales: LocalSales, context: int, parts: int) -> list[LocalSales]:
     return [sales.take(np.flatnonzero(part == number)) for number in range(parts)]
 
 
-def _candidates(
-    team: list[LocalSales], query: Query, stake: tuple[Goal, int], is_stopped: Callable[[], bool]
-) -> tuple[Lists, Effort]:
-    sales, (goal, all_gains) = LocalSales.concat(team), stake
-    share = max(1, -(-goal.minutil * sales.totals.gain // all_gains))
-    progress = Progress(is_stopped=is_stopped)
-    collector = Collector(goal._replace(minutil=share), sales.taxonomy, progress)
-    effort = sales.search(query, collector)
-    return sort_members(collector.result().members, sales.taxonomy), effort
+def _candidates(team: list[LocalSales], stake: Stake, is_stopped: Callable[[], bool]) -> Candidates:
+    sales = LocalSales.concat(team)
+    return stake.candidates(sales.indexed, sales.search, Progress(is_stopped=is_stopped))
 
 
 def _pair_table(sales: LocalSales, nodes: Array) -> PairTable:
@@ -197,10 +172,6 @@ def _passing(pairs: PairCounts, floors: Floors) -> PairCounts:
 
 def _either(first: Array, second: Array) -> Array:
     return pl.Series(np.append(first, second)).unique().to_numpy()
-
-
-def _united(first: tuple[Lists, Effort], second: tuple[Lists, Effort]) -> tuple[Lists, Effort]:
-    return Lists.concat([first[0], second[0]]).distinct(), first[1].plus(second[1])
 
 
 def _tracked(
