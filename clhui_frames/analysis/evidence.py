@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.chance import USUAL_DEVIATIONS
 from ..core.compiling import Array
 from ..core.lists import Lists, batches
 from .scope import Scope
@@ -76,10 +77,11 @@ def expected_from_parents(members: Array, others: Array, scope: Scope) -> Array:
 
 
 def poisson_tail(observed: Array, expected: Array) -> Array:
-    """P(X >= observed). It is given as 1 where no more than expected was observed."""
+    """P(X >= observed). It is given as 1 where the count is a usual one."""
     from scipy.special import pdtrc  # a tenth of a second, which mining alone should not pay
 
-    tails, is_more = np.ones(len(observed)), (observed > expected) & (expected > 0)
+    tails = np.ones(len(observed))
+    is_more = (observed > expected + USUAL_DEVIATIONS * np.sqrt(expected)) & (expected > 0)
     tails[is_more] = pdtrc(observed[is_more] - 1, expected[is_more])
     return tails
 

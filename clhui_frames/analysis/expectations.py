@@ -1,12 +1,11 @@
 """How often nodes would meet if the trip had no part in it. docs/measures.md has the formulas."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from ..core.chance import SizeShares
+from ..core.chance import LeastExpected, SizeShares, least_of_pairs
 from ..core.compiling import Array
 from ..core.lists import batches, renumbering
 from ..core.progress import Progress
@@ -33,7 +32,7 @@ class Expectations:
 
     def fewer_baskets(self, pairs: Array) -> Array:
         """Just under `baskets`, and far quicker."""
-        return self._least_expected(self._place[pairs])
+        return least_of_pairs(self.least, self._place[pairs])
 
     def factors(self, pairs: Array) -> Array:
         """For each context, how many times as often as that they meet on different trips."""
@@ -100,7 +99,7 @@ class Expectations:
         return SizeShares.of(sizes, self.scope.sales.totals.by_size[sizes], self._holding)
 
     @cached_property
-    def _least_expected(self) -> Callable[[Array], Array]:
+    def least(self) -> LeastExpected:
         return self._shares.least_expected()
 
 

@@ -6,17 +6,20 @@ import numpy as np
 
 from ..core.compiling import Array
 from ..core.lists import Lists
-from ..core.pairs import Floors
+from ..core.pairs import Floors, Sieve
 from ..engine.sales import LocalSales
 from .expectations import Expectations
 from .pairs import Pairs
 from .scope import Scope
 
 
-def scan(scope: Scope, asked: Array, others: Array, floors: Floors) -> Iterator[Pairs]:
+def scan(
+    scope: Scope, asked: Array, others: Array, floors: Floors, dropped: Array | None = None
+) -> Iterator[Pairs]:
     """In batches, each pair that reaches the floors, once. Its first node is an asked one.
 
     Its second is that too, or one of the others. Both arguments are masks of the nodes.
+    With `dropped`, pairs of nodes that are in both may be counted there instead: see `Sieve`.
     """
     sales = scope.sales
     if 2 * sales.totals.baskets[asked].sum() < sales.totals.basket_count:
@@ -28,13 +31,19 @@ def scan(scope: Scope, asked: Array, others: Array, floors: Floors) -> Iterator[
     if (start := np.count_nonzero(~asked[nodes])) == len(nodes):
         return
     expectations = Expectations(scope, nodes)
-    for met in sales.pairs(nodes, int(start), floors, scope.threads, scope.progress):
+    sieve = None
+    if dropped is not None:
+        is_sifted = (asked & others)[nodes]
+        sieve = Sieve.of(nodes, is_sifted, expectations.least, scope.taxonomy, scope.sales.totals)
+    for met in sales.pairs(nodes, int(start), floors, sieve, scope.threads, scope.progress):
         yield Pairs(
             expectations,
             np.column_stack([nodes[met.first], nodes[met.second]]),
             baskets=met.baskets,
             units=np.column_stack([met.first_units, met.second_units]),
         )
+    if sieve and dropped is not None:
+        dropped[nodes] = sieve.dropped
 
 
 def find_partners(scope: Scope, allowed: Array, floors: Floors, least_lift: float) -> Lists | None:

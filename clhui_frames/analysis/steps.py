@@ -184,7 +184,11 @@ class BundleRule:
         asked = asked if self.is_one_sided else asked & allowed
         nothing, count = np.zeros((0, 2), np.int64), 0
         parts = [Pairs.of(self.scope, nothing, baskets=nothing[:, 0], units=nothing)]
-        for pairs in scan(self.scope, asked, allowed, self.floors):
+        has_filters_on_pairs = options.same_level or options.distinct_at_level or self.wanted
+        dropped = np.zeros(len(level), np.int64)
+        for pairs in scan(
+            self.scope, asked, allowed, self.floors, None if has_filters_on_pairs else dropped
+        ):
             if self.is_one_sided:
                 pairs = Pairs.concat([pairs, pairs.where(asked[pairs.nodes[:, 1]]).turned()])
             for step in STEPS[:IN_THE_SCAN]:
@@ -201,6 +205,8 @@ class BundleRule:
                     f"More than {options.max_results:,} pairs may be bundles. Raise minutil or "
                     "min_baskets. max_results=None lifts the limit."
                 )
+        for step in STEPS[:IN_THE_SCAN]:
+            self.passes[step.__name__] += dropped if self.is_one_sided else dropped.sum() // 2
         return Pairs.concat(parts)
 
     def _passing(self, step: "Step", pairs: Pairs) -> Pairs:

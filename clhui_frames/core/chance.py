@@ -1,12 +1,14 @@
 """How often two nodes would meet if every basket kept its size and drew its items at random."""
 
-from collections.abc import Callable
 from math import expm1, log1p
 from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import Array, kernel
+from .compiling import Array, inner_kernel, kernel
+
+USUAL_DEVIATIONS = 1.5
+"""A Poisson count comes this far above its mean, or further, more than once in twenty times."""
 
 
 class SizeShares(NamedTuple):
@@ -35,25 +37,36 @@ class SizeShares(NamedTuple):
         _expected(self, pairs, band, expected)
         return expected
 
-    def least_expected(self) -> Callable[[Array], Array]:
-        """A far quicker function for a figure that is just under `expected`.
-
-        A basket that holds the first node has all its draws but one left for the second.
-        """
+    def least_expected(self) -> "LeastExpected":
         with_first = (self.holding * self.baskets * (1 - 1e-4)).astype(np.float32)
         in_the_rest = (1 - (1 - self.per_draw) ** (self.sizes - 1)).astype(np.float32)
-        return lambda pairs: _dots(with_first, in_the_rest, pairs)
+        return LeastExpected(with_first, in_the_rest)
+
+
+class LeastExpected(NamedTuple):
+    """For a figure that is just under `SizeShares.expected`, and far quicker.
+
+    A basket that holds the first node has all its draws but one left for the second.
+    """
+
+    with_first: Array
+    in_the_rest: Array
+
+
+@inner_kernel
+def least_of_pair(least: LeastExpected, first: int, second: int) -> float:
+    total = np.float32(0)
+    for at in range(least.with_first.shape[1]):
+        total += least.with_first[first, at] * least.in_the_rest[second, at]
+    return float(total)
 
 
 @kernel
-def _dots(left: Array, right: Array, pairs: Array) -> Array:
-    dots = np.zeros(len(pairs))
+def least_of_pairs(least: LeastExpected, pairs: Array) -> Array:
+    figures = np.empty(len(pairs))
     for pair in range(len(pairs)):
-        a, b, total = left[pairs[pair, 0]], right[pairs[pair, 1]], np.float32(0)
-        for at in range(len(a)):
-            total += a[at] * b[at]
-        dots[pair] = total
-    return dots
+        figures[pair] = least_of_pair(least, pairs[pair, 0], pairs[pair, 1])
+    return figures
 
 
 @kernel

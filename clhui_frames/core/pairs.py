@@ -1,15 +1,18 @@
 """Counts every pair of some nodes that meets in a basket, in memory that grows with the lines."""
 
+import threading
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from .baskets import Baskets, Share, Totals, starts_of
-from .compiling import Array, kernel, prefetch, record
+from .baskets import Baskets, Share, Totals, lineage_among, starts_of
+from .chance import USUAL_DEVIATIONS, LeastExpected, least_of_pair
+from .compiling import Array, inner_kernel, kernel, prefetch, record
 from .indexed import IndexedBaskets
-from .lists import in_runs, offsets_of
+from .lists import Lists, in_runs, offsets_of
 from .rolling import Roller, roll
+from .taxonomy import Taxonomy
 from .threads import side_by_side
 
 TALLY = record(baskets="i8", first_units="i8", second_units="i8", weight="i8")
@@ -74,6 +77,29 @@ def in_batches(
     return in_runs(baskets + partners // 2, PAIR_BATCH * parts, start)
 
 
+class Sieve(NamedTuple):
+    """A few bulk orders make millions of pairs that have a lift and are no surprise at all. Where
+    their nodes are unrelated, such pairs are counted here and not listed."""
+
+    least: LeastExpected
+    shares: Array
+    """Each node's baskets, over the root of all baskets. Infinity keeps its pairs listed."""
+    lineages: Lists
+    dropped: Array
+    """For each node."""
+
+    @staticmethod
+    def of(
+        nodes: Array, is_sifted: Array, least: LeastExpected, taxonomy: Taxonomy, totals: Totals
+    ) -> "Sieve":
+        shares = np.where(is_sifted, totals.baskets[nodes] / np.sqrt(totals.basket_count), np.inf)
+        lineages, list_of = lineage_among(nodes, taxonomy)
+        return Sieve(least, shares, lineages.take(list_of[nodes]), np.zeros(len(nodes), np.int64))
+
+
+_TALLYING = threading.Lock()
+
+
 class PairTable(NamedTuple):
     """The baskets rolled up to some nodes, and for each node where it is among them."""
 
@@ -100,9 +126,15 @@ class PairTable(NamedTuple):
         side_by_side(fill, indexed.shares, firsts, list(starts_of(sizes)))
         return table
 
-    def pairs_of(self, firsts: range, floors: Floors, keys: Array | None = None) -> PairCounts:
+    def pairs_of(
+        self, firsts: range, floors: Floors, keys: Array | None = None, sieve: Sieve | None = None
+    ) -> PairCounts:
         """The pairs of each node in `firsts` with those at lower places, or of sorted `keys`."""
-        rows = _count(self, firsts.start, firsts.stop, floors, keys)
+        dropped = np.zeros(firsts.stop, np.int64)
+        rows = _count(self, firsts.start, firsts.stop, floors, keys, sieve, dropped)
+        if sieve:
+            with _TALLYING:
+                sieve.dropped[: firsts.stop] += dropped
         return PairCounts(*rows.reshape(-1, len(PairCounts._fields)).T)
 
 
@@ -122,7 +154,15 @@ def _fill(baskets: Baskets, roller: Roller, start: int, free: Array, table: Pair
 
 
 @kernel
-def _count(table: PairTable, start: int, stop: int, floors: Floors, keys: Array | None) -> Array:
+def _count(
+    table: PairTable,
+    start: int,
+    stop: int,
+    floors: Floors,
+    keys: Array | None,
+    sieve: Sieve | None,
+    dropped: Array,
+) -> Array:
     places, units, offsets, postings = table
     tallies, touched = np.zeros(stop, TALLY), np.empty(stop + 1, np.uint32)
     found = [0][:0]
@@ -158,10 +198,30 @@ def _count(table: PairTable, start: int, stop: int, floors: Floors, keys: Array 
         for second in seconds:
             tally = tallies[second]
             is_common = tally.baskets >= floors.baskets and tally.weight >= floors.weight
-            if is_common and tally.first_units + tally.second_units >= floors.utility:
+            if not is_common or tally.first_units + tally.second_units < floors.utility:
+                continue
+            if sieve is not None and _falls_through(
+                sieve, first, int(np.int64(second)), tally.baskets
+            ):
+                dropped[first] += 1
+                dropped[second] += 1
+            else:
                 found.extend((first, int(np.int64(second)), tally.baskets))
                 found.extend((tally.first_units, tally.second_units, tally.weight))
         for second in touched[:count]:
             tally = tallies[second]
             tally.baskets = tally.first_units = tally.second_units = tally.weight = 0
     return np.array(found, np.int64)
+
+
+@inner_kernel
+def _falls_through(sieve: Sieve, first: int, second: int, baskets: int) -> bool:
+    if baskets < 1.001 * sieve.shares[first] * sieve.shares[second]:
+        return False
+    offsets, above = sieve.lineages
+    for node, other in ((first, second), (second, first)):
+        for at in range(offsets[node], offsets[node + 1]):
+            if above[at] == other:
+                return False
+    least = least_of_pair(sieve.least, first, second)
+    return bool(baskets <= least + USUAL_DEVIATIONS * np.sqrt(least))

@@ -56,7 +56,7 @@ def side_by_side(function: Callable[..., Out], *inputs: Sequence[Any]) -> list[O
 
 
 def look_up(table: Array, places: Array, out: Array | None = None) -> Array:
-    """`table[places]`, a little at a time: NumPy would first make a wider copy of all the places."""
+    """`table[places]`, a little at a time: NumPy would first make a wider copy of the places."""
     values = np.empty(len(places), table.dtype) if out is None else out
 
     def fill(share: slice) -> None:

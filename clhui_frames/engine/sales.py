@@ -11,7 +11,7 @@ from ..core.compiling import Array
 from ..core.counting import Counts
 from ..core.indexed import IndexedBaskets
 from ..core.lists import Lists
-from ..core.pairs import Floors, PairCounts, PairTable, in_batches
+from ..core.pairs import Floors, PairCounts, PairTable, Sieve, in_batches
 from ..core.progress import Progress
 from ..core.strata import Apart, Grain, Strata, meetings_apart
 from ..core.taxonomy import Taxonomy
@@ -56,7 +56,13 @@ class Sales(Protocol):
         """The baskets of these cells. Their taxonomy may be narrowed to their nodes and `kept`."""
 
     def pairs(
-        self, nodes: Array, start: int, floors: Floors, threads: int, progress: Progress
+        self,
+        nodes: Array,
+        start: int,
+        floors: Floors,
+        sieve: Sieve | None,
+        threads: int,
+        progress: Progress,
     ) -> Iterator[PairCounts]:
         """In batches: each node from `start` on with those before it, that reach the floors."""
 
@@ -156,11 +162,17 @@ class LocalSales:
         return _Part(indexed, self, baskets)
 
     def pairs(
-        self, nodes: Array, start: int, floors: Floors, threads: int, progress: Progress
+        self,
+        nodes: Array,
+        start: int,
+        floors: Floors,
+        sieve: Sieve | None,
+        threads: int,
+        progress: Progress,
     ) -> Iterator[PairCounts]:
         table = PairTable.of(nodes, self.indexed)
         runs = list(in_batches(nodes, start, floors, self.totals))
-        count = partial(table.pairs_of, floors=floors)
+        count = partial(table.pairs_of, floors=floors, sieve=sieve)
         return in_threads(count, runs, threads, progress, ahead=2 * threads)
 
     def fold(

@@ -25,8 +25,8 @@ from clhui_frames import (
 )
 from clhui_frames.cli import main
 from clhui_frames.core import progress
-from clhui_frames.engine.cluster import sales as cluster_sales
 from clhui_frames.readers import pieces
+from clhui_frames.search import splitting
 from tests.cases import (
     FILTERS,
     GROCERY,
@@ -190,7 +190,7 @@ def test_errors_and_warnings_speak_of_the_whole_data(client, change, keywords):
 
 
 def test_too_many_candidates_are_an_error_of_their_own_which_top_k_steps_back_from(monkeypatch):
-    monkeypatch.setattr(cluster_sales, "MIN_CANDIDATE_LIMIT", 1000)
+    monkeypatch.setattr(splitting, "MIN_CANDIDATE_LIMIT", 1000)
     sales = pd.DataFrame({"tid": 1, "item": range(30), "qty": range(100, 130)})
     with partition_lines(10):
         with pytest.raises(TooManyResultsError, match="partitions has more than 1,000 candidates"):

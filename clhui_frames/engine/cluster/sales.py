@@ -14,7 +14,7 @@ from ...core.baskets import Totals
 from ...core.compiling import Array
 from ...core.counting import Counts
 from ...core.lists import Lists
-from ...core.pairs import Floors, PairCounts, PairTable, in_batches
+from ...core.pairs import Floors, PairCounts, PairTable, Sieve, in_batches
 from ...core.progress import Progress
 from ...core.strata import Apart, Grain
 from ...core.taxonomy import Taxonomy
@@ -50,9 +50,18 @@ class ClusterSales:
         return self.changed(LocalSales.split_off, cells)
 
     def pairs(
-        self, nodes: Array, start: int, floors: Floors, threads: int, progress: Progress
+        self,
+        nodes: Array,
+        start: int,
+        floors: Floors,
+        sieve: Sieve | None,
+        threads: int,
+        progress: Progress,
     ) -> Iterator[PairCounts]:
-        """Those that reach a share of the floors in some partition are counted again in all."""
+        """Those that reach a share of the floors in some partition are counted again in all.
+
+        No partition can tell what the sieve would drop, so all are listed.
+        """
         tables = kept(self._each(_pair_table, nodes))
         share, anything = floors.in_some_of(len(tables)), Floors(baskets=0)
         for firsts in in_batches(nodes, start, floors, self.totals, len(tables)):
