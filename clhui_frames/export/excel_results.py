@@ -1,6 +1,6 @@
 """Results as a workbook. docs/files.md describes the format."""
 
-from math import inf
+import io
 from typing import IO, Any
 
 import fastexcel
@@ -15,7 +15,9 @@ from ..results.about import CAVEAT, Fact, Facts
 from ..results.columns import EXPLANATION
 from ..results.result import Result
 from ..version import __version__
+from .sheet_rows import copy_with_rows
 
+ROWS_AT_ONCE = 10_000
 MAX_CELL = 32_767
 MAX_WIDTH = 80
 EXACT_DIGITS = 15
@@ -40,13 +42,6 @@ _FORMATS = {
 }
 
 
-class _FullFloat(float):
-    """XlsxWriter formats a number with 16 digits, and some floats need 17."""
-
-    def __format__(self, _: str) -> str:
-        return repr(float(self))
-
-
 def write_excel(result: Result, file: IO[bytes], read: Facts) -> None:
     frame = result.rows
     if frame.height >= EXCEL_ROWS:
@@ -54,25 +49,29 @@ def write_excel(result: Result, file: IO[bytes], read: Facts) -> None:
             f"A sheet holds {EXCEL_ROWS - 1:,} rows and this result has {frame.height:,}. "
             "Write .parquet or .csv, or ask for fewer with top_k=."
         )
-    cells = pl.DataFrame([_as_cells(flat.plain(column)) for column in frame])
+    long = [c.name for c in frame if c.dtype.is_integer() and _has_long_numbers(c)]
+
+    def cells_of(rows: pl.DataFrame) -> pl.DataFrame:
+        return pl.DataFrame([_as_cells(flat.plain(c), is_text=c.name in long) for c in rows])
+
     shares = [name for name, c in result.own_columns.items() if c.holds == "share"]
-    with xlsxwriter.Workbook(file, {"remove_timezone": True, "in_memory": True}) as book:
+    with xlsxwriter.Workbook(headed := io.BytesIO(), {"in_memory": True}) as book:
         sheet, notes, types = map(book.add_worksheet, ["results", "about", TYPES_SHEET])
         bold = book.add_format({"bold": True})
-        for place, column in enumerate(cells):
+        for place, column in enumerate(cells_of(frame.head(ROWS_AT_ONCE))):
             kind = _type_name(column.dtype)
             shown = "0.00%" if column.name in shares else _FORMATS.get(kind, "General")
-            style = book.add_format({"num_format": shown})
-            _write_cell(sheet, 0, place, column.name, bold)
-            for row, value in enumerate(column, 1):
-                _write_cell(sheet, row, place, value, style)
+            sheet.write_blank(1, place, None, book.add_format({"num_format": shown}))
+            _write_text(sheet, 0, place, column.name, bold)
             sheet.set_column(place, place, _width(column))
-            _write_cell(types, place, 0, column.name, None)
+            _write_text(types, place, 0, column.name, None)
             types.write_string(place, 1, _type_name(frame.dtypes[place]))
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, frame.height, frame.width - 1)
         types.hide()
         _write_about(notes, result, read, bold)
+    slices = map(cells_of, frame.iter_slices(ROWS_AT_ONCE))
+    copy_with_rows(headed, file, slices, frame.height)
 
 
 def read_excel(path: DataFile) -> pl.DataFrame:
@@ -117,10 +116,10 @@ def _write_about(sheet: Any, result: Result, read: Facts, bold: Any) -> None:
     row = 0
     for heading, facts in sections.items():
         if facts:
-            _write_cell(sheet, row, 0, heading, bold)
+            _write_text(sheet, row, 0, heading, bold)
             for line, (name, fact) in enumerate(facts.items(), row + 1):
                 for place, text in enumerate([name, *filter(None, fact)]):
-                    _write_cell(sheet, line, place, text, None)
+                    _write_text(sheet, line, place, text, None)
             row += len(facts) + 2
     sheet.set_column(0, 0, 22)
     sheet.set_column(1, 1, 36)
@@ -136,13 +135,15 @@ def _type_name(dtype: Any) -> str:
     )
 
 
-def _as_cells(column: pl.Series) -> pl.Series:
+def _has_long_numbers(column: pl.Series) -> bool:
+    ends: Any = column.min() or 0, column.max() or 0
+    return bool(max(map(abs, ends)) >= 10**EXACT_DIGITS)
+
+
+def _as_cells(column: pl.Series, *, is_text: bool) -> pl.Series:
     if column.dtype == pl.List:
         column = flat.joined(column)
-    is_long = (
-        column.dtype.is_integer() and (column.cast(pl.Float64).abs() >= 10**EXACT_DIGITS).any()
-    )
-    if is_long or _type_name(column.dtype) == "text":
+    if is_text or _type_name(column.dtype) == "text":
         column = column.cast(pl.String)
         if (column.str.len_chars() > MAX_CELL).any():
             raise InputError(
@@ -152,14 +153,11 @@ def _as_cells(column: pl.Series) -> pl.Series:
     return column
 
 
-def _write_cell(sheet: Any, row: int, place: int, value: object, style: Any) -> None:
-    if isinstance(value, str) and value.startswith("<r>"):
-        # XlsxWriter would take this for its own markup, and write it unescaped.
-        sheet.write_rich_string(row, place, value[0], value[1], value[2:], *filter(None, [style]))
-    elif isinstance(value, str) or value in (inf, -inf):  # a sheet has no such number
-        sheet.write_string(row, place, str(value), style)
-    elif value is not None and value == value:  # NaN is an empty cell too
-        sheet.write(row, place, _FullFloat(value) if isinstance(value, float) else value, style)
+def _write_text(sheet: Any, row: int, place: int, text: str, style: Any) -> None:
+    if text.startswith("<r>"):  # XlsxWriter would take it for its own markup, and not escape it
+        sheet.write_rich_string(row, place, text[0], text[1], text[2:], *filter(None, [style]))
+    else:
+        sheet.write_string(row, place, text, style)
 
 
 def _width(column: pl.Series) -> int:

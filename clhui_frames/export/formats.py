@@ -21,21 +21,18 @@ EXTENSIONS = (".csv", ".parquet", ".xlsx", ".txt", ".html")
 def write_file(result: Result, place: Place, read: Facts, *, decimal_comma: bool) -> None:
     """In any format but the page's, which `Page` writes."""
     with replacing(place) as file:
-        if place.suffix == ".csv":
-            write_csv(result, file, decimal_comma=decimal_comma, bom=True)
-            return
-        # The libraries would report a full disk in errors of their own, some while being freed.
-        content = io.BytesIO()
         match place.suffix:
-            case ".parquet":
-                result.rows.write_parquet(content)
-            case ".txt":
-                write_spmf_results(result.rows, content)
+            case ".csv":
+                write_csv(result, file, decimal_comma=decimal_comma, bom=True)
             case ".xlsx":
                 from .excel_results import write_excel
 
-                write_excel(result, content, read)
-        file.write(content.getbuffer())
+                write_excel(result, file, read)
+            case ".txt":
+                write_spmf_results(result.rows, file)
+            case _:  # Polars would report a full disk in an error of its own
+                result.rows.write_parquet(content := io.BytesIO())
+                file.write(content.getbuffer())
 
 
 def read_results(path: PathLike, *, storage_options: StorageOptions = None) -> pl.DataFrame:
