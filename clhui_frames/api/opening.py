@@ -29,6 +29,7 @@ from ..options import (
     listed,
     split_keywords,
 )
+from ..search.head_start import get_search_ready
 from .dataset import Dataset
 
 
@@ -91,6 +92,13 @@ def opened(
     """`open_dataset` for one question, whose progress and timeout then cover the loading too."""
     with tracking(run.progress, run.timeout, run.threads):
         yield open_dataset(df, taxonomy_df, data, by, None if run.every else given)
+
+
+def expect_search(options: SearchOptions, *, has_hierarchy: bool) -> None:
+    """Call it before the sales are read."""
+    if options.algorithm == "refine" and options.threads > 1:
+        is_ranked = bool(options.top_k) and options.keep == "all"
+        get_search_ready(is_flat=not has_hierarchy, is_ranked=is_ranked)
 
 
 def bundle_keywords(

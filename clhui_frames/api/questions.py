@@ -36,7 +36,7 @@ from .keywords import (
     Untyped,
     spelled_out,
 )
-from .opening import bundle_keywords, open_dataset, opened, refuse_misplaced_number
+from .opening import bundle_keywords, expect_search, open_dataset, opened, refuse_misplaced_number
 
 Typed: TypeAlias = FrameT | Dataset[FrameT] | pl.LazyFrame
 Sales: TypeAlias = AnyFrame | BasketLists | Dataset[Any]
@@ -105,6 +105,8 @@ def mine_clhui(
     refuse_misplaced_number(taxonomy_df, "minutil")
     options, by = SearchOptions(**search), listed(by)
     required_threshold(minutil, options)
+    if not isinstance(df, Dataset):
+        expect_search(options, has_hierarchy=taxonomy_df is not None or "levels" in data)
     with opened(df, taxonomy_df, data, options, by) as dataset:
         return dataset.mine(minutil, by=by, **vars(options))
 

@@ -84,6 +84,8 @@ def build_parser() -> argparse.ArgumentParser:
             argument_default=argparse.SUPPRESS,
         )
         _add_flags(command, name)
+    purpose = "Compile now, and for any processor of this kind, as for a container's image."
+    commands.add_parser("compile", prog="clhui compile", help=purpose, description=purpose)
     return parser
 
 

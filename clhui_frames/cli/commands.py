@@ -13,6 +13,7 @@ from ..analysis.members import with_products
 from ..analysis.remarks import warn_of_one_product
 from ..analysis.settings import search_settings
 from ..analysis.survey import Survey
+from ..api.opening import expect_search
 from ..api.reports import explored, write
 from ..core.progress import tracking
 from ..errors import InputError, counted, some
@@ -44,6 +45,10 @@ from .terminal import say, show
 
 def run(arguments: Namespace) -> None:
     command = arguments.command
+    if command == "compile":
+        from .compiling import compile_kernels
+
+        return compile_kernels()
     is_pair = (
         re.fullmatch(r"\w+=.*", name) and not Place.of(name).entries() for name in arguments.sales
     )
@@ -72,6 +77,8 @@ def run(arguments: Namespace) -> None:
     saved = getattr(arguments, "itemsets", None)
     itemsets = read_results(saved, storage_options=_login(arguments)) if saved else None
 
+    if command == "mine" and not arguments.scheduler:
+        expect_search(options, has_hierarchy=bool(arguments.taxonomy) or "levels" in arguments)
     with (
         scheduler(arguments.scheduler),
         tracking(options.progress, options.timeout, options.threads),

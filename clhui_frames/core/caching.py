@@ -24,6 +24,7 @@ from numba.core.serialize import dumps
 from numba.misc.appdirs import user_cache_dir
 
 from ..errors import PACKAGE
+from . import aside
 from .processors import ANY_PROCESSOR
 
 KERNEL_FOLDERS = ("core", "search")
@@ -52,7 +53,7 @@ class KernelCache:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.name = f"{function.__module__.removeprefix(f'{PACKAGE}.')}.{function.__name__}"
-        self.cache_path = None
+        self.function, self.cache_path = function, None
 
     def paths(self, signature: Any, context: Any) -> Iterator[Path]:
         """Code for this processor comes first. NUMBA_CACHE_DIR is the one place for that."""
@@ -61,12 +62,18 @@ class KernelCache:
         yield from (folder / portable for folder in folders())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        aside.wait_for(self.function.__name__)
         for path in self.paths(signature, context):
             with suppress(Exception):  # a damaged pickle can raise anything
                 parts = pickle.loads(path.read_bytes())
                 rtsys.initialize(context)  # all else that Numba would set up is for compiling
                 return CompileResult._rebuild(context, *parts)
         return None
+
+    def compile_aside(self, signature: Any, context: Any) -> bool:
+        if any(map(os.path.exists, self.paths(signature, context))) or not writable_folder():
+            return False
+        return aside.start(self.function.__module__, self.function.__name__, signature)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(Exception):  # a full disk costs the next process a compile, and no more

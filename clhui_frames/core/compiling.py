@@ -6,7 +6,7 @@ Kernels live in `core/` and `search/` alone, and use nothing from any other fold
 import gc
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial, wraps
 from typing import Any, NoReturn, TypeAlias, TypeVar, cast
@@ -19,6 +19,7 @@ from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 
 from ..errors import PACKAGE
+from . import aside
 from .pool import Pool
 
 Array: TypeAlias = NDArray[Any]
@@ -69,6 +70,15 @@ def _options(compiler: str) -> dict[str, Any]:
 
         options["pipeline_class"] = getattr(linking, compiler)
     return options
+
+
+def compile_aside(function: Any, arguments: Sequence[Any]) -> bool:
+    """Start on a kernel that is going to be called with such arguments, unless it is at hand."""
+    with suppress(AttributeError):  # with the JIT off, or with no cache
+        signature = tuple(map(numba.typeof, arguments))
+        is_loaded = signature in function.overloads
+        return not is_loaded and function._cache.compile_aside(signature, function.targetctx)
+    return False
 
 
 def _off_the_main_thread(compile_for: Callable[[Any], Any], signature: Any) -> Any:
@@ -149,9 +159,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         self.depth += _is_ours(compilation)
         if self.depth and not self.told:
             self.told = True
-            logger.warning(
-                "clhui-frames is compiling for this machine, which takes up to half a minute."
-            )
+            logger.warning("clhui-frames is compiling for this machine, which takes some seconds.")
 
     def on_end(self, compilation: Any) -> None:
         self.depth -= _is_ours(compilation)
@@ -169,4 +177,4 @@ event.register("numba:compile", _notice)
 
 
 def is_compiling() -> bool:
-    return _notice.depth > 0
+    return _notice.depth > 0 or aside.is_running()

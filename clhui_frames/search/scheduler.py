@@ -48,7 +48,7 @@ def run_search(
                 pool.share(stack)
                 effort = effort.plus(Effort(*spent))
                 if len(found):
-                    lengths, utility, baskets = found.reshape(-1, 3).T
+                    lengths, utility, baskets = found.reshape(-1, 3).T.copy()
                     report(Itemsets(Lists.of_lengths(lengths, members), utility, baskets))
                 if stack:  # a search that has just ended is not over its budget
                     spend(effort.work - paid)

@@ -1,0 +1,58 @@
+"""Compiles a kernel in a second process, while this one compiles those that it needs first.
+
+Numba compiles one function at a time in a process. The two meet in the cache.
+"""
+
+import atexit
+import os
+import pickle
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+_SCRIPT = """
+import importlib, os, pickle, sys
+module, name, signature = pickle.load(sys.stdin.buffer)
+getattr(importlib.import_module(module), name).compile(signature)
+os._exit(0)
+"""
+
+_helpers: dict[str, subprocess.Popen[bytes]] = {}
+
+
+def start(module: str, name: str, signature: Any) -> bool:
+    """Whether it has. A program that embeds Python may name itself as the interpreter."""
+    if name in _helpers or not Path(sys.executable or "").name.lower().startswith("python"):
+        return False
+    with suppress(OSError):
+        _helpers[name] = helper = subprocess.Popen(
+            [sys.executable, "-P", "-c", _SCRIPT],
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        assert helper.stdin
+        with helper.stdin as pipe:
+            pickle.dump((module, name, signature), pipe)
+    return name in _helpers
+
+
+def wait_for(name: str) -> None:
+    """If it has failed, the cache has nothing, and this process compiles as it would have."""
+    if name in _helpers:
+        _helpers[name].wait()
+        del _helpers[name]
+
+
+def is_running() -> bool:
+    return any(helper.poll() is None for helper in list(_helpers.values()))
+
+
+@atexit.register
+def _stop() -> None:
+    for helper in list(_helpers.values()):
+        helper.kill()
+        helper.wait()
