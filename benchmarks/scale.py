@@ -1,6 +1,6 @@
 """Journey's baskets, resampled to a chain's year: on one machine, and on Dask.
 
-python -m benchmarks.scale [--scratch FOLDER]
+python -m benchmarks.scale [--scratch FOLDER] [--billion]
 """
 
 import argparse
@@ -61,8 +61,8 @@ def on_dask(paths):
     return figures(run, run.megabytes)
 
 
-def rows(folder):
-    paths = [str(folder / f"{number}.parquet") for number in range(100)]
+def rows(folder, is_billion):
+    paths = [str(folder / f"{number}.parquet") for number in range(500 if is_billion else 100)]
     for seed, path in enumerate(paths):
         resampled_journey(FILE_LINES, seed).write_parquet(path)
 
@@ -72,7 +72,7 @@ def rows(folder):
         ratio += f", {megabytes / base[1]:.1f}x the memory" if base and memory == "added" else ""
         size = f"{megabytes / 1000:.2f} GB {memory}"
         return (
-            f"{files * FILE_LINES // 10**6}M",
+            f"{files * FILE_LINES // 10**6:,}M",
             way,
             f"{itemsets:,}",
             duration(seconds),
@@ -80,6 +80,10 @@ def rows(folder):
             ratio,
         )
 
+    dask = f"Parquet, two Dask workers of {WORKER_MEMORY}"
+    if is_billion:
+        yield row(500, dask, in_fresh_process(on_dask, paths), "peak of a worker")
+        return
     small, large = (in_fresh_process(direct, paths[:files], True) for files in (1, 10))
     yield row(1, "a frame in memory", small, "added")
     yield row(10, "a frame in memory", large, "added", small)
@@ -87,7 +91,6 @@ def rows(folder):
     yield row(20, "Parquet, one process", alone, "peak")
     spread = in_fresh_process(on_dask, paths[:20])
     assert spread[2:] == alone[2:]
-    dask = f"Parquet, two Dask workers of {WORKER_MEMORY}"
     yield row(20, dask, spread, "peak of a worker", alone)
     yield row(50, "Parquet, one process", in_fresh_process(direct, paths[:50], False), "peak")
     yield row(100, dask, in_fresh_process(on_dask, paths), "peak of a worker")
@@ -96,10 +99,14 @@ def rows(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scratch", help="Where to keep a gigabyte of Parquet for the run.")
+    parser.add_argument(
+        "--billion", action="store_true", help="That row alone. It needs 40 GB of disk."
+    )
+    arguments = parser.parse_args()
     print(machine())
-    with tempfile.TemporaryDirectory(dir=parser.parse_args().scratch) as folder:
+    with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
         header = ["lines", "from", "itemsets at 2%", "time", "memory", "against the row above"]
-        print_table(header, rows(Path(folder)))
+        print_table(header, rows(Path(folder), arguments.billion))
 
 
 if __name__ == "__main__":

@@ -97,6 +97,13 @@ class LocalSales:
         properties = Properties.concat([part.properties for part in parts])
         return LocalSales(IndexedBaskets(baskets, parts[0].taxonomy), properties)
 
+    def __sizeof__(self) -> int:
+        """Dask spills only what it knows to be large."""
+        parts = [*self.indexed.baskets, *(part for part in self.properties if part is not None)]
+        return int(
+            sum(p.nbytes if isinstance(p, np.ndarray) else p.estimated_size() for p in parts)
+        )
+
     @property
     def properties(self) -> Properties:
         return self._properties

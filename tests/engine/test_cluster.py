@@ -8,9 +8,11 @@ from itertools import count, pairwise
 
 import dask
 import dask.dataframe as dd
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from dask.sizeof import sizeof
 from distributed import Client, LocalCluster, WorkerPlugin
 
 from benchmarks.datasets import load
@@ -23,6 +25,7 @@ from clhui_frames import (
     prepare,
     read_results,
 )
+from clhui_frames.api.dataset import analyst_of
 from clhui_frames.cli import main
 from clhui_frames.core import progress
 from clhui_frames.readers import pieces
@@ -299,3 +302,8 @@ def test_customers_are_counted_once_where_workers_hash_differently(monkeypatch):
     with partition_lines(500):
         result = measure_itemsets([["tea"]], stored(sales, [700]), customer="who", qty=1)
     assert result["customers"].tolist() == [100]
+
+
+def test_dask_knows_how_large_a_partition_is():
+    sales = pd.DataFrame({"tid": np.arange(50_000) // 5, "item": np.arange(50_000) % 7, "qty": 1})
+    assert 12 * 50_000 < sizeof(analyst_of(prepare(sales)).data.sales) < 20 * 50_000

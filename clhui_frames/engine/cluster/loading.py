@@ -157,6 +157,7 @@ def load_partitions(
         [partition.sales for partition in partitions], catalog.taxonomy, most_lines
     )
     findings = inventory.findings
+    del partitions  # see `ClusterSales.partitions`
     return finish(sales, plan.cells, tally, findings, returns, catalog, scale, layout, progress)
 
 

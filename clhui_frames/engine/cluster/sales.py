@@ -31,12 +31,13 @@ from .tasks import Lazy, kept, merged, run, shared, stopping_tasks, task
 class ClusterSales:
     def __init__(self, parts: list[Lazy], taxonomy: Taxonomy, most_lines: int) -> None:
         """Each part is a LocalSales. `most_lines` is how many lines one task can mine."""
-        self.parts, self.taxonomy, self.most_lines = parts, taxonomy, most_lines
+        self._parts, self.taxonomy, self.most_lines = parts, taxonomy, most_lines
         self._dealt: dict[int, ClusterSales] = {}
 
     @cached_property
     def partitions(self) -> list[Lazy]:
-        return kept([task(_tallied, part) for part in self.parts])
+        parts, self._parts = self._parts, []  # or the workers would hold each under two keys
+        return kept([task(_tallied, part) for part in parts])
 
     @cached_property
     def totals(self) -> Totals:
