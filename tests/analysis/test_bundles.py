@@ -12,7 +12,8 @@ from scipy import stats
 from benchmarks.bundles import lifts_later
 from benchmarks.datasets import load
 from clhui_frames import InputError, InputWarning, find_bundles, prepare
-from clhui_frames.analysis.evidence import poisson_tail
+from clhui_frames.analysis.evidence import FALSE_ALARM_RATE, poisson_tail
+from clhui_frames.core.chance import USUAL_DEVIATIONS
 from data.make_grocery import BUNDLES
 from tests.cases import edge_frame, needs_benchmark_data, records, sales_frame, sample
 from tests.naive_bundles import NaiveBundles
@@ -307,3 +308,10 @@ def test_the_poisson_tail_includes_the_count_itself():
     assert poisson_tail(observed, expected) == pytest.approx(
         stats.poisson.sf(observed - 1, expected)
     )
+
+
+def test_a_count_that_is_called_usual_could_never_pass():
+    expected = np.geomspace(0.01, 1e6, 5000)
+    highest = np.floor(expected + USUAL_DEVIATIONS * np.sqrt(expected))
+    assert (poisson_tail(highest, expected) == 1).all()
+    assert stats.poisson.sf(highest - 1, expected).min() > FALSE_ALARM_RATE

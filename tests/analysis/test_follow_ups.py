@@ -30,7 +30,17 @@ from clhui_frames import (
     read_results,
     write_results,
 )
-from tests.analysis.test_bundles import TAXONOMY, frame_of, random_shop, shuffled, twin_of, visits
+from clhui_frames.analysis.steps import BundleRule
+from clhui_frames.core.pairs import Sieve
+from tests.analysis.test_bundles import (
+    PRODUCTS,
+    TAXONOMY,
+    frame_of,
+    random_shop,
+    shuffled,
+    twin_of,
+    visits,
+)
 from tests.cases import GROCERY, Shop, edge_frame, records, sales_frame, sample, tolerates_odd_shops
 
 GIVEN = [["a0", "b"], ["c11"], ["a", "c2", "d"], ["a00", "a01", "a02", "b00", "b01"]]
@@ -49,6 +59,30 @@ def test_companions_agree_with_their_twin(seed):
     last, first = expected[-1][0], expected[0][0]
     asked = pl.concat([found.filter(node=last), found.filter(node=first)])
     assert_frame_equal(dataset.find_companions([last, first], 2), asked)
+
+
+@pytest.mark.kernels
+def test_the_pairs_of_bulk_orders_count_as_tests_though_they_are_not_listed(monkeypatch):
+    rng = random.Random(0)
+    ordinary = visits(rng, 500, planted=[["a00", "b11"]], rate=0.1)
+    sales = frame_of([*ordinary, *(rng.sample(PRODUCTS, len(PRODUCTS) - 1) for _ in range(40))])
+    rules, apply = [], BundleRule.apply
+    monkeypatch.setattr(BundleRule, "apply", lambda r, a: rules.append(r) or apply(r, a))
+    sieves, sieve_of = [], Sieve.of
+    monkeypatch.setattr(Sieve, "of", lambda *a: sieves.append(sieve_of(*a)) or sieves[-1])
+
+    def answers():
+        dataset = prepare(sales, TAXONOMY)
+        found = dataset.find_companions().rows(), dataset.find_bundles(None).rows()
+        return found, [{step: n.tolist() for step, n in r.passes.items()} for r in rules[-2:]]
+
+    sifted = answers()
+    assert all(sifted[0])
+    assert min(sieve.dropped.sum() for sieve in sieves) > 100
+    monkeypatch.setattr(Sieve, "of", lambda *_: None)
+    (found, passes), (own, own_passes) = answers(), sifted
+    assert found == own
+    assert passes == own_passes
 
 
 def test_companions_can_be_held_to_a_level():

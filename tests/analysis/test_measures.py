@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ from clhui_frames import (
     mine_clhui,
     prepare,
 )
+from clhui_frames.core import bitmaps
 from tests.cases import Shop, edge_frame, records, sales_frame, sample, tolerates_odd_shops
 
 
@@ -218,3 +221,18 @@ def test_tuples_may_mix_numbers_and_text():
     sales = sales_frame((1, "a", 1), (1, "2", 2))
     result = measure_itemsets(pd.DataFrame({"itemset": [("a", 2), ("a",)]}), sales)
     assert result["utility"].to_list() == [3, 1]
+
+
+def test_counts_over_several_blocks_of_bitmaps_and_threads():
+    rng = np.random.default_rng(0)
+    held = rng.random((5 * bitmaps.BLOCK + 77, 7)) < 0.6
+    units = rng.integers(-3, 9, held.shape) * held
+    tid, item = np.nonzero(held)
+    sales = pl.DataFrame({"tid": tid, "item": item, "utility": units[held]})
+    given = [list(members) for size in (2, 3, 5) for members in combinations(range(7), size)]
+    measured = measure_itemsets(given, sales, n_jobs=2)
+    for members, (baskets, parts) in zip(
+        given, measured["baskets", "member_utility"].rows(), strict=True
+    ):
+        rows = units[held[:, members].all(axis=1)]
+        assert (baskets, parts) == (len(rows), rows[:, members].sum(axis=0).tolist())

@@ -4,8 +4,21 @@ import random
 
 import pytest
 
-from clhui_frames import TooManyResultsError, prepare
-from tests.cases import Shop, edge_frame, rows_of, sales_frame, tolerates_odd_shops
+from clhui_frames import TooManyResultsError, mine_clhui, prepare
+from clhui_frames.core import bitmaps, indexed, threads
+from clhui_frames.frames import ids
+from clhui_frames.options import ALGORITHMS
+from clhui_frames.search import splitting
+from tests.cases import (
+    FILTERS,
+    TREE_ONLY,
+    Shop,
+    edge_frame,
+    records,
+    rows_of,
+    sales_frame,
+    tolerates_odd_shops,
+)
 from tests.naive import Naive
 
 pytestmark = [tolerates_odd_shops, pytest.mark.kernels]
@@ -71,3 +84,83 @@ def test_a_floor_on_lift_that_prunes_loses_no_row(any_size):
         assert rows_of(dataset.mine(minutil, **options)) == expected, seed
         longer += any(len(members) > 2 for members, *_ in expected)
     assert longer > 5
+
+
+def test_keep_leaves_out_branches_and_loses_no_row(seeds):
+    for seed in seeds(300):
+        rng, dataset, naive = long_baskets(seed)
+        filters = [{"min_len": 3}, {"max_len": 3}, {"must_contain": [0]}, {"min_baskets": 2}]
+        filters += [{"same_level": True}, {"max_level": 2}, {"min_level": 2}, {"top_k": 2}]
+        options = {"keep": rng.choice(["closed", "maximal"]), **rng.choice([{}] * 5 + filters)}
+        minutil = rng.randint(1, max(1, int(max(naive.everything.values()))))
+        assert rows_of(dataset.mine(minutil, **options)) == naive.mine(minutil, **options), seed
+
+
+@pytest.mark.parametrize("graph", [False, True])
+def test_keep_with_losses_filters_and_graphs(graph, seeds):
+    names = [name for name in FILTERS if not (graph and name in TREE_ONLY)]
+    for seed in seeds(200):
+        shop = Shop(seed, graph=graph, baskets=4)
+        options = shop.filters("keep", *shop.rng.sample(names, shop.rng.randint(0, 2)))
+        minutil = min(shop.threshold(), shop.threshold())
+        dataset = prepare(shop.sales, shop.taxonomy, **shop.keywords)
+        assert rows_of(dataset.mine(minutil, **options)) == shop.naive.mine(minutil, **options), (
+            seed
+        )
+
+
+@pytest.mark.parametrize("keep", ["closed", "maximal"])
+@pytest.mark.parametrize("siblings", [None, 1, 2, 7])
+def test_one_long_basket_is_one_row_and_a_short_search(keep, siblings):
+    sales = sales_frame(*((1, item, 1) for item in range(56)))
+    edges = siblings and edge_frame(*((item, 100 + item // siblings) for item in range(56)))
+    ((members, utility, _),) = rows_of(prepare(sales, edges).mine(14, keep=keep, max_results=2000))
+    assert (members, utility) == (tuple(range(56)), 56)
+
+
+@pytest.fixture
+def as_if_large(monkeypatch):
+    """Shares, slices, parts and bitmaps, on sales that a brute force can mine."""
+    for module, name in [(threads, "SHARE_OF_WORK"), (ids, "MANY_ROWS"), (indexed, "FEW_BASKETS")]:
+        monkeypatch.setattr(module, name, 1)
+    monkeypatch.setattr(threads, "SLICE_ROWS", 7)
+    monkeypatch.setattr(bitmaps, "PASSES", 0)
+    monkeypatch.setattr(bitmaps, "COMMON", 4)
+    monkeypatch.setattr(splitting, "PART_LINES", 12)
+    monkeypatch.setattr(splitting, "STRIPES", 2)
+    monkeypatch.setattr(splitting, "safe_parts", lambda *_: 12)
+
+
+@pytest.mark.parametrize("graph", [False, True])
+def test_what_large_sales_go_through_gives_the_same_rows(as_if_large, graph, seeds):
+    names = [name for name in FILTERS if not (graph and name in TREE_ONLY)]
+    for seed in seeds(60):
+        shop = Shop(seed, graph=graph, baskets=25)
+        options, minutil = shop.filters(*shop.rng.sample(names, seed % 3)), shop.threshold()
+        run = {"n_jobs": 3, "algorithm": "refine" if graph else ALGORITHMS[seed % 4]}
+        result = mine_clhui(shop.sales, shop.taxonomy, minutil, **shop.keywords, **options, **run)
+        assert rows_of(result) == shop.naive.mine(minutil, **options), seed
+
+
+@pytest.mark.parametrize("graph", [False, True])
+def test_bitmaps_count_as_the_brute_force_does(as_if_large, graph, seeds):
+    for seed in seeds(60):
+        shop = Shop(seed, graph=graph, baskets=25)
+        naive, dataset = shop.naive, prepare(shop.sales, shop.taxonomy, **shop.keywords)
+        given = shop.rng.choices(list(map(naive.ordered, naive.everything)), k=30)
+        for row in records(dataset.measure_itemsets(given)):
+            members = row["itemset"]
+            assert row["baskets"] == naive.count(members), seed
+            assert row["utility"] == float(naive.utility(members)), seed
+            if not graph:
+                assert row["member_utility"] == tuple(map(float, naive.member_utility(members)))
+        for rule in records(dataset.association_rules(given)):
+            both = naive.count(rule["antecedents"] + rule["consequents"])
+            assert rule["confidence"] == pytest.approx(both / naive.count(rule["antecedents"]))
+
+
+def test_parts_with_too_many_candidates_leave_it_to_the_whole(as_if_large, monkeypatch):
+    monkeypatch.setattr(splitting, "MIN_CANDIDATE_LIMIT", 1)
+    lines = [(tid, 10 * (tid % 8 // 2 * 2 % 3) + n, 1) for tid in range(8) for n in range(5)]
+    expected = Naive(lines, []).mine(15)
+    assert rows_of(prepare(sales_frame(*lines)).mine(15, max_results=len(expected))) == expected
