@@ -64,8 +64,8 @@ def test_companions_agree_with_their_twin(seed):
 @pytest.mark.kernels
 def test_the_pairs_of_bulk_orders_count_as_tests_though_they_are_not_listed(monkeypatch):
     rng = random.Random(0)
-    ordinary = visits(rng, 500, planted=[["a00", "b11"]], rate=0.1)
-    sales = frame_of([*ordinary, *(rng.sample(PRODUCTS, len(PRODUCTS) - 1) for _ in range(40))])
+    ordinary = visits(rng, 800, range(1, 9), planted=[["a00", "b11"]], rate=0.15)
+    sales = frame_of([*ordinary, *(rng.sample(PRODUCTS, len(PRODUCTS) - 1) for _ in range(12))])
     rules, apply = [], BundleRule.apply
     monkeypatch.setattr(BundleRule, "apply", lambda r, a: rules.append(r) or apply(r, a))
     sieves, sieve_of = [], Sieve.of
