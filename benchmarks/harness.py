@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -60,7 +61,7 @@ def in_turns(*calls, rounds=5):
 def mining(name, minutil=None, with_taxonomy=True, **options):
     """The whole call, on frames that are already in memory."""
     sales, taxonomy, keywords = load(name, with_taxonomy)
-    return lambda: mine_clhui(sales, taxonomy, minutil, **keywords | options)
+    return partial(mine_clhui, sales, taxonomy, minutil, **keywords | options)
 
 
 def with_peak(call, processes=lambda: [psutil.Process()]):

@@ -52,6 +52,26 @@ def _sales(lines, basket_size, items):
     )
 
 
+def each_lacks_one(items):
+    """And one basket has all, so every itemset is closed."""
+    lines = [(tid, item, 1) for tid in range(items + 1) for item in range(items) if item != tid]
+    return pl.DataFrame(lines, ["tid", "item", "qty"], orient="row")
+
+
+def bulk_orders():
+    """50,000 ordinary baskets, and 12 orders of the same 8,000 items."""
+    rng, item = np.random.default_rng(0), pl.col("item")
+    wanted = np.tile(rng.choice(20_000, 8000, replace=False), 12)
+    orders = pl.DataFrame(
+        {"tid": -1 - np.arange(len(wanted)) // 8000, "item": wanted, "qty": np.int64(5)}
+    )
+    sales = pl.concat([_sales(400_000, 8, 20_000), orders], how="vertical_relaxed")
+    return {
+        "df": sales.with_columns(aisle=item % 20, shelf=item % 400),
+        "levels": ["aisle", "shelf"],
+    }
+
+
 def wide_category(size):
     items = 10_000 * size
     taxonomy = pl.DataFrame({"child": range(items), "parent": -1})

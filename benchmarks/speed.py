@@ -4,6 +4,7 @@ python -m benchmarks.speed --spmf spmf.jar [--peers PYTHON] [SECTION ...]
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -27,12 +28,21 @@ from benchmarks.harness import (
     itemsets_of,
     machine,
     mining,
+    once,
     print_table,
     timed,
     with_peak,
 )
 from benchmarks.scipy_pairs import valuable_pairs
-from clhui_frames import find_bundles, mine_clhui, prepare, read_results, read_table
+from clhui_frames import (
+    association_rules,
+    explore,
+    find_bundles,
+    mine_clhui,
+    prepare,
+    read_results,
+    read_table,
+)
 from clhui_frames.engine.sales import LocalSales
 
 PEER_SECONDS = 60
@@ -112,7 +122,7 @@ def without_taxonomy(spmf, peers):
         yield label, f"{len(ours.result):,}", duration(ours.seconds), *cells, ratio
 
 
-def against_ourselves(*_):
+def against_ourselves(spmf, _):
     yield "work", "time", "against", "time", "ratio"
     yield compared(
         "journey at 100,000", mining("journey", 100_000), "at 500,000", mining("journey", 500_000)
@@ -128,9 +138,32 @@ def against_ourselves(*_):
     yield compared(
         "foodmart, top_k=1000", top, f"at {last:,}, where it ends", mining("foodmart", last)
     )
-    for keep in ("closed", "maximal"):
-        kept, everything = (mining("foodmart", 50_000, keep=which) for which in (keep, "all"))
-        yield compared(f"foodmart at 50,000, {keep}", kept, "all rows", everything)
+    lacking_one = partial(mine_clhui, shapes.each_lacks_one(20), None, 1)
+    for label, mine in [
+        ("Ta-Feng at 0.1%", mining("ta_feng", "0.1%")),
+        ("21 baskets at 1", lacking_one),
+    ]:
+        for keep in ("closed", "maximal"):
+            yield compared(f"{label}, {keep}", partial(mine, keep=keep), "all rows", mine, rounds=1)
+
+    (sales, products, keywords), mine = load("journey"), mining("journey", "1%")
+    rules = partial(association_rules, mine(), sales, products, **keywords)
+    yield compared("the rules of journey at 1%", rules, "mining it", mine)
+    yield compared(
+        "journey at 1% with `metrics=True`", partial(mine, metrics=True), "without", mine
+    )
+    bulk = shapes.bulk_orders()
+    yield compared(
+        "`explore` with 12 orders of 8,000 lines",
+        lambda: explore(**bulk).save(spmf.folder / "page.html"),
+        "`find_bundles`",
+        partial(find_bundles, **bulk),
+        rounds=2,
+    )
+    large = shapes.longer_journey(10).select("basket_id", "product_id", "sales_value")
+    for label, ask in [("at 2%", partial(mine_clhui, minutil="2%")), ("bundles", find_bundles)]:
+        one, two = (partial(ask, large, products, n_jobs=n, **keywords) for n in (1, 2))
+        yield compared(f"14.7M lines, {label}, one thread", one, "two threads", two, rounds=2)
 
     sales, taxonomy, _ = load("foodmart")
     for kind, frame in [("Polars", sales), ("pandas", sales.to_pandas())]:
@@ -223,24 +256,58 @@ def one_hot_tables(*_):
 
 
 def start_up(spmf, _):
+    """As whole processes, with Python's bytecode written, as after `pip install`."""
     yield "command", "time"
-    sample = [
-        "data/grocery/sales.csv",
-        "--taxonomy",
-        "data/grocery/taxonomy.csv",
-        "--minutil",
-        "10%",
-    ]
-    for label, arguments in [
-        ("`python -c pass`", ["-c", "pass"]),
-        ("`import clhui_frames`", ["-c", "import clhui_frames"]),
-        ("`clhui --help`", ["-m", "clhui_frames", "--help"]),
-        ("`clhui mine` on the sample", ["-m", "clhui_frames", "mine", *sample]),
-    ]:
-        run = partial(subprocess.run, [sys.executable, *arguments], capture_output=True, check=True)
-        yield label, duration(timed(run, budget=1).seconds)
-    with mock.patch.dict("os.environ", NUMBA_CACHE_DIR=str(spmf.folder / "cache")):
-        yield "the same, compiling first", duration(with_peak(run)[0].seconds)
+    variables = {
+        "PYTHONPYCACHEPREFIX": str(spmf.folder / "bytecode"),
+        "PYTHONDONTWRITEBYTECODE": "",
+    }
+
+    def process(*command, cache=None, folder=None):
+        environment = os.environ | variables | ({"NUMBA_CACHE_DIR": cache} if cache else {})
+        return partial(
+            subprocess.run, command, cwd=folder, env=environment, capture_output=True, check=True
+        )
+
+    clhui, empty = (
+        [sys.executable, "-m", "clhui_frames"],
+        partial(tempfile.mkdtemp, dir=spmf.folder),
+    )
+    grocery = ["data/grocery/sales.csv", "--taxonomy", "data/grocery/taxonomy.csv"]
+    mine = [*clhui, "mine", *grocery, "--minutil", "10%"]
+    yield "`clhui --help`", duration(timed(process(*clhui, "--help"), budget=1).seconds)
+    yield "`clhui mine` on the sample", duration(timed(process(*mine)).seconds)
+    yield "the same, compiling first", duration(once(process(*mine, cache=empty())).seconds)
+    bundles = process(*clhui, "bundles", *grocery, cache=empty())
+    yield "`clhui bundles` on the sample, compiling first", duration(once(bundles).seconds)
+    yield (
+        "`clhui compile`",
+        duration(once(process(*clhui, "compile", cache=(image := empty()))).seconds),
+    )
+    yield (
+        "`clhui mine` on the sample after that",
+        duration(once(process(*mine, cache=image)).seconds),
+    )
+
+    files, found = ["./liquor.txt", "liquor_taxonomy.txt"], spmf.folder / "found.txt"
+    flags = ["--taxonomy", files[1], "--format", "spmf", "--minutil", "10000", "-o", found]
+    ours, theirs = in_turns(
+        process(*clhui, "mine", files[0], *flags, folder=FOLDER),
+        process(
+            "java",
+            "-jar",
+            spmf.jar,
+            "run",
+            "FEACP",
+            files[0],
+            found,
+            "10000",
+            files[1],
+            folder=FOLDER,
+        ),
+    )
+    yield "`clhui mine` on liquor at 10,000", duration(ours.seconds)
+    yield "SPMF's FEACP on the same, with Java's start", duration(theirs.seconds)
 
 
 def same_lines_as_spmf(spmf, _):
@@ -274,15 +341,15 @@ SECTIONS = {
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"Of {', '.join(SECTIONS)}; by default all.")
-    parser.add_argument("--spmf", type=Path, help="SPMF's jar, for spmf, plain and lines.")
+    parser.add_argument("--spmf", type=Path, help="SPMF's jar, for spmf, plain, lines and start.")
     parser.add_argument("--peers", help="A Python that has rusket and PAMI, for plain.")
     arguments = parser.parse_args()
     sections = arguments.sections or list(SECTIONS)
     if unknown := set(sections) - set(SECTIONS):
         parser.error(f"no section {unknown}")
-    if not arguments.spmf and {"spmf", "plain", "lines"} & set(sections):
+    if not arguments.spmf and {"spmf", "plain", "lines", "start"} & set(sections):
         parser.error("those sections need --spmf")
-    warnings.filterwarnings("ignore", ".* lacks .* sold item")
+    warnings.simplefilter("ignore", UserWarning)
     print(machine())
     with tempfile.TemporaryDirectory() as folder:
         for section in sections:

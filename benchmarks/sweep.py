@@ -20,16 +20,17 @@ QUESTIONS = {
 def outcome(dataset, **options):
     def ask():
         try:
-            return f"{len(dataset.mine(progress=False, **options)):,}"
+            dataset.mine(progress=False, **options)
         except clhui.TooManyResultsError:
-            return "refused"
+            return "refused in "
         except TimeoutError:
             return None
+        return ""
 
     run = once(ask)
     if run.result is None:
         return f"**over {options['timeout']:g} s**"
-    return f"{run.result}; {duration(run.seconds)}"
+    return run.result + duration(run.seconds)
 
 
 def rows(names, timeout):
