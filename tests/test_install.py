@@ -95,6 +95,11 @@ def test_after_compile_a_moved_install_compiles_nothing_on_another_processor(tmp
         ["bundles", "-o", "page.html"],
     ]:
         assert "ompiling" not in run(moved, *question, *sales, NUMBA_CPU_NAME="generic")
+    # Each was compiled by a process of its own, and their symbols must not meet.
+    script = "from clhui_frames.cli.rehearsals import REHEARSALS; [ask() for ask in REHEARSALS]"
+    subprocess.run(
+        [sys.executable, "-Wignore", "-c", script], cwd=moved, env=environment, check=True
+    )
     assert sorted(moved.rglob("*.kernel")) == files
 
 

@@ -12,12 +12,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
 
 import llvmlite
 import numba
+from numba.core.bytecode import FunctionIdentity
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
@@ -31,6 +33,10 @@ KERNEL_FOLDERS = ("core", "search")
 SUFFIX = ".kernel"
 
 _HERE = Path(__file__).parent
+
+# Numba names its symbols by counters. Code from two processes could have one name for the kernels
+# of different records, and whichever was loaded first would serve for both.
+FunctionIdentity._unique_ids = count(int.from_bytes(os.urandom(6)))
 
 
 def folders() -> list[Path]:
