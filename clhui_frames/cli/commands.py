@@ -77,12 +77,12 @@ def run(arguments: Namespace) -> None:
     saved = getattr(arguments, "itemsets", None)
     itemsets = read_results(saved, storage_options=_login(arguments)) if saved else None
 
-    if command == "mine" and not arguments.scheduler:
-        expect_search(options, has_hierarchy=bool(arguments.taxonomy) or "levels" in arguments)
     with (
         scheduler(arguments.scheduler),
         tracking(options.progress, options.timeout, options.threads),
     ):
+        if command == "mine" and not arguments.scheduler:
+            expect_search(options, has_hierarchy=bool(arguments.taxonomy) or "levels" in arguments)
         analyst, by = _read(arguments).asking(options, arguments.by)
         if command == "companions":
             result = analyst.companions(arguments.of, options, by)

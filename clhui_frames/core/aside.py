@@ -8,6 +8,7 @@ import os
 import pickle
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ os._exit(0)
 """
 
 _helpers: dict[str, subprocess.Popen[bytes]] = {}
+_chores: list[Callable[[], None]] = []
 
 
 def start(module: str, name: str, signature: Any) -> bool:
@@ -40,11 +42,18 @@ def start(module: str, name: str, signature: Any) -> bool:
     return name in _helpers
 
 
+def meanwhile(chore: Callable[[], None]) -> None:
+    """Something to do in place of waiting for a helper."""
+    _chores.append(chore)
+
+
 def wait_for(name: str) -> None:
     """If it has failed, the cache has nothing, and this process compiles as it would have."""
-    if name in _helpers:
-        _helpers[name].wait()
-        del _helpers[name]
+    if helper := _helpers.get(name):
+        while _chores:
+            _chores.pop()()
+        helper.wait()
+        _helpers.pop(name, None)
 
 
 def is_running() -> bool:

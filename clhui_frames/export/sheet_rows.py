@@ -14,11 +14,12 @@ from xlsxwriter.utility import xl_col_to_name, xl_range
 
 FIRST_SHEET = "xl/worksheets/sheet1.xml"
 
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 # XML has no place for most control characters, and would read a return as a line feed.
-_ESCAPES = {
-    **{chr(code): f"_x{code:04X}_" for code in [*range(9), *range(11, 32), 0xFFFE, 0xFFFF]},
-    **{"&": "&amp;", "<": "&lt;", ">": "&gt;"},
-}
+_ESCAPES = {chr(code): f"_x{code:04X}_" for code in [*range(9), *range(11, 32), 0xFFFE, 0xFFFF]}
+_RUN = '<r><t xml:space="preserve">'
+_IN_TWO_RUNS = f"_</t></r>{_RUN}${{1}}"
+"""For text that looks like such an escape. Not every reader would undo an escape of it."""
 
 
 def copy_with_rows(
@@ -30,7 +31,7 @@ def copy_with_rows(
     """The first sheet of `book` has its header, and a row of blanks with the styles."""
     with (
         zipfile.ZipFile(book) as source,
-        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as copy,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as copy,
     ):
         for part in source.infolist():
             if part.filename != FIRST_SHEET:
@@ -69,8 +70,9 @@ def _rows(cells: pl.DataFrame, first: int, styles: Sequence[str]) -> str:
 def _cell(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     """What follows a cell's address and style. Null and NaN are no cell."""
     if dtype == pl.String:
-        text = value.str.replace_all("_(x[0-9a-fA-F]{4})", "_x005F_${1}").str.replace_many(_ESCAPES)
-        return pl.lit(' t="inlineStr"><is><t xml:space="preserve">') + text + "</t></is></c>"
+        text = value.str.replace_many(_ENTITIES).str.replace_all("_(x[0-9a-fA-F]{4})", _IN_TWO_RUNS)
+        start = pl.lit(f' t="inlineStr"><is>{_RUN}')
+        return start + text.str.replace_many(_ESCAPES) + "</t></r></is></c>"
     if dtype == pl.Boolean:
         return pl.lit(' t="b"><v>') + value.cast(pl.Int8).cast(pl.String) + "</v></c>"
     if dtype.is_temporal():

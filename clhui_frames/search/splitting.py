@@ -81,7 +81,8 @@ def search_in_parts(indexed: IndexedBaskets, query: Query, collector: Collector)
     """Or whole, where they are few lines, or their shares would be too near one basket's worth."""
     totals, progress = indexed.totals, collector.progress
     count = min(totals.line_count // PART_LINES, safe_parts(collector.minutil, totals) // 4)
-    if count < 2 or query.wanted:  # only the baskets that have those are searched
+    # With nodes that are wanted, only their baskets are searched.
+    if count < 2 or query.wanted or collector.minutil > totals.gain:
         return driver.search(indexed, query, collector)
     stake = Stake.of(query, collector, totals, count)
     parts = (IndexedBaskets(part, indexed.taxonomy) for part in _striped(indexed.baskets, count))

@@ -4,6 +4,7 @@ import random
 from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -194,3 +195,11 @@ def test_a_result_that_was_saved_again_is_read_right_or_refused(tmp_path):
         path.write_bytes(text.encode())
         with pytest.raises(InputError, match="r.csv"):
             read_results(path)
+
+
+def test_other_readers_see_text_that_looks_like_an_escape_as_it_is(tmp_path):
+    names = ["bolt_x1000", "a_x0041_x0042_b", "_x000D_ & <r>"]
+    rows = pl.DataFrame({"shop": names, "itemset": [["a"]] * 3, "utility": 1})
+    write_results(rows, tmp_path / "r.xlsx")
+    assert pd.read_excel(tmp_path / "r.xlsx")["shop"].tolist() == names
+    assert read_results(tmp_path / "r.xlsx").equals(rows)

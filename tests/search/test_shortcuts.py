@@ -164,3 +164,7 @@ def test_parts_with_too_many_candidates_leave_it_to_the_whole(as_if_large, monke
     lines = [(tid, 10 * (tid % 8 // 2 * 2 % 3) + n, 1) for tid in range(8) for n in range(5)]
     expected = Naive(lines, []).mine(15)
     assert rows_of(prepare(sales_frame(*lines)).mine(15, max_results=len(expected))) == expected
+
+
+def test_parts_with_no_gains_have_no_rows(as_if_large):
+    assert mine_clhui(sales_frame(*((tid, tid % 3, -1) for tid in range(40))), None, 100).is_empty()
