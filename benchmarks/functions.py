@@ -24,14 +24,11 @@ FLAGS = ["--levels", ",".join(LEVELS), "--customer", "customer"]
 
 
 class Shop:
-    """A third of Ta-Feng's customers, so many times over, in one kind of frame."""
+    """So many tenths of Ta-Feng's customers, in one kind of frame."""
 
     def __init__(self, times, folder, as_kind):
-        lines = load("ta_feng").sales.filter(pl.col("customer") % 3 == 0)
-        copies = (
-            lines.with_columns(pl.col("customer").cast(pl.Int64) * times + n) for n in range(times)
-        )
-        self.lines = pl.concat(copies, rechunk=True).select(
+        lines = load("ta_feng").sales.filter(pl.col("customer") % 10 < times)
+        self.lines = lines.sort("date", "customer").select(
             "item",
             "date",
             "customer",
@@ -216,7 +213,7 @@ def main():
         print(f"{small[0].lines.height:,} lines, and {large[0].lines.height:,}")
         ways = ["Polars", "pandas", "command"]
         names = [n for n in CALLS | READERS if not sys.argv[1:] or n.partition(",")[0] in sys.argv]
-        rows = ((f"`{n}`", *cells(n, *small, 2), *cells(n, *large, 1)) for n in names)
+        rows = ((f"`{n}`", *cells(n, *small, 2), *cells(n, *large, 2)) for n in names)
         print_table(["function", *ways, *(f"{way}, ten times" for way in ways)], rows)
 
 

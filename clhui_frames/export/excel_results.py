@@ -82,8 +82,10 @@ def read_excel(path: DataFile) -> pl.DataFrame:
         types = dict(
             book.load_sheet(TYPES_SHEET, header_row=None, dtypes="string").to_polars().rows()
         )
-        texts = book.load_sheet(0, dtypes="string").to_polars()
-        floats = book.load_sheet(0, dtypes="float").to_polars()
+        as_read: Any = {
+            at: "float" if t == "float" else "string" for at, t in enumerate(types.values())
+        }
+        texts = book.load_sheet(0, dtypes=as_read).to_polars()
     except fastexcel.FastExcelError as error:
         raise unreadable(path, error) from None
 
@@ -98,8 +100,7 @@ def read_excel(path: DataFile) -> pl.DataFrame:
         elif kind == "boolean":
             columns.append(text == "true")
         else:
-            parsed = text.cast(dtype, strict=kind != "float")
-            columns.append(floats[text.name].fill_null(parsed) if kind == "float" else parsed)
+            columns.append(text.cast(dtype))
     return pl.DataFrame(columns)
 
 

@@ -86,6 +86,8 @@ def from_objects(values: Collection[Any], *, is_amount: bool) -> pl.Series:
         lengths = np.fromiter(map(len, filled), np.int64, len(filled))
         members = from_objects(list(chain.from_iterable(filled)), is_amount=True)
         lists = Lists.of_lengths(lengths, lengths).to_series(members)
+        if is_filled.all():
+            return lists
         return _decoded(np.where(is_filled, np.cumsum(is_filled) - 1, -1), lists)
     try:
         codes, distinct = pd.factorize(cells)

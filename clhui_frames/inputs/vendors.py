@@ -31,7 +31,7 @@ class Export(NamedTuple):
     leaving: Mapping[str, pl.Expr] = {}
     """The lines that are no sales, by what the command calls them."""
     computed: Mapping[str, pl.Expr] = {}
-    """From the lines that stay. By default `utility` is `net`, and an item is its own `product`."""
+    """In turn, from the lines that stay. By default `utility` is `net`, and `product` is `item`."""
     of_order: Sequence[str] = ()
     """The columns that may be on only the first line of an order."""
     statuses: Sequence[str] = ()
@@ -52,19 +52,25 @@ class Export(NamedTuple):
         return {ours: names[0] for ours, names in found.items() if names}
 
 
-def _after_shopifys_discounts() -> pl.Expr:
+def _after_shopifys_discounts() -> dict[str, pl.Expr]:
     """`Discount Amount` has the lines' own discounts in it, and any on shipping too.
 
     Shares are rounded as running totals, so that an order's whole cents add up.
     """
-    own = _qty * _price - _discount
-    rest = pl.min_horizontal(
-        pl.col("order_discount") - _discount.sum(), own.sum() - pl.col("subtotal")
-    ).clip(0)
-    running = (rest * own.cum_sum() / own.sum()).round(2)
-    running = pl.when(pl.int_range(pl.len()) == pl.len() - 1).then(rest).otherwise(running)
-    running = running.fill_nan(None).fill_null(0)
-    return (own - running + running.shift(fill_value=0)).over(_tid, order_by=[_item, own])
+    own, whole, running, rest = map(pl.col, ["own", "whole", "running", "rest"])
+
+    def share_of(amount: pl.Expr) -> pl.Expr:
+        is_all = (whole - amount).abs() < 1e-6
+        return pl.when(is_all).then(rest).otherwise((rest * amount.round(6) / whole).round(2))
+
+    stated = pl.col("order_discount") - pl.col("discount").sum().over(_tid)
+    return {
+        "own": _qty * _price - _discount,
+        "whole": own.sum().over(_tid),
+        "running": own.cum_sum().over(_tid, order_by=[_item, own]),
+        "rest": pl.min_horizontal(stated, whole - pl.col("subtotal")).clip(0),
+        "utility": own - (share_of(running) - share_of(running - own)).fill_nan(0).fill_null(0),
+    }
 
 
 SHOPIFY = Export(
@@ -98,7 +104,7 @@ SHOPIFY = Export(
         & pl.col("is_shipped").str.to_lowercase().replace(FLAGS).ne_missing("1"),
     },
     computed={
-        "utility": _after_shopifys_discounts(),
+        **_after_shopifys_discounts(),
         "product": _before_variant,
         "customer": pl.col("customer").str.to_lowercase(),
     },
@@ -142,8 +148,8 @@ SQUARE = Export(
         "customer": "Customer ID",
     },
     computed={
-        "item": _item + (VARIANT + pl.col("variant").replace("Regular", None)).fill_null(""),
         "product": _item,
+        "item": _item + (VARIANT + pl.col("variant").replace("Regular", None)).fill_null(""),
         "category": pl.col("category").replace("None", None),
         "customer": pl.col("customer").str.extract(r"(\w[^,]*)"),
     },

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
+import pyarrow as pa
 
 from ..errors import InputError, some
 from ..frames.findings import Findings, name_of
@@ -105,7 +106,9 @@ class BasketRows(Table):
             with as_stream(content) as stream:
                 separator = self.dialect.separator or _separator(stream.read(HEADER_BYTES))
             rows = split_rows(content, separator, name, piece.skipped, strict=True)
-            found = [pl.Series([row for _, row in rows], dtype=pl.List(pl.String))]
+            found = [
+                pl.Series(pa.array([row for _, row in rows], pa.large_list(pa.large_string())))
+            ]
         else:
             raise InputError(f"{name} has columns, so name its column of lists with item=.")
         for baskets in found if not piece.skipped else ():

@@ -89,7 +89,8 @@ def exported_sales(
         if count := lines.select(is_out.sum()).item():
             lines = lines.filter(~is_out.fill_null(False))
             left_out.append(f"{counted(count, 'line')} of {what}")
-    lines = lines.with_columns(**{"utility": pl.col("net"), **export.computed})
+    for name, values in [("utility", pl.col("net")), *export.computed.items()]:
+        lines = lines.with_columns(values.alias(name))
     lines = lines.with_columns(
         pl.col("utility").round(6),  # which clears the traces of floats
         product=pl.coalesce("product", "item"),
@@ -190,6 +191,8 @@ def _complete(lines: pl.DataFrame, table: FileTable, export: Export) -> pl.DataF
 
 def _refuse_overlap(lines: pl.DataFrame) -> None:
     """A refund may come in a later export than its sale."""
+    if lines["file"].n_unique() < 2:
+        return
     is_refund = pl.col("net").fill_null(0) < 0
     twice = lines.drop_nulls("tid").filter(pl.col("file").n_unique().over("tid", is_refund) > 1)
     if twice.height:

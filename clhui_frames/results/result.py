@@ -37,7 +37,8 @@ class Result(NamedTuple):
         if taken := {ROW_NUMBER, "itemset_key", *lists.values()} & (set(rows.columns) - set(lists)):
             raise InputError(f"result already has the column {some(taken)}. Rename it.")
         # The members' own order goes by their levels and their ids' type, which can both change.
-        keys = joined(rows["itemset"].cast(pl.List(pl.String)).list.sort())
+        # On text, `list.sort` takes twenty times as long.
+        keys = joined(rows["itemset"].cast(pl.List(pl.String)).list.eval(pl.element().sort()))
         unknown = pl.lit(None).repeat_by(pl.col("itemset").list.len())
         filled = rows.with_columns(
             pl.col(name).fill_null(unknown) for name in lists if rows[name].has_nulls()

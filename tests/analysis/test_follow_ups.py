@@ -64,7 +64,7 @@ def test_companions_agree_with_their_twin(seed):
 @pytest.mark.kernels
 def test_the_pairs_of_bulk_orders_count_as_tests_though_they_are_not_listed(monkeypatch):
     rng = random.Random(0)
-    ordinary = visits(rng, 800, range(1, 9), planted=[["a00", "b11"]], rate=0.15)
+    ordinary = visits(rng, 800, range(1, 9), planted=[["a0", "b1"], ["c00", "d11"]], rate=0.2)
     sales = frame_of([*ordinary, *(rng.sample(PRODUCTS, len(PRODUCTS) - 1) for _ in range(12))])
     rules, apply = [], BundleRule.apply
     monkeypatch.setattr(BundleRule, "apply", lambda r, a: rules.append(r) or apply(r, a))
