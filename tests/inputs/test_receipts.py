@@ -165,7 +165,7 @@ def test_a_basket_takes_its_earliest_date_and_least_context():
     expected = sales.group_by("tid").agg(pl.min("date", "store")).sort("tid")
     here = prepare(sales)._analyst.data.sales
     (there,) = dask.compute(
-        *prepare(dd.from_pandas(sales.to_pandas(), 3))._analyst.data.sales.parts
+        *prepare(dd.from_pandas(sales.to_pandas(), 3))._analyst.data.sales.partitions
     )
     for own in (here.properties, there.properties):
         assert pl.DataFrame([*own.tid, own.date, *own.within]).sort("tid").equals(expected)
