@@ -9,6 +9,7 @@ import polars as pl
 from ..errors import InputError, counted, some, warn
 from ..frames.faults import refuse_rows
 from ..frames.findings import Findings
+from ..frames.ids import standard_spelling
 from ..frames.tables import ORIGIN, Request
 from ..inputs.dates import EITHER_ORDER, Spelling, days_in
 from ..inputs.menus import with_hierarchy, with_listed_products
@@ -121,11 +122,9 @@ def _lines(table: FileTable, export: Export, more: list[str]) -> pl.DataFrame:
 
     def column(name: str) -> pl.Series:
         dtype = pl.Float64 if name in AMOUNTS else pl.String
-        return (
-            rows[theirs[name]].cast(dtype)
-            if name in theirs
-            else pl.Series(dtype=dtype).clear(rows.height)
-        )
+        if name not in theirs:
+            return pl.Series(dtype=dtype).clear(rows.height)
+        return standard_spelling(rows[theirs[name]].cast(dtype))
 
     names = {*export.columns, *AMOUNTS, *SALES_COLUMNS, "status", "product", "category"}
     lines = pl.DataFrame({name: column(name) for name in names}).with_columns(

@@ -7,6 +7,7 @@ import random
 from contextlib import suppress
 from datetime import datetime
 from fractions import Fraction
+from unicodedata import normalize
 
 import pandas as pd
 import polars as pl
@@ -144,6 +145,16 @@ def test_saved_again_by_a_spreadsheet(files, name):
         assert (other["date"].dtype == pl.String) == bool(unsettled)
         assert other["tid"].n_unique() == sales["tid"].n_unique()
         assert tree.equals(taxonomy)
+
+
+@each_export
+def test_spellings_that_look_alike_are_one(files, name):
+    text = CASES[name][0].replace("Tea", "Thé").replace("Quay", "Quaé").replace("Cakes", "Cakés")
+    header, *lines = text.splitlines(keepends=True)
+    lines[::2] = (normalize("NFD", line).replace(" - ", "\xa0-\xa0") for line in lines[::2])
+    files({"clean.csv": text, "typed.csv": "".join([header, *lines])})
+    for clean, other in zip(read_export("clean.csv"), read_export("typed.csv"), strict=True):
+        assert other.equals(clean)
 
 
 def test_the_command_says_what_it_did_and_takes_other_flags(files, clhui, mine):
