@@ -69,7 +69,11 @@ class Stake(NamedTuple):
     def candidates(self, part: IndexedBaskets, search: Search, progress: Progress) -> Candidates:
         share = max(1, -(-self.goal.minutil * part.totals.gain // self.all_gains))
         collector = Collector(self.goal._replace(minutil=share), part.taxonomy, progress)
-        effort = search(self.query, collector)
+        earlier = progress.found
+        try:
+            effort = search(self.query, collector)
+        finally:
+            progress.found = earlier  # the next part finds mostly the same itemsets
         return Candidates(sort_members(collector.result().members, part.taxonomy), effort)
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from clhui_frames import TooManyResultsError, mine_clhui, prepare
 from clhui_frames.core import bitmaps, indexed, threads
+from clhui_frames.core.progress import tracking
 from clhui_frames.frames import ids
 from clhui_frames.options import ALGORITHMS
 from clhui_frames.search import splitting
@@ -140,6 +141,12 @@ def test_what_large_sales_go_through_gives_the_same_rows(as_if_large, graph, see
         run = {"n_jobs": 3, "algorithm": "refine" if graph else ALGORITHMS[seed % 4]}
         result = mine_clhui(shop.sales, shop.taxonomy, minutil, **shop.keywords, **options, **run)
         assert rows_of(result) == shop.naive.mine(minutil, **options), seed
+
+
+def test_progress_counts_an_itemset_once_however_many_parts_have_it(as_if_large):
+    with tracking() as progress:
+        result = mine_clhui([["tea", "jam"]] * 60, minutil=60)
+    assert progress.found == len(result) == 3
 
 
 @pytest.mark.parametrize("graph", [False, True])
