@@ -11,7 +11,7 @@ from ..frames.series import is_text
 from ..frames.tables import Table, glance_at, is_unnamed
 from ..inputs.column_roles import are_amounts, named_like
 from ..inputs.shapes import single_values
-from ..inputs.vendors import export_of
+from ..inputs.vendors import export_in
 from ..options import DataOptions, listed
 
 SHOWN_COLUMNS = 40
@@ -32,7 +32,7 @@ def with_advice(
     error: InputError, sales: Table, taxonomy: Table | None, options: DataOptions
 ) -> InputError:
     """The error about a missing column, with keywords to try if the usual names give any."""
-    if (export := export_of(sales.columns)) and not (sales.find("tid") and sales.find("item")):
+    if export := export_in(sales):
         remedy = (
             "Leave out tid=, item=, qty=, utility= and unit_profit=, and it is"
             if sales.is_file

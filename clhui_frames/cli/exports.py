@@ -9,7 +9,7 @@ import polars as pl
 from ..frames.libraries import PolarsTable
 from ..frames.tables import Table
 from ..inputs.expression import names_in
-from ..inputs.vendors import SHOPIFY_PRODUCTS, export_of
+from ..inputs.vendors import SHOPIFY_PRODUCTS, export_in, export_of
 from ..options import DataOptions, listed
 from ..readers.dialect import Dialect, Hints
 from ..readers.exports import exported_sales
@@ -23,8 +23,7 @@ OWN_READING = ("tid", "item", "qty", "utility", "unit_profit")
 
 def is_export(sales: Table, arguments: Namespace) -> bool:
     is_told = any(flag in arguments for flag in OWN_READING) or arguments.format != "table"
-    is_ours = sales.find("tid") and sales.find("item")
-    return not (is_told or is_ours) and export_of(sales.columns) is not None
+    return not is_told and export_in(sales) is not None
 
 
 def open_export(

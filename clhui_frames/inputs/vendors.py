@@ -9,7 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from ..frames.counts import FLAGS
-from ..frames.tables import places_of
+from ..frames.tables import Table, places_of
 
 AMOUNTS = {"qty", "price", "net", "discount", "order_discount", "subtotal", "total", "refunded"}
 """Our names for the columns that hold numbers."""
@@ -277,3 +277,8 @@ def export_of(header: Sequence[str], among: Sequence[Export] = EXPORTS) -> Expor
         if all(found & set(names.split("|")) for names in export.needed):
             return export
     return None
+
+
+def export_in(sales: Table) -> Export | None:
+    """None too for one that has been given our own columns, which say how to read it."""
+    return None if sales.find("tid") and sales.find("item") else export_of(sales.columns)
