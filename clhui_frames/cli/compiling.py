@@ -1,12 +1,12 @@
 """`clhui compile`: every kernel, for any processor of this architecture."""
 
 import compileall
-import os
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+from ..core.aside import with_our_imports
 from ..core.caching import writable_folder
 from ..core.pool import Pool
 from ..core.processors import ANY_PROCESSOR
@@ -21,11 +21,7 @@ def compile_kernels() -> None:
     if (folder := writable_folder()) is None:
         raise InputError("There is no folder to write to. Set NUMBA_CACHE_DIR to one.")
     started, package = time.perf_counter(), Path(__file__).parents[1]
-    environment = os.environ | {
-        "NUMBA_CPU_NAME": ANY_PROCESSOR,
-        "NUMBA_CPU_FEATURES": "",
-        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
-    }
+    environment = with_our_imports() | {"NUMBA_CPU_NAME": ANY_PROCESSOR, "NUMBA_CPU_FEATURES": ""}
 
     def rehearse(number: int) -> None:
         script = f"from {PACKAGE}.cli.rehearsals import REHEARSALS; REHEARSALS[{number}]()"

@@ -24,6 +24,11 @@ _helpers: dict[str, subprocess.Popen[bytes]] = {}
 _chores: list[Callable[[], None]] = []
 
 
+def with_our_imports() -> dict[str, str]:
+    """The environment for a Python process that is to import the same modules as this one."""
+    return os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+
+
 def start(module: str, name: str, signature: Any) -> bool:
     """Whether it has. A program that embeds Python may name itself as the interpreter."""
     if name in _helpers or not Path(sys.executable or "").name.lower().startswith("python"):
@@ -31,7 +36,7 @@ def start(module: str, name: str, signature: Any) -> bool:
     with suppress(OSError):
         _helpers[name] = helper = subprocess.Popen(
             [sys.executable, "-P", "-c", _SCRIPT],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            env=with_our_imports(),
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
