@@ -9,7 +9,7 @@ from ...core.floats import MAX_DECIMALS
 from ...results.display import as_text, printable
 from .budget import fitting
 from .contents import Contents
-from .figures import shown
+from .figures import shown, tables_for_script
 from .names import named_nodes
 
 COMPANION_FIGURES = ["baskets", "attach_rate", "adjusted_lift", "extra_utility", "trip_lift"]
@@ -73,9 +73,20 @@ class Directory:
             "parent": self._above.to_list(),
             "level": self.listed["level"].to_list(),
             "utility": shown(self.listed["utility"]),
+            "worth": self.listed["utility"].to_list(),
             "baskets": self.listed["baskets"].to_list(),
-            "companions": self._companions_as_text(),
             "unlisted": dict(zip(above, zip(counts, shown(utility), strict=True), strict=True)),
+        }
+
+    def companions_for_script(self) -> dict[str, Any] | None:
+        if self._companions is None:
+            return None
+        rows = self._companions.with_columns(
+            of=self.places(pl.col("node")), companion=self.places(pl.col("companion"))
+        ).drop_nulls("of")
+        return {
+            "companion": rows["companion"].to_list(),
+            **tables_for_script(rows, COMPANION_FIGURES),
         }
 
     @cached_property
@@ -91,15 +102,3 @@ class Directory:
     def _parents(self) -> pl.Expr:
         parent = pl.col("parent")
         return pl.when(parent.is_null()).then(TOP).otherwise(self.places(parent))
-
-    def _companions_as_text(self) -> list[str]:
-        """For each node, `place figure figure ...` for each companion, joined by `;`."""
-        if self._companions is None:
-            return [""] * self.listed.height
-        texts: list[list[str]] = [[] for _ in range(self.listed.height)]
-        rows = self._companions.with_columns(self.places(pl.col("node", "companion")))
-        rows = rows.drop_nulls("node")
-        cells = [shown(rows[name]) for name in ["companion", *COMPANION_FIGURES]]
-        for node, *row in zip(rows["node"], *cells, strict=True):
-            texts[node].append(" ".join(row))
-        return list(map(";".join, texts))

@@ -24,11 +24,11 @@ from .chart import panels_of
 from .contents import Contents
 from .directory import COMPANION_FIGURES, Directory
 from .figures import shown
-from .tables import BREAKDOWN_FIGURES, RowTable, breakdown_for_script, heading_of
+from .tables import BREAKDOWN_FIGURES, RowTable, breakdown_for_script
 
 CHART_ROWS = 10
 FIRST_ROWS = 25
-SCRIPTS = ["data", "dom", "table", "rows", "filters", "search", "treemap", "map", "profile", "main"]
+SCRIPTS = "data dom grid table rows filters search treemap map profile main"
 """Each uses only those before it."""
 _IMPORT_OR_EXPORT = re.compile(r"^import [^;]*;\n|^export ", re.MULTILINE)
 
@@ -87,7 +87,7 @@ def _render(contents: Contents, decimal_comma: bool) -> str:
     tables = [RowTable(excerpt, directory) for excerpt in contents.excerpts]
     style = (folder / "page.css").read_text("utf-8")
     # Modules that import each other would each need a file, or an address, of their own.
-    sources = ((folder / "scripts" / f"{name}.js").read_text("utf-8") for name in SCRIPTS)
+    sources = ((folder / "scripts" / f"{name}.js").read_text("utf-8") for name in SCRIPTS.split())
     script = _IMPORT_OR_EXPORT.sub("", "".join(sources))
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
@@ -146,11 +146,12 @@ def _script_data(
     breakdown = contents.breakdown
     return {
         "noun": contents.kind.noun,
+        "lead": next(iter(contents.kind.needs), None),
         "pageRows": FIRST_ROWS,
         "total": _total(contents.backdrop),
         "isTree": contents.is_tree,
         "nodes": directory.for_script(),
-        "companionColumns": [heading_of(name, COLUMNS[name]) for name in COMPANION_FIGURES],
+        "companions": directory.companions_for_script(),
         "sheets": [table.for_script(breakdown, decimal_comma=decimal_comma) for table in tables],
         "breakdown": breakdown and breakdown_for_script(breakdown),
     }
@@ -161,7 +162,7 @@ def _total(backdrop: Backdrop | None) -> dict[str, Any] | None:
         return None
     total = backdrop.total_utility
     (utility,) = shown(pl.Series("utility", [float(total) if "." in f"{total:f}" else int(total)]))
-    return {"utility": utility, "baskets": backdrop.baskets}
+    return {"utility": utility, "worth": float(total), "baskets": backdrop.baskets}
 
 
 def _definitions(tables: list[RowTable], contents: Contents) -> dict[str, Column]:

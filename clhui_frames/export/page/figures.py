@@ -1,9 +1,12 @@
 """Figures as the page shows them. Its CSV keeps every digit."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import polars as pl
 
 from ...results.columns import COLUMNS, Column
-from ...results.display import as_text
+from ...results.display import as_text, printable
 
 LARGE_AMOUNT = 1000
 
@@ -21,3 +24,37 @@ def shown(figures: pl.Series, declared: Column | None = None) -> list[str]:
     if declared.holds == "chance":
         return ["<0.001" if text == "0.000" else text for text in texts]
     return texts
+
+
+def table_columns(
+    rows: pl.DataFrame, columns: Mapping[str, Column | None], parted_by: str | None = None
+) -> list[dict[str, Any]]:
+    """Each column's texts, and the ranks of its exact figures, for the script to sort by.
+
+    Args:
+        rows: One table, or several.
+        columns: Each with its declaration, unless it is the user's own.
+        parted_by: The column that tells several tables apart. Their ranks then stay short.
+    """
+
+    def ranks(name: str) -> list[int]:
+        cells = pl.nth(rows.get_column_index(name))  # a user's name may read as a pattern
+        rank = (cells.fill_nan(None) if rows[name].dtype.is_float() else cells).rank("dense")
+        return rows.select(rank.over(parted_by) if parted_by else rank).to_series().to_list()
+
+    return [
+        {
+            "name": name,
+            "heading": column.heading if column else printable(name),
+            "meaning": column.meaning if column else "",
+            "texts": shown(rows[name], column) if column else as_text(rows[name], None),
+            "ranks": ranks(name) if rows[name].dtype.is_numeric() else None,
+        }
+        for name, column in columns.items()
+    ]
+
+
+def tables_for_script(rows: pl.DataFrame, figures: list[str]) -> dict[str, Any]:
+    """Many small tables as one, whose column `of` says whose each row is."""
+    columns = table_columns(rows, {name: COLUMNS[name] for name in figures}, "of")
+    return {"of": rows["of"].to_list(), "columns": columns}

@@ -6,12 +6,12 @@ import polars as pl
 
 from ...results.backdrop import Breakdown
 from ...results.columns import COLUMNS, EXPLANATION, Column
-from ...results.display import as_text, group_names, printable
+from ...results.display import group_names, printable
 from ...results.kinds import TABLE
 from ..csv_results import csv_lines
 from .contents import Excerpt
 from .directory import Directory, Name
-from .figures import shown
+from .figures import table_columns, tables_for_script
 
 MOST_FIGURES = 7
 """Of more columns than this, only the plain ones are shown."""
@@ -35,22 +35,14 @@ class RowTable:
             group_names(excerpt.rows.select(excerpt.groups)) or [""] * excerpt.rows.height
         )
         self._sides = [self._places(excerpt.rows[name]) for name in kind.sides]
-        self._cells = {
-            name: shown(excerpt.rows[name], column) if column else as_text(excerpt.rows[name], None)
-            for name, column in self.columns.items()
-        }
-
-    @property
-    def headings(self) -> list[dict[str, Any]]:
-        types = self.excerpt.rows.schema
-        return [heading_of(name, c, types[name].is_numeric()) for name, c in self.columns.items()]
+        self.cells = table_columns(excerpt.rows, self.columns)
 
     def first(self, count: int) -> list[Row]:
         return [
             Row(
                 self._groups[row],
                 [list(map(self._directory.name_at, side[row])) for side in self._sides],
-                {name: cells[row] for name, cells in self._cells.items()},
+                {column["name"]: column["texts"][row] for column in self.cells},
             )
             for row in range(min(count, self.excerpt.rows.height))
         ]
@@ -65,11 +57,10 @@ class RowTable:
         return {
             "groupHeading": self.group_heading,
             "sideHeadings": self.side_headings,
-            "columns": self.headings,
+            "columns": self.cells,
             "csvHeader": header,
             "group": self._groups,
             "sides": self._sides,
-            "cells": list(self._cells.values()),
             "csv": lines,
             "breakdown": broken_down,
         }
@@ -81,23 +72,12 @@ class RowTable:
 
 
 def breakdown_for_script(breakdown: Breakdown) -> dict[str, Any]:
-    """For each itemset, a row for each group: its place, and the figures."""
-    figures = breakdown.figures
-    rows: list[list[list[object]]] = [[] for _ in range(len(breakdown.itemsets))]
-    cells = [shown(figures[name]) for name in BREAKDOWN_FIGURES]
-    for of, *row in zip(figures["of"], figures["group"], *cells, strict=True):
-        rows[of].append(row)
     return {
-        "columns": [heading_of(name, COLUMNS[name]) for name in BREAKDOWN_FIGURES],
+        **tables_for_script(breakdown.figures, BREAKDOWN_FIGURES),
+        "group": breakdown.figures["group"].to_list(),
         "groups": group_names(breakdown.keys),
         "unnamedGroups": breakdown.unnamed_groups,
-        "rows": rows,
     }
-
-
-def heading_of(name: str, column: Column | None, is_number: bool = True) -> dict[str, Any]:
-    heading, meaning = (column.heading, column.meaning) if column else (printable(name), "")
-    return {"heading": heading, "meaning": meaning, "isNumber": is_number}
 
 
 def _shown_columns(excerpt: Excerpt) -> dict[str, Column | None]:

@@ -6,7 +6,7 @@ import pytest
 from clhui_frames import read_results, write_results
 
 BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
-CELLS = """rows => rows.map(row => [...row.cells].filter(c => !c.matches(".opener")).map(cell => {
+CELLS = """rows => rows.map(row => [...row.cells].map(cell => {
     const names = [...cell.querySelectorAll("a")].map(link => link.textContent);
     return names.length ? names.join(" + ") : cell.textContent;
 }))"""

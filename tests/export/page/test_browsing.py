@@ -285,7 +285,7 @@ def test_it_works_by_keyboard_alone(read, shop):
     tab_to("th:nth-child(2) button")
     press("Enter", "Enter")
     assert page.names() == ["Beef + Burger buns", "Cheese + Wine"]
-    tab_to(".opener button")
+    tab_to(".openers button")
     press("Enter")
     assert [row[0] for row in page.rows(".details")] == ["2026-01", "2026-02"]
 
@@ -326,7 +326,7 @@ def test_print_has_the_choices_in_words_and_no_controls(read, shop):
 def test_without_scripts_it_has_the_answer_and_the_top_rows(read, shop, mined):
     still, live = (read(mined, dataset=shop, scripts=scripts) for scripts in (False, True))
     assert still.text(TOP) == live.text(TOP)
-    assert still.text("#table tbody") == live.text("#table tbody")
+    assert still.rows() == live.rows()
     assert still.locator("#table tbody tr").count() == 25
     assert not still.locator("input:visible, button:visible, #map:visible").count()
 

@@ -124,7 +124,7 @@ def test_measures_are_added_from_the_sales_that_the_rows_came_from_and_no_others
 def test_a_row_has_its_figures_in_all_groups_or_in_none(text_of, monkeypatch, limit):
     monkeypatch.setattr(survey, limit, 8)
     breakdown = data_in(text_of(explore(*sample(), by="store")))["breakdown"]
-    assert list(map(len, breakdown["rows"])) == [3, 3]
+    assert breakdown["of"] == [0, 0, 0, 1, 1, 1]
 
 
 def test_it_needs_no_matplotlib(tmp_path):

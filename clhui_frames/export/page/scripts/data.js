@@ -2,8 +2,6 @@
 
 export const data = JSON.parse(document.getElementById("data").textContent);
 
-export const numberIn = (text) => Number.parseFloat(text.replace(/[,<]/g, ""));
-
 export const grouped = (count) => count.toLocaleString("en-US");
 
 export const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
@@ -24,6 +22,7 @@ export const root = {
   place: -1,
   title: "All sales",
   utility: data.total?.utility ?? "",
+  worth: data.total?.worth,
   baskets: data.total?.baskets,
   children: [],
 };
@@ -34,6 +33,7 @@ export const nodes = data.nodes.name.map((name, place) => ({
   id: data.nodes.id[place],
   level: data.nodes.level[place],
   utility: data.nodes.utility[place],
+  worth: data.nodes.worth[place],
   baskets: data.nodes.baskets[place],
   children: [],
 }));
@@ -70,26 +70,21 @@ export function unlistedUnder(node) {
 
 export const isCategory = (node) => node.children.length > 0 || unlistedUnder(node).count > 0;
 
-// A companion is undefined where the page leaves it out.
-export function companionsOf(node) {
-  const rows = data.nodes.companions[node.place].split(";").filter(Boolean);
-  return rows.map((row) => {
-    const [place, ...cells] = row.split(" ");
-    return { companion: nodes[place], cells };
-  });
-}
+// The rows of one of many small tables. A row is its place `at` in their columns.
+export const rowsOf = (tables, owner) =>
+  tables.of.flatMap((of, at) => (of === owner ? [{ at }] : []));
 
 export const sheets = data.sheets.map((sheet) => ({
   ...sheet,
   rows: sheet.csv.map((csv, at) => {
     const sides = sheet.sides.map((side) => side[at].map((place) => nodes[place]));
     return {
+      sheet,
+      at,
       csv,
       sides,
       members: sides.flat(),
       group: sheet.group[at],
-      cells: sheet.cells.map((column) => column[at]),
-      breakdown: data.breakdown?.rows[sheet.breakdown[at]],
     };
   }),
 }));

@@ -25,3 +25,16 @@ export function members(nodes) {
   const member = (node) => element("span", { className: "member" }, link(node), pathOf(node));
   return element("span", { className: "members" }, nodes.map(member));
 }
+
+// An element that calls back once it is in view, and whenever its width changes. It has no
+// height, so that what the callback draws beside it does not change what is observed.
+export function gauge(onWidth) {
+  const made = element("div");
+  let known = 0;
+  new ResizeObserver(() => {
+    if (!made.clientWidth || made.clientWidth === known) return;
+    known = made.clientWidth;
+    onWidth(known);
+  }).observe(made);
+  return made;
+}

@@ -11,7 +11,8 @@ function textFilter() {
   const input = element("input", { type: "search", id: "text" });
   const searchable = (row) => {
     const names = row.members.flatMap(lineage).flatMap((node) => [node.title, node.id]);
-    const texts = row.cells.filter((_, at) => !names.length || !sheets[0].columns[at]?.isNumber);
+    const columns = row.sheet.columns.filter((column) => !names.length || !column.ranks);
+    const texts = columns.map((column) => column.texts[row.at]);
     return folded([row.group, ...names, ...texts].join(" "));
   };
   const chosen = () => {
@@ -85,7 +86,8 @@ export function startFilters(form, holder) {
   const [department, across] = departmentFilters(members);
   const filters = [textFilter(), department, levelFilter(members), groupFilter(), across];
   const present = filters.filter(Boolean);
-  const views = new Map(sheets.map((sheet) => [sheet, new Rows(sheet, [])]));
+  const sorting = {};
+  const views = new Map(sheets.map((sheet) => [sheet, new Rows(sheet, [], sorting)]));
 
   const update = () => {
     const chosen = present.map((filter) => filter.chosen()).filter(Boolean);

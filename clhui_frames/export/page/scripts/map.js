@@ -1,14 +1,14 @@
 // Where the money sits under one node. What is too small for its label goes in a list.
 
-import { counted, grouped, isCategory, numberIn, percent, unlistedUnder } from "./data.js";
-import { addressOf, element, isolated, link, note } from "./dom.js";
+import { counted, grouped, isCategory, percent, unlistedUnder } from "./data.js";
+import { addressOf, element, gauge, isolated, link, note } from "./dom.js";
 import { Table } from "./table.js";
 import { squarified } from "./treemap.js";
 
 const MOST_TILES = 30;
 const LONGEST_WORD = 16;
 
-const worthOf = (node) => numberIn(node.utility);
+const worthOf = (node) => node.worth;
 const worthOfAll = (nodes) => nodes.reduce((total, node) => total + worthOf(node), 0);
 
 export function mapOf(parent) {
@@ -16,20 +16,14 @@ export function mapOf(parent) {
   children.sort((a, b) => worthOf(b) - worthOf(a));
   const gainers = children.filter((node) => worthOf(node) > 0).slice(0, MOST_TILES);
   const [caption, board, rest] = [note(), element("div", { className: "board" }), element("div")];
-  // It has no height, so drawing the map does not change what is observed.
-  const gauge = element("div");
 
   // Labels can be measured only once the map is in view and has a width.
-  let drawnWidth = 0;
-  new ResizeObserver(() => {
-    const width = gauge.clientWidth;
-    if (!width || width === drawnWidth) return;
-    drawnWidth = width;
+  const draw = (width) => {
     const count = drawTiles(board, gainers, parent, width);
     caption.textContent = captionOf(gainers.slice(0, count), parent);
     rest.replaceChildren(...theRest(children.slice(count), parent, count).filter(Boolean));
-  }).observe(gauge);
-  return element("div", { className: "map" }, gauge, caption, board, rest);
+  };
+  return element("div", { className: "map" }, gauge(draw), caption, board, rest);
 }
 
 // The boxes always fill the board, however little of the money they hold.
@@ -95,10 +89,20 @@ function theRest(nodes, parent, drawn) {
   const unlisted = unlistedUnder(parent);
   const losers = nodes.filter((node) => worthOf(node) < 0).length;
   const columns = [
-    { heading: "Name", text: (node) => node.title, content: link },
-    { heading: "Value", isNumber: true, text: (node) => node.utility },
-    { heading: "Share", isNumber: true, text: (node) => percent(worthOf(node), worthOf(parent)) },
-    { heading: "Baskets", isNumber: true, text: (node) => grouped(node.baskets) },
+    { name: "name", heading: "Name", text: (node) => node.title, content: link },
+    { name: "value", heading: "Value", text: (node) => node.utility, value: worthOf },
+    {
+      name: "share",
+      heading: "Share",
+      text: (node) => percent(node.worth, parent.worth),
+      value: worthOf,
+    },
+    {
+      name: "baskets",
+      heading: "Baskets",
+      text: (node) => grouped(node.baskets),
+      value: (node) => node.baskets,
+    },
   ];
   const summary = `Not on the map: ${grouped(nodes.length)}${drawn ? " more" : ""}`;
   const largestFirst = nodes.toSorted((a, b) => Math.abs(worthOf(b)) - Math.abs(worthOf(a)));

@@ -1,20 +1,21 @@
 // All that the page knows of one category or product.
 
 import {
-  companionsOf,
   data,
   grouped,
   isCategory,
   lineage,
-  numberIn,
+  nodes,
   percent,
   root,
+  rowsOf,
   sheets,
 } from "./data.js";
 import { element, isolated, link, members, note } from "./dom.js";
+import { figureColumns } from "./grid.js";
 import { mapOf } from "./map.js";
 import { Rows } from "./rows.js";
-import { figureColumns, Table } from "./table.js";
+import { Table } from "./table.js";
 
 const section = (id, heading, ...children) =>
   element("section", { id }, element("h2", {}, heading), ...children);
@@ -57,7 +58,7 @@ function salesOf(node) {
         share && element("small", {}, `${share} of ${whole}`),
       ),
     );
-  const share = percent(numberIn(node.utility), numberIn(root.utility));
+  const share = percent(node.worth, root.worth);
   return element(
     "dl",
     { className: "figures" },
@@ -67,14 +68,19 @@ function salesOf(node) {
 }
 
 function companionTable(node) {
-  const rows = companionsOf(node);
+  const rows = rowsOf(data.companions, node.place);
+  // It is undefined where the page leaves it out.
+  for (const row of rows) row.companion = nodes[data.companions.companion[row.at]];
   if (!rows.length) return note("Nothing is bought with it clearly more often than by chance.");
   const name = {
+    name: "companion",
     heading: "Companion",
     text: ({ companion }) => companion?.title ?? "",
     content: ({ companion }) => (companion ? members([companion]) : "One that the page leaves out"),
   };
-  return new Table([name, ...figureColumns(data.companionColumns)], rows).element;
+  return new Table([name, ...figureColumns(data.companions.columns)], rows, {
+    lead: "extra_utility",
+  }).element;
 }
 
 function rowsWith(node) {

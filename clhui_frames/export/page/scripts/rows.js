@@ -1,8 +1,9 @@
 // Some rows of a result, with how they do in each group and a way to save them.
 
-import { counted, data, grouped, sheets } from "./data.js";
+import { counted, data, grouped, rowsOf, sheets } from "./data.js";
 import { button, element, isolated, members, note } from "./dom.js";
-import { figureColumns, Table } from "./table.js";
+import { figureColumns } from "./grid.js";
+import { Table } from "./table.js";
 
 // Only the last sheet can have groups.
 const bySheet = sheets.at(-1);
@@ -10,6 +11,7 @@ const bySheet = sheets.at(-1);
 const groupNoun = bySheet.groupHeading.length <= 12 ? bySheet.groupHeading : "group";
 
 const groupColumn = {
+  name: "its group",
   heading: bySheet.groupHeading,
   text: (row) => row.group,
   content: (row) => isolated(row.group),
@@ -21,16 +23,18 @@ export class Rows {
   #status = element("span", { role: "status" });
   #save = button("Save as CSV", () => this.#download());
 
-  constructor(sheet, rows) {
+  constructor(sheet, rows, sorting) {
     const sides = sheet.sideHeadings.map((heading, at) => ({
+      name: `side ${at}`,
       heading,
       text: (row) => row.sides[at].map((node) => node.title).join(" + "),
       content: (row) => members(row.sides[at]),
     }));
     const groups = sheet.groupHeading ? [groupColumn] : [];
-    const details = bySheet.groupHeading && { label: `By ${groupNoun}`, of: inEachGroup };
+    const openers = bySheet.groupHeading ? [{ label: `By ${groupNoun}`, of: inEachGroup }] : [];
     this.#sheet = sheet;
-    this.#table = new Table([...groups, ...sides, ...figureColumns(sheet.columns)], [], details);
+    const columns = [...groups, ...sides, ...figureColumns(sheet.columns)];
+    this.#table = new Table(columns, [], { openers, lead: data.lead, sorting });
     const bar = element("div", { className: "status" }, this.#status, this.#save);
     this.element = element("div", {}, bar, this.#table.element);
     this.show(rows);
@@ -55,9 +59,10 @@ export class Rows {
 }
 
 function inEachGroup(row) {
-  if (!row.breakdown) return amongTheRows(row);
-  const { groups, columns, unnamedGroups } = data.breakdown;
-  const lines = row.breakdown.map(([group, ...cells]) => ({ group: groups[group], cells }));
+  const place = row.sheet.breakdown[row.at] ?? null;
+  if (place === null) return amongTheRows(row);
+  const { group, groups, columns, unnamedGroups } = data.breakdown;
+  const lines = rowsOf(data.breakdown, place).map(({ at }) => ({ at, group: groups[group[at]] }));
   const others = groups.length - lines.length;
   return [
     new Table([groupColumn, ...figureColumns(columns)], lines).element,

@@ -1,69 +1,78 @@
 // A table that sorts, and shows its rows a few at a time.
-//
-// A column has a `heading`, gives each row's `text`, and may draw it with `content`.
 
-import { data, grouped, numberIn } from "./data.js";
+import { data, grouped } from "./data.js";
 import { button, element } from "./dom.js";
+import { Grid } from "./grid.js";
 
 const collator = new Intl.Collator(undefined, { numeric: true });
 
-export const figureColumns = (columns) =>
-  columns.map((column, at) => ({ ...column, text: (row) => row.cells[at] }));
+// Empty cells come last in either direction.
+function sorted(rows, { value, text }, isRising) {
+  const compare = value ? (a, b) => a - b : collator.compare;
+  const keyed = rows.map((row) => [(value ?? text)(row), row]);
+  const isEmpty = ([key]) => key === "" || key === null;
+  const filled = keyed.filter((pair) => !isEmpty(pair));
+  filled.sort(([a], [b]) => (isRising ? compare(a, b) : compare(b, a)));
+  return [...filled, ...keyed.filter(isEmpty)].map(([, row]) => row);
+}
 
 export class Table {
   #columns;
-  #details;
+  #grid;
+  #lead;
+  #sorting;
   #given = [];
   #count = data.pageRows;
-  #sortedBy;
-  #isRising = false;
   #body = element("tbody");
   #more = button(element("span", {}, "Show more"), () => this.#showMore());
 
-  // With `details`, each row has a button that shows `details.of(row)` under it.
-  constructor(columns, rows, details) {
+  // `lead` names the column that the rows are likeliest to come sorted by. Tables that are given
+  // one `sorting` share the reader's choice.
+  constructor(columns, rows, { openers, lead, sorting = {} } = {}) {
     this.#columns = columns;
-    this.#details = details;
+    this.#lead = lead;
+    this.#sorting = sorting;
+    this.#grid = new Grid(columns, openers);
+    for (const [at, header] of this.#grid.headers.entries()) {
+      header.replaceChildren(button(columns[at].heading, () => this.#sortBy(columns[at], header)));
+    }
+    this.#grid.table.append(this.#body);
     this.#more.className = "more";
-    const last = details && element("th", {}, element("span", { className: "unseen" }, "Details"));
-    const headers = columns.map((column) => this.#header(column));
-    const head = element("thead", {}, element("tr", {}, headers, last));
-    const table = element("table", {}, head, this.#body);
-    this.element = element("div", {}, element("div", { className: "scroll" }, table), this.#more);
+    this.element = element("div", {}, this.#grid.element, this.#more);
     this.show(rows);
   }
 
   show(rows) {
+    const chosen = this.#columns.find(({ name }) => name === this.#sorting.name);
+    const [column, isRising] = chosen ? [chosen, this.#sorting.isRising] : this.#orderOf(rows);
+    for (const [at, header] of this.#grid.headers.entries()) {
+      const direction = isRising ? "ascending" : "descending";
+      header.ariaSort = this.#columns[at] === column ? direction : null;
+    }
     this.#given = rows;
     this.#count = data.pageRows;
-    this.rows = this.#sortedBy ? this.#sorted() : rows;
+    this.rows = chosen ? sorted(rows, chosen, isRising) : rows;
     this.#body.replaceChildren();
     this.#draw(0);
   }
 
-  #header(column) {
-    const header = element("th", { className: column.isNumber ? "number" : "", scope: "col" });
-    const sort = button(column.heading, () => {
-      this.#isRising = this.#sortedBy === column ? !this.#isRising : !column.isNumber;
-      this.#sortedBy = column;
-      for (const other of header.parentNode.children) other.ariaSort = null;
-      header.ariaSort = this.#isRising ? "ascending" : "descending";
-      this.show(this.#given);
-    });
-    sort.title = column.meaning ?? "";
-    header.append(sort);
-    return header;
+  // The column and direction by which rows are sorted as they come, if any.
+  #orderOf(rows) {
+    const lead = this.#columns.filter(({ name }) => name === this.#lead);
+    const orders = [...lead, ...this.#columns].flatMap((column) => [
+      [column, false],
+      [column, true],
+    ]);
+    const holds = ([column, isRising]) =>
+      new Set(rows.map(column.value ?? column.text)).size > 1 &&
+      sorted(rows, column, isRising).every((row, at) => row === rows[at]);
+    return orders.find(holds) ?? [];
   }
 
-  // Empty cells come last in either direction.
-  #sorted() {
-    const { text, isNumber } = this.#sortedBy;
-    const compare = isNumber ? (a, b) => a - b : collator.compare;
-    const keyed = this.#given.map((row) => [isNumber ? numberIn(text(row)) : text(row), row]);
-    const isEmpty = ([key]) => key === "" || Number.isNaN(key);
-    const filled = keyed.filter((pair) => !isEmpty(pair));
-    filled.sort(([a], [b]) => (this.#isRising ? compare(a, b) : compare(b, a)));
-    return [...filled, ...keyed.filter(isEmpty)].map(([, row]) => row);
+  #sortBy(column, header) {
+    const next = { ascending: false, descending: true }[header.ariaSort];
+    Object.assign(this.#sorting, { name: column.name, isRising: next ?? !column.value });
+    this.show(this.#given);
   }
 
   // Each click shows four times as many, so that the last of 5,000 is four clicks away.
@@ -76,31 +85,9 @@ export class Table {
   }
 
   #draw(start) {
-    this.#body.append(...this.rows.slice(start, this.#count).map((row) => this.#line(row)));
+    this.#body.append(...this.rows.slice(start, this.#count).map((row) => this.#grid.line(row)));
+    this.#grid.fit();
     this.#more.hidden = this.rows.length <= this.#count;
     this.#more.dataset.shown = `${grouped(this.#count)} of ${grouped(this.rows.length)} shown`;
-  }
-
-  #line(row) {
-    const cells = this.#columns.map(({ heading, isNumber, text, content }) => {
-      if (content) return element("td", { className: "wide" }, content(row));
-      const cell = element("td", { className: isNumber ? "number" : "" }, text(row));
-      cell.dataset.heading = heading;
-      return cell;
-    });
-    return element("tr", {}, cells, this.#details && this.#opener(row));
-  }
-
-  #opener(row) {
-    const colSpan = this.#columns.length + 1;
-    const opener = button(this.#details.label, () => {
-      const [line, wasOpen] = [opener.closest("tr"), opener.ariaExpanded === "true"];
-      opener.ariaExpanded = String(!wasOpen);
-      if (wasOpen) return line.nextElementSibling.remove();
-      const cell = element("td", { className: "wide", colSpan }, this.#details.of(row));
-      line.after(element("tr", { className: "details" }, cell));
-    });
-    opener.ariaExpanded = "false";
-    return element("td", { className: "opener" }, opener);
   }
 }
