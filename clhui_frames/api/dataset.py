@@ -154,12 +154,13 @@ class Dataset(Generic[Answer]):
         *,
         minutil: Minutil | None = None,
         by: Grouping | None = None,
+        unit: str | None = None,
         **keywords: Unpack[FilterKeywords],
     ) -> Page:
         """The page about these sales and their bundles: see `explore`."""
         options = bundle_options({**keywords, "top_k": top_k, "metrics": True})
         analyst, by = analyst_of(self).asking(options, by)
-        return Page(explored(analyst, bundle_threshold(minutil), options, by))
+        return Page(explored(analyst, bundle_threshold(minutil), options, by).in_unit(unit))
 
     @spelled_out()
     def measure_itemsets(

@@ -266,6 +266,7 @@ def explore(
     *,
     minutil: Minutil | None = None,
     by: Grouping | None = None,
+    unit: str | None = None,
     **keywords: Unpack[DataAndFilters],
 ) -> Page:
     """One page about these sales and their bundles, for someone who does not run Python.
@@ -282,6 +283,7 @@ def explore(
         minutil: The least that a bundle must be worth, as for `find_bundles`.
         by: Columns of `df`. Each group then has its own bundles too, and each bundle shows how
             it does in the groups that have any.
+        unit: What to show with each amount, such as `"$"` or `"kg"`.
 
     Examples:
         >>> baskets = [["tea", "jam"], ["milk", "eggs"], ["milk", "rice"], ["eggs", "rice"]] * 50
@@ -290,4 +292,4 @@ def explore(
     data, options = bundle_keywords({**keywords, "top_k": top_k}, taxonomy_df, minutil)
     by = listed(by)
     with opened(df, taxonomy_df, data, options, by) as dataset:
-        return dataset.explore(minutil=minutil, by=by, **vars(options))
+        return dataset.explore(minutil=minutil, by=by, unit=unit, **vars(options))

@@ -16,9 +16,11 @@ from ..results.kinds import CHANGES
 from ..results.result import Result
 
 
-def write(result: Result, place: Place, survey: Survey | None, *, decimal_comma: bool) -> None:
+def write(
+    result: Result, place: Place, survey: Survey | None, *, decimal_comma: bool, unit: str | None
+) -> None:
     if place.suffix == ".html":
-        write_page(_contents([result], survey), place, decimal_comma=decimal_comma)
+        write_page(_contents([result], survey).in_unit(unit), place, decimal_comma=decimal_comma)
     else:
         write_file(result, place, survey.facts() if survey else {}, decimal_comma=decimal_comma)
 

@@ -66,6 +66,7 @@ def write_results(
     dataset: Dataset[Any] | None = None,
     settings: Mapping[str, object] | None = None,
     kind: KindName | None = None,
+    unit: str | None = None,
     storage_options: StorageOptions = None,
 ) -> None:
     """Write a result as .csv, .parquet, .xlsx, SPMF's lines (.txt) or a page (.html).
@@ -82,6 +83,7 @@ def write_results(
         settings: What was asked, for a workbook or a page to list.
         kind: What a page calls the rows, where the columns do not tell: `"bundles"`, since those
             have the columns of any measured itemsets.
+        unit: What a page shows with each amount, such as `"$"` or `"kg"`.
         storage_options: The login and the like, for a URL.
 
     Examples:
@@ -97,9 +99,10 @@ def write_results(
     rows = Result.of_frame(read_frame(result)[0], kind)._replace(settings=asked)
     place = destination(path, storage_options)
     if place.suffix not in (".html", ".xlsx") or analyst is None:
-        return write(rows, place, None, decimal_comma=decimal_comma)
+        return write(rows, place, None, decimal_comma=decimal_comma, unit=unit)
     with analyst.scope(RunOptions()) as whole:
-        return write(rows, place, Survey(analyst, whole).behind(rows), decimal_comma=decimal_comma)
+        survey = Survey(analyst, whole).behind(rows)
+        return write(rows, place, survey, decimal_comma=decimal_comma, unit=unit)
 
 
 def _analyst_if_any(dataset: object) -> Analyst | None:

@@ -173,6 +173,9 @@ def _add_output_flags(group: Any) -> None:
         help="A .csv, .xlsx, .parquet, .txt (SPMF) or .html (page) file. Without one, a terminal "
         "gets the top rows and a pipe gets CSV.",
     )
+    group.add_argument(
+        "--unit", metavar="TEXT", default=None, help="What a page shows with amounts, such as '$'."
+    )
     for flag, meaning in [
         ("--explode", "Write one row for each member."),
         ("--decimal-comma", "Write CSV for an Excel that has decimal commas."),

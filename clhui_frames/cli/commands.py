@@ -98,7 +98,7 @@ def run(arguments: Namespace) -> None:
             settings = search_settings(threshold, options, by, analyst.data)
             say(f"Threshold: {settings['threshold'].value}")
             if is_explored and output:
-                contents = explored(analyst, threshold, options, by)
+                contents = explored(analyst, threshold, options, by).in_unit(arguments.unit)
                 say(f"Found {contents.subject}")
                 write_page(contents, output, decimal_comma=arguments.decimal_comma)
                 return say(f"Wrote {output}")
@@ -106,7 +106,9 @@ def run(arguments: Namespace) -> None:
             result = analyst.picked(result, cover) if cover.pick else result
         result = result._replace(settings={"question": Fact(PURPOSES[command]), **result.settings})
         result = with_products(result.exploded(), analyst.data) if arguments.explode else result
-        return _deliver(result, output, analyst, decimal_comma=arguments.decimal_comma)
+        return _deliver(
+            result, output, analyst, arguments.unit, decimal_comma=arguments.decimal_comma
+        )
 
 
 def _login(arguments: Namespace) -> StorageOptions:
@@ -175,11 +177,11 @@ def _compare(
 
 
 def _deliver(
-    result: Result, output: Place | None, analyst: Analyst, *, decimal_comma: bool
+    result: Result, output: Place | None, analyst: Analyst, unit: str | None, *, decimal_comma: bool
 ) -> None:
     if output:
         with analyst.scope(RunOptions()) as whole:
-            write(result, output, Survey(analyst, whole), decimal_comma=decimal_comma)
+            write(result, output, Survey(analyst, whole), decimal_comma=decimal_comma, unit=unit)
         say(f"Wrote {output}")
     elif sys.stdout.isatty():
         show(result, analyst.data.sales.taxonomy)

@@ -33,15 +33,15 @@ class Panel(NamedTuple):
     marks_net: bool
 
 
-def panels_of(rows: pl.DataFrame, kind: ResultKind) -> list[Panel]:
+def panels_of(rows: pl.DataFrame, kind: ResultKind, unit: str) -> list[Panel]:
     if kind is CHANGES:
         parts = {name: _values(rows[name]) for name in CHANGE_PARTS}
         legend = {name: COLUMNS[name].heading for name in CHANGE_PARTS}
-        texts = shown(rows["change"])
+        texts = shown(rows["change"], unit)
         return [_stacked("Change in value", parts, legend, texts)._replace(marks_net=True)]
-    lead = _single(rows[kind.needs[0]], "lead")
+    lead = _single(rows[kind.needs[0]], "lead", unit)
     if kind is RULES:
-        return [_single(rows["confidence"], "beyond"), lead]
+        return [_single(rows["confidence"], "beyond", unit), lead]
     has_chance = {"baskets", "adjusted_lift"} <= set(rows.columns)
     return [_against_chance(rows), lead] if has_chance else [lead]
 
@@ -59,7 +59,7 @@ def _against_chance(rows: pl.DataFrame) -> Panel:
     }
     words = {"chance": "by chance", "beyond": "beyond chance", "unsplit": "in all"}
     legend = {part: words[part] for part, values in parts.items() if values.any()}
-    counts, lifts = (shown(rows[name]) for name in ("baskets", "adjusted_lift"))
+    counts, lifts = (shown(rows[name], "") for name in ("baskets", "adjusted_lift"))
     texts = [
         count + f" \N{MIDDLE DOT} {times}\N{MULTIPLICATION SIGN} chance" * bool(times)
         for count, times in zip(counts, lifts, strict=True)
@@ -67,8 +67,10 @@ def _against_chance(rows: pl.DataFrame) -> Panel:
     return _stacked("Baskets", parts, legend, texts)
 
 
-def _single(figures: pl.Series, part: str) -> Panel:
-    return _stacked(COLUMNS[figures.name].heading, {part: _values(figures)}, {}, shown(figures))
+def _single(figures: pl.Series, part: str, unit: str) -> Panel:
+    return _stacked(
+        COLUMNS[figures.name].heading, {part: _values(figures)}, {}, shown(figures, unit)
+    )
 
 
 def _stacked(

@@ -7,6 +7,7 @@ import polars as pl
 from ...errors import counted
 from ...results.about import NO_FACTS, Facts
 from ...results.backdrop import Backdrop, Breakdown
+from ...results.display import printable
 from ...results.kinds import TABLE, ResultKind
 from ...results.result import Result
 
@@ -55,6 +56,10 @@ class Contents(NamedTuple):
     read: Facts = NO_FACTS
     backdrop: Backdrop | None = None
     breakdown: Breakdown | None = None
+    unit: str = ""
+
+    def in_unit(self, unit: str | None) -> "Contents":
+        return self._replace(unit=printable(str(unit or "")).strip())
 
     @property
     def kind(self) -> ResultKind:

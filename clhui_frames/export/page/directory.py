@@ -37,6 +37,7 @@ class Directory:
 
     def __init__(self, contents: Contents) -> None:
         nodes, self._companions = named_nodes(contents), contents.companions
+        self.unit = contents.unit
         is_listed = pl.col("node").is_in(fitting(nodes, contents).implode())
         self.listed = nodes.filter(is_listed).with_row_index("place")
         self._unlisted = nodes.filter(~is_listed).with_columns(above=self._parents())
@@ -58,7 +59,7 @@ class Directory:
     def left_out(self) -> LeftOut | None:
         if self._unlisted.is_empty():
             return None
-        (utility,) = shown(self._unlisted_by_parent.sum()["utility"])
+        (utility,) = shown(self._unlisted_by_parent.sum()["utility"], self.unit)
         most = self._unlisted["baskets"].top_k(1).item()
         return LeftOut(self._unlisted.height, most, utility)
 
@@ -72,10 +73,12 @@ class Directory:
             "isCode": (name != title).cast(pl.Int8).to_list(),
             "parent": self._above.to_list(),
             "level": self.listed["level"].to_list(),
-            "utility": shown(self.listed["utility"]),
+            "utility": shown(self.listed["utility"], self.unit),
             "worth": self.listed["utility"].to_list(),
             "baskets": self.listed["baskets"].to_list(),
-            "unlisted": dict(zip(above, zip(counts, shown(utility), strict=True), strict=True)),
+            "unlisted": dict(
+                zip(above, zip(counts, shown(utility, self.unit), strict=True), strict=True)
+            ),
         }
 
     def companions_for_script(self) -> dict[str, Any] | None:
@@ -86,7 +89,7 @@ class Directory:
         ).drop_nulls("of")
         return {
             "companion": rows["companion"].to_list(),
-            **tables_for_script(rows, COMPANION_FIGURES),
+            **tables_for_script(rows, COMPANION_FIGURES, self.unit),
         }
 
     @cached_property

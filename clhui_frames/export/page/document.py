@@ -14,7 +14,6 @@ from ...errors import InputError, counted
 from ...options import BUNDLE_DEFAULTS, StorageOptions
 from ...readers.places import PathLike, Place
 from ...results.about import CAVEAT, FEWEST_BASKETS_NAMED
-from ...results.backdrop import Backdrop
 from ...results.columns import CHANGE_PARTS, COLUMNS, ROW_NUMBER, Column
 from ...results.display import printable
 from ...results.kinds import TABLE
@@ -106,7 +105,7 @@ def _render(contents: Contents, decimal_comma: bool) -> str:
         why_none=opening.excerpt.result.why_none,
         fewest_baskets=FEWEST_BASKETS_NAMED,
         **_answer(opening, contents, directory),
-        total=_total(contents.backdrop),
+        total=_total(contents),
         opening=opening,
         has_names=directory.listed.height > 0,
         is_exploded=ROW_NUMBER in opening.columns,
@@ -134,7 +133,7 @@ def _answer(table: RowTable, contents: Contents, directory: Directory) -> dict[s
         "top": top,
         "are_by_chance": "adjusted_lift" not in rows.columns
         or (rows["adjusted_lift"].fill_null(0) < BUNDLE_DEFAULTS["min_adjusted_lift"]).any(),
-        "panels": panels_of(rows, kind),
+        "panels": panels_of(rows, kind, contents.unit),
         "cause": max(CHANGE_PARTS, key=lambda part: abs(top.get(part) or 0)),
         "baseline_name": table.excerpt.result.baseline,
     }
@@ -148,21 +147,22 @@ def _script_data(
         "noun": contents.kind.noun,
         "lead": next(iter(contents.kind.needs), None),
         "pageRows": FIRST_ROWS,
-        "total": _total(contents.backdrop),
+        "total": _total(contents),
         "isTree": contents.is_tree,
         "nodes": directory.for_script(),
         "companions": directory.companions_for_script(),
         "sheets": [table.for_script(breakdown, decimal_comma=decimal_comma) for table in tables],
-        "breakdown": breakdown and breakdown_for_script(breakdown),
+        "breakdown": breakdown and breakdown_for_script(breakdown, contents.unit),
     }
 
 
-def _total(backdrop: Backdrop | None) -> dict[str, Any] | None:
-    if backdrop is None:
+def _total(contents: Contents) -> dict[str, Any] | None:
+    if (backdrop := contents.backdrop) is None:
         return None
     total = backdrop.total_utility
-    (utility,) = shown(pl.Series("utility", [float(total) if "." in f"{total:f}" else int(total)]))
-    return {"utility": utility, "worth": float(total), "baskets": backdrop.baskets}
+    exact = float(total) if "." in f"{total:f}" else int(total)
+    (utility,) = shown(pl.Series("utility", [exact]), contents.unit)
+    return {"utility": utility, "worth": exact, "baskets": backdrop.baskets}
 
 
 def _definitions(tables: list[RowTable], contents: Contents) -> dict[str, Column]:

@@ -1,5 +1,6 @@
 """Figures as the page shows them. Its CSV keeps every digit."""
 
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,7 +12,7 @@ from ...results.display import as_text, printable
 LARGE_AMOUNT = 1000
 
 
-def shown(figures: pl.Series, declared: Column | None = None) -> list[str]:
+def shown(figures: pl.Series, unit: str, declared: Column | None = None) -> list[str]:
     """Beside large amounts a third decimal says nothing, and could pass for thousands."""
     declared = declared or COLUMNS[figures.name]
     if (
@@ -23,17 +24,28 @@ def shown(figures: pl.Series, declared: Column | None = None) -> list[str]:
     texts = as_text(figures, declared)
     if declared.holds == "chance":
         return ["<0.001" if text == "0.000" else text for text in texts]
-    return texts
+    return _with_unit(texts, unit) if unit and declared.holds in ("amount", "estimate") else texts
+
+
+def _with_unit(texts: list[str], unit: str) -> list[str]:
+    """A currency's sign goes before the digits, and any other unit after them."""
+    if unicodedata.category(unit[-1]) != "Sc":
+        return [text and f"{text}\N{NO-BREAK SPACE}{unit}" for text in texts]
+    return [text and (f"-{unit}{text[1:]}" if text[0] == "-" else unit + text) for text in texts]
 
 
 def table_columns(
-    rows: pl.DataFrame, columns: Mapping[str, Column | None], parted_by: str | None = None
+    rows: pl.DataFrame,
+    columns: Mapping[str, Column | None],
+    unit: str,
+    parted_by: str | None = None,
 ) -> list[dict[str, Any]]:
     """Each column's texts, and the ranks of its exact figures, for the script to sort by.
 
     Args:
         rows: One table, or several.
         columns: Each with its declaration, unless it is the user's own.
+        unit: That of the amounts.
         parted_by: The column that tells several tables apart. Their ranks then stay short.
     """
 
@@ -47,14 +59,14 @@ def table_columns(
             "name": name,
             "heading": column.heading if column else printable(name),
             "meaning": column.meaning if column else "",
-            "texts": shown(rows[name], column) if column else as_text(rows[name], None),
+            "texts": shown(rows[name], unit, column) if column else as_text(rows[name], None),
             "ranks": ranks(name) if rows[name].dtype.is_numeric() else None,
         }
         for name, column in columns.items()
     ]
 
 
-def tables_for_script(rows: pl.DataFrame, figures: list[str]) -> dict[str, Any]:
+def tables_for_script(rows: pl.DataFrame, figures: list[str], unit: str) -> dict[str, Any]:
     """Many small tables as one, whose column `of` says whose each row is."""
-    columns = table_columns(rows, {name: COLUMNS[name] for name in figures}, "of")
+    columns = table_columns(rows, {name: COLUMNS[name] for name in figures}, unit, "of")
     return {"of": rows["of"].to_list(), "columns": columns}

@@ -35,7 +35,7 @@ class RowTable:
             group_names(excerpt.rows.select(excerpt.groups)) or [""] * excerpt.rows.height
         )
         self._sides = [self._places(excerpt.rows[name]) for name in kind.sides]
-        self.cells = table_columns(excerpt.rows, self.columns)
+        self.cells = table_columns(excerpt.rows, self.columns, directory.unit)
 
     def first(self, count: int) -> list[Row]:
         return [
@@ -71,9 +71,9 @@ class RowTable:
         return [row or [] for row in places.to_list()]
 
 
-def breakdown_for_script(breakdown: Breakdown) -> dict[str, Any]:
+def breakdown_for_script(breakdown: Breakdown, unit: str) -> dict[str, Any]:
     return {
-        **tables_for_script(breakdown.figures, BREAKDOWN_FIGURES),
+        **tables_for_script(breakdown.figures, BREAKDOWN_FIGURES, unit),
         "group": breakdown.figures["group"].to_list(),
         "groups": group_names(breakdown.keys),
         "unnamedGroups": breakdown.unnamed_groups,
