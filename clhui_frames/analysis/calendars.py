@@ -60,7 +60,7 @@ class Calendar(NamedTuple):
 
     def check_span(self) -> None:
         """For windows and comparisons, which take the time between two sales to have had none."""
-        if len(stray := _stray(self.days.drop_nulls())):
+        if len(stray := stray_days(self.days.drop_nulls())):
             raise InputError(
                 f"The sales have {some(map(str, stray))}, more than a year from their other days, "
                 "so the periods between would count as having sold nothing. Correct those dates, "
@@ -88,7 +88,7 @@ def _is_partial(start: date, interval: str, traded: pl.Series) -> bool:
     return days.is_between(first, last).sum() < WHOLE_SHARE * len(days)
 
 
-def _stray(days: pl.Series) -> pl.Series:
+def stray_days(days: pl.Series) -> pl.Series:
     """Spells of sales are parted by gaps of over a year. Beside a long one, the tiny are stray."""
     spell = np.cumsum(np.diff(days.to_physical().to_numpy(), prepend=0) > 366)
     lengths = np.bincount(spell)[spell]

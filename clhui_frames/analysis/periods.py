@@ -99,13 +99,13 @@ def _require_date(data: Loaded) -> None:
         raise InputError(f"every= adds the column {PERIOD!r}, and by= has one already. Rename it.")
 
 
-def _days(part: LocalSales) -> pl.Series:
+def days_of(part: LocalSales) -> pl.Series:
     assert part.properties.date is not None
     return part.properties.date.dt.date()
 
 
 def _days_of_cells(part: LocalSales, _: Progress) -> pl.DataFrame:
-    return pl.DataFrame({"cell": part.properties.cell, "day": _days(part)}).unique()
+    return pl.DataFrame({"cell": part.properties.cell, "day": days_of(part)}).unique()
 
 
 def _united(*frames: pl.DataFrame) -> pl.DataFrame:
@@ -118,5 +118,5 @@ def _codes(cells: Array, days: pl.Series, calendar: Calendar) -> Array:
 
 
 def _parted(part: LocalSales, calendar: Calendar, codes: Array) -> LocalSales:
-    cell = np.searchsorted(codes, _codes(part.properties.cell, _days(part), calendar))
+    cell = np.searchsorted(codes, _codes(part.properties.cell, days_of(part), calendar))
     return LocalSales(part.indexed, part.properties._replace(cell=cell))

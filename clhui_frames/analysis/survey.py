@@ -1,31 +1,39 @@
 """What a page or a workbook may say of the sales behind a result. docs/page.md has the rules."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from operator import add
 from pathlib import PurePath
+from typing import cast
 
 import numpy as np
 import polars as pl
 
 from ..core.compiling import Array
+from ..core.floats import MAX_DECIMALS
 from ..core.lists import Lists
+from ..core.progress import Progress
+from ..engine.properties import Contexts
+from ..engine.sales import LocalSales
 from ..errors import warn
 from ..frames.tables import places_of
 from ..inputs.column_roles import is_named
 from ..options import CompanionOptions
 from ..results import flat
 from ..results.about import Fact, Facts
-from ..results.backdrop import Backdrop, Breakdown
+from ..results.backdrop import SEASONS, SHOPPERS, STORES, Backdrop, Breakdown, HeldFixed
 from ..results.columns import PERIOD
 from ..results.display import group_names
 from ..results.result import Result
 from .analyst import Analyst
 from .companions import find_companions
+from .cover import cover
 from .frames import node_frame
-from .given import GivenItemsets, in_every_group, in_own_groups
+from .given import GivenItemsets, Question, in_every_group, in_own_groups
 from .groups import Groups
 from .measures import measure
 from .scope import Scope
+from .trends import baskets_by_day, span_of
 
 MOST_CHECKED = 5000
 """The rows that are counted again, to see that they come from these sales."""
@@ -98,8 +106,10 @@ class Survey:
         scope, totals = self._covered, self._covered.sales.totals
         return Backdrop(
             totals.basket_count,
+            scope.sales.fold(_anonymous_baskets, add, scope.progress),
+            span_of(self._daily, scope) if self._daily.height else None,
             scope.scale.to_decimal(totals.net),
-            self.analyst.data.layout.source,
+            self._values_in_words,
             self._only_in_words,
             node_frame(scope),
             find_companions(scope, None, CompanionOptions(), [])
@@ -109,14 +119,31 @@ class Survey:
 
     def measures(self, result: Result) -> pl.DataFrame:
         """Those of its itemsets, each in its own group."""
+        return self._ask_about(result, measure)
+
+    def held_fixed(self, result: Result) -> HeldFixed | None:
+        """None if its trip lifts are not these sales', as when it was found with other keywords."""
+        stated, own = result.rows["trip_lift"].cast(pl.Float64), self.measures(result)["trip_lift"]
+        if not np.allclose(stated, own, 0, 0.0051, equal_nan=True):
+            return None
+        return _held_fixed(self.whole.contexts, self.analyst.data.layout.sales.customer)
+
+    def touched(self, result: Result) -> float | None:
+        """The value of its rows' lines, each counted once. Windows share lines, and give None."""
+        if self.analyst.window and result.groups:
+            return None
+        added = self._ask_about(result, partial(cover, pick=None))["added_utility"]
+        return round(cast(float, added.sum()), MAX_DECIMALS)
+
+    def group_count(self, result: Result) -> int:
+        """Into how many groups by its columns the sales fall, or 0 if that is not known."""
         by = self._prepared_among(result)
-        given = GivenItemsets.of(result.rows.select(*by, "itemset"))
-        return in_own_groups(given, by, self.whole, self.analyst.groups(by), measure)
+        return (self.only or self.analyst.groups(by)).keys.height if by == result.groups else 0
 
     def breakdown(self, itemsets: pl.Series, result: Result) -> Breakdown | None:
         """As many of these distinct itemsets as fit, in the groups that the result has rows for."""
         by = result.groups
-        if itemsets.is_empty() or not by or by != self._prepared_among(result):
+        if not by or by != self._prepared_among(result):
             return None
         groups = self.analyst.groups(by)
         named = _named(groups, result.rows.select(by))
@@ -153,6 +180,18 @@ class Survey:
         sales = self.whole.sales.split_off(self.only.cells.values, np.zeros(0, np.int32))
         return replace(self.whole, sales=sales, is_group=True)
 
+    @cached_property
+    def _daily(self) -> pl.DataFrame:
+        return baskets_by_day(self._covered) if self.analyst.data.summary.date else pl.DataFrame()
+
+    @property
+    def _values_in_words(self) -> str:
+        summary = self.analyst.data.summary
+        if "export" in summary.remarks and summary.utility_from == "utility":
+            return ", in ".join(["sales after discounts, not profit", *summary.currencies])
+        is_count = summary.utility_from == "1 for each line"
+        return "counts of lines" if is_count else f"totals of {summary.utility_from}"
+
     @property
     def _only_in_words(self) -> str:
         if self.only is None:
@@ -160,6 +199,14 @@ class Survey:
         keys = self.only.keys
         more = [f"and {keys.height - GROUPS_LISTED:,} more"] * (keys.height > GROUPS_LISTED)
         return f"{', '.join(keys.columns)}: {'; '.join(group_names(keys[:GROUPS_LISTED]) + more)}"
+
+    def _ask_about(self, result: Result, question: Question) -> pl.DataFrame:
+        """Each row's members, in its own group."""
+        by = self._prepared_among(result)
+        given = GivenItemsets.of(
+            result.rows.select(*by, itemset=pl.concat_list(*result.kind.sides))
+        )
+        return in_own_groups(given, by, self.whole, self.analyst.groups(by), question)
 
     def _prepared_among(self, result: Result) -> list[str]:
         """The result's columns that the sales can be split by, wherever they stand."""
@@ -187,6 +234,25 @@ class Survey:
         counted = in_own_groups(given, by, self.whole, groups, _count)[figures.name]
         rounding = 0.5 if (figures % 1 == 0).all() else 0.05
         return bool(np.allclose(figures, counted, 1e-9, rounding))
+
+
+def _held_fixed(contexts: Contexts, customer: str | None) -> HeldFixed:
+    def cause(name: str) -> str:
+        if name == customer or is_named(name, "customer"):
+            return SHOPPERS
+        return STORES if is_named(name, "store") else name
+
+    audience = [cause(column.name) for column in reversed(contexts.audience)]
+    causes = list(dict.fromkeys(audience + [SEASONS] * bool(contexts.timing)))
+    # A column of some other name may well be the store or the shopper.
+    are_known = set(audience) <= {SHOPPERS, STORES}
+    usual = [SHOPPERS, STORES] * are_known + [SEASONS]
+    missing = [cause for cause in usual if cause not in causes]
+    return HeldFixed([column.name for column in contexts.columns], causes, missing)
+
+
+def _anonymous_baskets(part: LocalSales, _: Progress) -> int:
+    return 0 if (customer := part.properties.customer) is None else customer.null_count()
 
 
 def _named(groups: Groups, keys: pl.DataFrame) -> Groups:

@@ -40,17 +40,32 @@ def _contents(results: Sequence[Result], survey: Survey | None) -> Contents:
     excerpts = list(map(Excerpt.of, results))
     if survey is None:
         return Contents(excerpts)
-    contents = Contents(excerpts, survey.facts(), survey.backdrop())
-    last, total = excerpts[-1]
-    if last.kind is CHANGES:
-        last = last._replace(baseline=last.baseline or survey.baseline(results[-1]))
-        return contents._replace(excerpts=[Excerpt(last, total)])
-    if "itemset" not in last.kind.sides:
-        return contents
+    group_count = survey.group_count(results[-1])
+    contents = Contents(excerpts, survey.facts(), survey.backdrop(), group_count=group_count)
+    if contents.kind is CHANGES:
+        compared = excerpts[0].result
+        compared = compared._replace(baseline=compared.baseline or survey.baseline(results[0]))
+        return contents._replace(excerpts=[excerpts[0]._replace(result=compared)])
+    if "itemset" in contents.kind.sides:
+        contents = _with_figures_of_itemsets(contents, survey)
+    pictured = contents.opening.pictured
+    if pictured.total and pictured.result.kind.sides and pictured.times_chance == "trip_lift":
+        contents = contents._replace(held_fixed=survey.held_fixed(pictured.result))
+    return contents
+
+
+def _with_figures_of_itemsets(contents: Contents, survey: Survey) -> Contents:
+    *excerpts, last = contents.excerpts
     if "adjusted_lift" not in last.rows.columns:
         # A code's label has its category's name, which may be too rare to show.
-        added = survey.measures(last).drop(*last.rows.columns, "labels", strict=False)
-        excerpts[-1] = excerpts[-1].holding(last.rows.hstack(added))
-    itemsets = pl.concat(excerpt.best_first["itemset"] for excerpt in excerpts)
-    breakdown = survey.breakdown(itemsets.unique(maintain_order=True), last)
-    return contents._replace(excerpts=excerpts, breakdown=breakdown)
+        added = survey.measures(last.result).drop(*last.rows.columns, "labels", strict=False)
+        last = last.holding(last.rows.hstack(added))
+    contents = contents._replace(excerpts=[*excerpts, last])
+    best_first = pl.concat(excerpt.best_first["itemset"] for excerpt in contents.excerpts)
+    itemsets = best_first.unique(maintain_order=True)
+    if itemsets.is_empty():
+        return contents
+    return contents._replace(
+        breakdown=survey.breakdown(itemsets, last.result),
+        touched=survey.touched(contents.opening.pictured.result) if contents.backdrop else None,
+    )

@@ -1,20 +1,44 @@
 """What the sales add to a result, on a page whose reader cannot ask for more."""
 
+from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
 import polars as pl
 
+USUAL_CAUSES = SHOPPERS, STORES, SEASONS = "shoppers", "stores", "seasons"
+
+
+class Days(NamedTuple):
+    first: date
+    last: date
+    undated_baskets: int
+    """Those with no date, or a stray one."""
+
 
 class Backdrop(NamedTuple):
     baskets: int
+    anonymous_baskets: int
+    """Where the sales have customers, those with none."""
+    days: Days | None
     total_utility: Decimal
-    utility_from: str
+    values: str
+    """What they are, in words."""
     only: str
     """The groups whose sales these are, in words; empty for all the sales."""
     nodes: pl.DataFrame
     companions: pl.DataFrame | None
     """None in a graph."""
+
+
+class HeldFixed(NamedTuple):
+    """What a trip lift allows for, beside the size of baskets."""
+
+    contexts: list[str]
+    causes: list[str]
+    """The same in everyday words, such as `shoppers`."""
+    missing: list[str]
+    """The usual causes for which no column is in use."""
 
 
 class Breakdown(NamedTuple):

@@ -72,11 +72,10 @@ COLUMNS = {
     ),
     "adjusted_lift": Column(
         "ratio",
-        "Times chance",
+        "Adjusted lift",
         "How many times as often they meet as they would in baskets of the same sizes, filled at "
         "random. 1 is chance. For three members or more, it is the lowest of any two.",
         is_headline=True,
-        is_plain=True,
     ),
     "interest": Column(
         "ratio", "Interest", "How far they beat what their categories predict.", is_headline=True
@@ -96,16 +95,21 @@ COLUMNS = {
         is_plain=True,
     ),
     "customers": Column(
-        "count", "Customers", "How many customers those baskets belong to.", is_plain=True
+        "count",
+        "Customers",
+        "How many customers those baskets belong to. A basket with no customer's id counts as one.",
+        is_plain=True,
     ),
     "top_customer_share": Column(
         "share", "Top customer", "The largest share of those baskets that one customer has."
     ),
     "trip_lift": Column(
         "ratio",
-        "Trip lift",
-        "Times chance, without the part that comes from selling at the same times, in the same "
-        "stores or to the same customers, as far as the sales show those. 1 is no more than that.",
+        "Times chance",
+        "How many times as often they meet as chance would have it, in baskets of the same sizes. "
+        "What comes from selling at the same times, in the same stores or to the same customers "
+        "counts as chance, as far as the sales show those. 1 is no more than chance. For three "
+        "members or more, it is the lowest of any two.",
         is_headline=True,
         is_plain=True,
     ),

@@ -9,7 +9,7 @@ from .contents import Contents
 PAGE_BYTES = 4_300_000
 LEAST_BYTES = 1_500_000
 """The nodes get this much whatever the rows take."""
-ROW_BYTES, NODE_BYTES, COMPANION_BYTES = 90, 40, 52
+ROW_BYTES, NODE_BYTES, COMPANION_BYTES = 90, 40, 45
 """About what each takes in the page's data, beside its names and its line of CSV."""
 WEIGHTY_NODES = 3000
 """A product that is seldom sold may still be worth much, or lose much, and belong on the map."""

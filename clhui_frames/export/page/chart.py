@@ -7,7 +7,8 @@ import polars as pl
 
 from ...core.compiling import Array
 from ...results.columns import CHANGE_PARTS, COLUMNS
-from ...results.kinds import CHANGES, RULES, ResultKind
+from ...results.kinds import CHANGES, RULES
+from .contents import Contents
 from .figures import shown
 
 
@@ -33,7 +34,9 @@ class Panel(NamedTuple):
     marks_net: bool
 
 
-def panels_of(rows: pl.DataFrame, kind: ResultKind, unit: str) -> list[Panel]:
+def panels_of(contents: Contents) -> list[Panel]:
+    excerpt, kind, unit = contents.opening.pictured, contents.kind, contents.unit
+    rows = excerpt.rows
     if kind is CHANGES:
         parts = {name: _values(rows[name]) for name in CHANGE_PARTS}
         legend = {name: COLUMNS[name].heading for name in CHANGE_PARTS}
@@ -42,27 +45,34 @@ def panels_of(rows: pl.DataFrame, kind: ResultKind, unit: str) -> list[Panel]:
     lead = _single(rows[kind.needs[0]], "lead", unit)
     if kind is RULES:
         return [_single(rows["confidence"], "beyond", unit), lead]
-    has_chance = {"baskets", "adjusted_lift"} <= set(rows.columns)
-    return [_against_chance(rows), lead] if has_chance else [lead]
+    if (times := excerpt.times_chance) and {"baskets", "adjusted_lift"} <= set(rows.columns):
+        return [_against_chance(rows, times, contents.causes), lead]
+    return [lead]
 
 
-def _against_chance(rows: pl.DataFrame) -> Panel:
+def _against_chance(rows: pl.DataFrame, times: str, causes: str) -> Panel:
     """The lift of a longer row is that of one of its pairs, so only a pair's bar is split."""
-    baskets, lift = _values(rows["baskets"]), _values(rows["adjusted_lift"])
+    baskets, lift, trip_lift = (_values(rows[n]) for n in ("baskets", "adjusted_lift", times))
     lengths = _values(rows["itemset"].list.len()) if "itemset" in rows.columns else 2
-    is_split = (lengths == 2) & (lift > 0)
-    chance = np.where(is_split, baskets / np.maximum(lift, 1), 0)
+    split = np.where((lengths == 2) & (lift > 0), baskets, 0)
+    by_chance, in_context = split / np.maximum(lift, 1), split / np.maximum(trip_lift, 1)
     parts = {
-        "chance": chance,
-        "beyond": (baskets - chance) * is_split,
-        "unsplit": baskets * ~is_split,
+        "chance": by_chance,
+        "context": np.maximum(in_context - by_chance, 0),
+        "beyond": split - in_context,
+        "unsplit": baskets - split,
     }
-    words = {"chance": "by chance", "beyond": "beyond chance", "unsplit": "in all"}
+    words = {
+        "chance": "chance alone",
+        "context": f"the same {causes}",
+        "beyond": "left for the trip",
+        "unsplit": "in all",
+    }
     legend = {part: words[part] for part, values in parts.items() if values.any()}
-    counts, lifts = (shown(rows[name], "") for name in ("baskets", "adjusted_lift"))
+    counts, lifts = (shown(rows[name], "") for name in ("baskets", times))
     texts = [
-        count + f" \N{MIDDLE DOT} {times}\N{MULTIPLICATION SIGN} chance" * bool(times)
-        for count, times in zip(counts, lifts, strict=True)
+        count + f" \N{MIDDLE DOT} {lift}\N{MULTIPLICATION SIGN} chance" * bool(lift)
+        for count, lift in zip(counts, lifts, strict=True)
     ]
     return _stacked("Baskets", parts, legend, texts)
 

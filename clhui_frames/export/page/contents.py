@@ -6,12 +6,14 @@ import polars as pl
 
 from ...errors import counted
 from ...results.about import NO_FACTS, Facts
-from ...results.backdrop import Backdrop, Breakdown
+from ...results.backdrop import USUAL_CAUSES, Backdrop, Breakdown, HeldFixed
 from ...results.display import printable
-from ...results.kinds import TABLE, ResultKind
+from ...results.kinds import ITEMSETS, TABLE, ResultKind
 from ...results.result import Result
+from .figures import in_series
 
 MOST_ROWS = 5000
+CHART_ROWS = 10
 
 
 class Excerpt(NamedTuple):
@@ -46,6 +48,22 @@ class Excerpt(NamedTuple):
     def best_first(self) -> pl.DataFrame:
         return self.rows.sort(self.result.kind.importance, descending=True, maintain_order=True)
 
+    @property
+    def pictured(self) -> "Excerpt":
+        """What the page opens with. A department alone would outweigh any combination."""
+        rows = self.best_first
+        if self.result.kind is ITEMSETS:
+            combinations = rows.filter(pl.col("itemset").list.len() > 1)
+            rows = combinations if combinations.height else rows
+        return self.holding(rows.head(CHART_ROWS))
+
+    @property
+    def times_chance(self) -> str | None:
+        """The column for that. Results that were stored without a trip lift have another."""
+        types = self.rows.schema
+        lifts = (n for n in ("trip_lift", "adjusted_lift") if n in self.result.own_columns)
+        return next((name for name in lifts if types[name].is_numeric()), None)
+
     def holding(self, rows: pl.DataFrame) -> "Excerpt":
         return Excerpt(self.result._replace(rows=rows), self.total)
 
@@ -56,6 +74,10 @@ class Contents(NamedTuple):
     read: Facts = NO_FACTS
     backdrop: Backdrop | None = None
     breakdown: Breakdown | None = None
+    group_count: int = 0
+    held_fixed: HeldFixed | None = None
+    touched: float | None = None
+    """The value of the lines of the pictured rows."""
     unit: str = ""
 
     def in_unit(self, unit: str | None) -> "Contents":
@@ -64,6 +86,15 @@ class Contents(NamedTuple):
     @property
     def kind(self) -> ResultKind:
         return self.excerpts[0].result.kind
+
+    @property
+    def opening(self) -> Excerpt:
+        return next((excerpt for excerpt in self.excerpts if excerpt.total), self.excerpts[0])
+
+    @property
+    def causes(self) -> str:
+        """What the trip lift allows for, as far as that is known."""
+        return in_series(self.held_fixed.causes if self.held_fixed else USUAL_CAUSES)
 
     @property
     def companions(self) -> pl.DataFrame | None:

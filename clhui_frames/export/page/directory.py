@@ -12,7 +12,7 @@ from .contents import Contents
 from .figures import shown, tables_for_script
 from .names import named_nodes
 
-COMPANION_FIGURES = ["baskets", "attach_rate", "adjusted_lift", "extra_utility", "trip_lift"]
+COMPANION_FIGURES = ["baskets", "attach_rate", "trip_lift", "extra_utility"]
 
 STEP = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
 TOP = -1

@@ -8,10 +8,8 @@ import re
 from importlib.resources import files
 from typing import Any
 
-import polars as pl
-
 from ...errors import InputError, counted
-from ...options import BUNDLE_DEFAULTS, StorageOptions
+from ...options import StorageOptions
 from ...readers.places import PathLike, Place
 from ...results.about import CAVEAT, FEWEST_BASKETS_NAMED
 from ...results.columns import CHANGE_PARTS, COLUMNS, ROW_NUMBER, Column
@@ -22,10 +20,9 @@ from ..atomic import replacing
 from .chart import panels_of
 from .contents import Contents
 from .directory import COMPANION_FIGURES, Directory
-from .figures import shown
+from .figures import amount, day_in_words, in_series
 from .tables import BREAKDOWN_FIGURES, RowTable, breakdown_for_script
 
-CHART_ROWS = 10
 FIRST_ROWS = 25
 SCRIPTS = "data dom grid table rows filters search treemap map profile main"
 """Each uses only those before it."""
@@ -96,16 +93,17 @@ def _render(contents: Contents, decimal_comma: bool) -> str:
         undefined=jinja2.StrictUndefined,
     )
     environment.globals.update(counted=counted)
-    environment.filters.update(printable=printable)
-    opening = next((table for table in tables if table.excerpt.total), tables[0])
+    environment.filters.update(printable=printable, series=in_series)
+    opening = next(table for table in tables if table.excerpt is contents.opening)
     return environment.get_template("page.html").render(
         **contents._asdict(),
         kind=kind,
         asked=contents.excerpts[-1].result.settings,
         why_none=opening.excerpt.result.why_none,
         fewest_baskets=FEWEST_BASKETS_NAMED,
-        **_answer(opening, contents, directory),
+        **_answer(contents, directory),
         total=_total(contents),
+        period=_period(contents),
         opening=opening,
         has_names=directory.listed.height > 0,
         is_exploded=ROW_NUMBER in opening.columns,
@@ -122,20 +120,20 @@ def _render(contents: Contents, decimal_comma: bool) -> str:
     )
 
 
-def _answer(table: RowTable, contents: Contents, directory: Directory) -> dict[str, Any]:
-    kind = contents.kind
-    if kind is TABLE or not table.excerpt.total:
+def _answer(contents: Contents, directory: Directory) -> dict[str, Any]:
+    if contents.kind is TABLE or not contents.opening.total:
         return {"best": []}
-    rows = table.excerpt.best_first.head(CHART_ROWS)
-    top = rows.row(0, named=True)
+    pictured, touched = contents.opening.pictured, contents.touched
+    top = pictured.rows.row(0, named=True)
     return {
-        "best": RowTable(table.excerpt.holding(rows), directory).first(CHART_ROWS),
+        "best": RowTable(pictured, directory).first(pictured.rows.height),
         "top": top,
-        "are_by_chance": "adjusted_lift" not in rows.columns
-        or (rows["adjusted_lift"].fill_null(0) < BUNDLE_DEFAULTS["min_adjusted_lift"]).any(),
-        "panels": panels_of(rows, kind, contents.unit),
+        "times": pictured.times_chance,
+        "panels": panels_of(contents),
+        "causes": contents.causes,
+        "touched_text": touched is not None and amount(touched, contents.unit),
         "cause": max(CHANGE_PARTS, key=lambda part: abs(top.get(part) or 0)),
-        "baseline_name": table.excerpt.result.baseline,
+        "baseline_name": pictured.result.baseline,
     }
 
 
@@ -156,13 +154,19 @@ def _script_data(
     }
 
 
+def _period(contents: Contents) -> str:
+    if not (contents.backdrop and (days := contents.backdrop.days)):
+        return ""
+    first, last = day_in_words(days.first), day_in_words(days.last)
+    return f"on {first}" if first == last else f"from {first} to {last}"
+
+
 def _total(contents: Contents) -> dict[str, Any] | None:
     if (backdrop := contents.backdrop) is None:
         return None
     total = backdrop.total_utility
     exact = float(total) if "." in f"{total:f}" else int(total)
-    (utility,) = shown(pl.Series("utility", [exact]), contents.unit)
-    return {"utility": utility, "worth": exact, "baskets": backdrop.baskets}
+    return {"utility": amount(exact, contents.unit), "worth": exact, "baskets": backdrop.baskets}
 
 
 def _definitions(tables: list[RowTable], contents: Contents) -> dict[str, Column]:

@@ -1,7 +1,8 @@
 """Figures as the page shows them. Its CSV keeps every digit."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import Any
 
 import polars as pl
@@ -25,6 +26,19 @@ def shown(figures: pl.Series, unit: str, declared: Column | None = None) -> list
     if declared.holds == "chance":
         return ["<0.001" if text == "0.000" else text for text in texts]
     return _with_unit(texts, unit) if unit and declared.holds in ("amount", "estimate") else texts
+
+
+def amount(value: float, unit: str) -> str:
+    return shown(pl.Series("utility", [value]), unit)[0]
+
+
+def day_in_words(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
+
+
+def in_series(words: Sequence[str], last: str = "and") -> str:
+    """As in `shoppers, stores and seasons`."""
+    return printable(f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]])))
 
 
 def _with_unit(texts: list[str], unit: str) -> list[str]:

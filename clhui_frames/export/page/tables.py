@@ -15,13 +15,14 @@ from .figures import table_columns, tables_for_script
 
 MOST_FIGURES = 7
 """Of more columns than this, only the plain ones are shown."""
-BREAKDOWN_FIGURES = ["utility", "baskets", "support", "adjusted_lift", "attach_value"]
+BREAKDOWN_FIGURES = ["utility", "baskets", "support", "trip_lift", "attach_value"]
 
 
 class Row(NamedTuple):
     group: str
     sides: list[list[Name]]
     cells: dict[str, str]
+    figures: dict[str, Any]
 
 
 class RowTable:
@@ -43,6 +44,7 @@ class RowTable:
                 self._groups[row],
                 [list(map(self._directory.name_at, side[row])) for side in self._sides],
                 {column["name"]: column["texts"][row] for column in self.cells},
+                self.excerpt.rows.row(row, named=True),
             )
             for row in range(min(count, self.excerpt.rows.height))
         ]
@@ -88,6 +90,7 @@ def _shown_columns(excerpt: Excerpt) -> dict[str, Column | None]:
     if kind is TABLE:
         return dict.fromkeys(rows.columns) | (own if own == EXPLANATION else figures)
     if len(figures) > MOST_FIGURES:
-        figures = {name: c for name, c in figures.items() if c.is_plain or name in kind.needs}
+        spoken_of = {*kind.needs} - {"adjusted_lift"} | {excerpt.times_chance}
+        figures = {name: c for name, c in figures.items() if c.is_plain or name in spoken_of}
     added = [name for name in rows.columns if name not in own and name not in excerpt.groups]
     return {**figures, **dict.fromkeys(added)}

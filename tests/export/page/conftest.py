@@ -3,7 +3,8 @@ import shutil
 
 import pytest
 
-from clhui_frames import read_results, write_results
+from clhui_frames import prepare, read_results, write_results
+from tests.cases import sample
 
 BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
 CELLS = """rows => rows.map(row => [...row.cells].map(cell => {
@@ -29,6 +30,9 @@ class Reader:
 
     def texts(self, selector):
         return self.locator(selector).all_text_contents()
+
+    def each(self, selector, script):
+        return self.locator(selector).evaluate_all(f"all => all.map({script})")
 
     def rows(self, within="#table"):
         lines = self.locator(f"{within} tbody").first.locator(":scope > tr:not(.details)")
@@ -59,6 +63,16 @@ class Reader:
 
     def saved(self, within="#table"):
         return read_results(self.download(within))
+
+
+@pytest.fixture(scope="module")
+def shop():
+    return prepare(*sample(), by=["store", "month"])
+
+
+@pytest.fixture(scope="module")
+def mined(shop):
+    return shop.mine(top_k=300, metrics=True)
 
 
 # For a module, since Playwright's event loop would be in the way of other modules' own.

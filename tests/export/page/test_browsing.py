@@ -6,22 +6,12 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from clhui_frames import explore, prepare, write_results
+from clhui_frames import explore, write_results
 from tests.cases import GROCERY, sample
 
 pytestmark = pytest.mark.slow
 
 TOP = "#overview > #answer"
-
-
-@pytest.fixture(scope="module")
-def shop():
-    return prepare(*sample(), by=["store", "month"])
-
-
-@pytest.fixture(scope="module")
-def mined(shop):
-    return shop.mine(top_k=300, metrics=True)
 
 
 def joined(result):
@@ -31,30 +21,8 @@ def joined(result):
 def figures(result):
     return [
         [f"{utility:,.2f}", f"{baskets:,}", "" if lift is None else f"{lift:.2f}"]
-        for utility, baskets, lift in result["utility", "baskets", "adjusted_lift"].rows()
+        for utility, baskets, lift in result["utility", "baskets", "trip_lift"].rows()
     ]
-
-
-def test_it_opens_with_the_answer_and_ends_with_the_settings(read, shop):
-    page, bundles = read(shop.explore()), shop.find_bundles()
-    assert page.text(".lede").startswith(
-        "Cheese + Wine is the leading bundle. They are bought together in 191 baskets, 2.21 times "
-        "as often as by chance. They are worth 4,053.64 there, and the extra value that goes with "
-        "buying them together is about 855. Next come Pasta + Sauces, at 386, and Beef"
-    )
-    text = page.text("main")
-    assert (text.count("overlap"), text.count("not a cause")) == (1, 1)
-    assert text.index("Where the money sits") < text.index("min interest 1.1")
-
-    def widths(part):
-        bars = page.locator(f".bar .{part}").evaluate_all("all => all.map(b => b.getBBox().width)")
-        return pl.Series(bars)
-
-    chance, beyond, extra = map(widths, ["chance", "beyond", "lead"])
-    assert list((chance + beyond) / chance) == pytest.approx(list(bundles["adjusted_lift"]), 0.01)
-    assert list(extra / extra[0] * 855.4) == pytest.approx(list(bundles["attach_value"]), 0.01)
-    assert [row[1:4] for row in page.rows()] == figures(bundles)
-    assert [row[4] for row in page.rows()] == [f"{v:.0f}" for v in bundles["attach_value"]]
 
 
 def test_the_table_shows_more_and_sorts(read, shop, mined):
@@ -62,13 +30,13 @@ def test_the_table_shows_more_and_sorts(read, shop, mined):
     for count in (25, 100):
         assert page.names() == joined(mined)[:count]
         page.click("#table .more")
-    assert [row[1:4] for row in page.rows()] == figures(mined)
+    assert [[*row[1:3], row[4]] for row in page.rows()] == figures(mined)
     assert page.is_hidden("#table .more")
 
     for is_falling, state in [(True, "descending"), (False, "ascending")]:
         page.get_by_role("button", name="Times chance").click()
         assert page.texts(f"#table [aria-sort={state}]") == ["Times chance"]
-        lifts = page.saved()["adjusted_lift"].round(2)
+        lifts = page.saved()["trip_lift"]
         assert lifts.has_nulls()
         assert lifts.equals(lifts.sort(descending=is_falling, nulls_last=True))
     page.get_by_role("button", name="Value", exact=True).click()
@@ -151,10 +119,9 @@ def test_the_search_leads_to_a_nodes_sales_companions_and_rows(read, shop, mined
     for node, _, _, _, utility, baskets in nodes.rows():
         page.look_up(node)
         assert page.texts(".figures b") == [f"{utility:,.2f}", f"{baskets:,}"]
-        found = shop.find_companions(node).select("companion", pl.nth(4, 5, 6, 7, 8))
+        found = shop.find_companions(node).select("companion", pl.nth(4, 5, 8, 7))
         expected = [
-            [c, f"{n}", f"{r:.2%}", f"{x:.2f}", f"{e:,.2f}", f"{t:.2f}"]
-            for c, n, r, x, e, t in found.rows()
+            [c, f"{n}", f"{r:.2%}", f"{x:.2f}", f"{e:,.2f}"] for c, n, r, x, e in found.rows()
         ]
         assert page.rows("#companions") == expected
         rows = shop.mine(mined["utility"].min(), must_contain=node)["itemset"].to_list()

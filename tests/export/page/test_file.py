@@ -106,9 +106,8 @@ def test_measures_are_added_from_the_sales_that_the_rows_came_from_and_no_others
     assert headings(result, sales) == [
         "Value",
         "Baskets",
-        "Times chance",
         "Extra value",
-        "Trip lift",
+        "Times chance",
     ]
     with pytest.warns(InputWarning, match="not those of dataset="):
         assert headings(result, sales.head(5000)) == ["Value"]

@@ -78,7 +78,7 @@ def test_no_taxonomy(read):
     assert page.texts(".filters label") == ["Name contains"]
     assert page.texts(".tile b") == ["14", "13", "12", "11"]
     page.follow("#map", "12")
-    figures = shop.find_companions(12)["adjusted_lift", "extra_utility", "trip_lift"].row(0)
+    figures = shop.find_companions(12)["trip_lift", "extra_utility"].row(0)
     assert page.rows("#companions") == [["11", "30", "100.00%", *(f"{n:.2f}" for n in figures)]]
 
 
@@ -131,7 +131,7 @@ def test_losses(read):
     assert "below zero 90 lines worth -1,050" in page.text("#about")
     assert "return" not in page.text("main")
     assert "%" not in page.text("#map")  # of a total that is a loss
-    assert "That is no gain" in read(shop.explore(minutil=1, must_contain="milk")).text(".lede")
+    assert "which is no gain" in read(shop.explore(minutil=1, must_contain="milk")).text(".lede")
 
 
 def test_more_baskets_deepen_a_loss(read):
