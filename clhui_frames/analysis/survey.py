@@ -21,7 +21,7 @@ from ..inputs.column_roles import is_named
 from ..options import CompanionOptions
 from ..results import flat
 from ..results.about import Fact, Facts
-from ..results.backdrop import SEASONS, SHOPPERS, STORES, Backdrop, Breakdown, HeldFixed
+from ..results.backdrop import SEASONS, SHOPPERS, STORES, Backdrop, Breakdown, HeldFixed, Trends
 from ..results.columns import PERIOD
 from ..results.display import group_names
 from ..results.result import Result
@@ -33,7 +33,7 @@ from .given import GivenItemsets, Question, in_every_group, in_own_groups
 from .groups import Groups
 from .measures import measure
 from .scope import Scope
-from .trends import baskets_by_day, span_of
+from .trends import baskets_by_day, span_of, trends_of
 
 MOST_CHECKED = 5000
 """The rows that are counted again, to see that they come from these sales."""
@@ -164,6 +164,10 @@ class Survey:
         return Breakdown(
             itemsets.head(kept), named.keys, figures.filter(pl.col("of") < kept), others
         )
+
+    def trends(self, itemsets: pl.Series) -> Trends | None:
+        """In all the sales that it covers: one group's could be one person's."""
+        return trends_of(itemsets, self._daily, self._covered) if self._daily.height else None
 
     def baseline(self, compared: Result) -> str | None:
         """The one group that is not among those of a comparison, if it is just one."""

@@ -65,7 +65,8 @@ def _with_figures_of_itemsets(contents: Contents, survey: Survey) -> Contents:
     itemsets = best_first.unique(maintain_order=True)
     if itemsets.is_empty():
         return contents
-    return contents._replace(
-        breakdown=survey.breakdown(itemsets, last.result),
-        touched=survey.touched(contents.opening.pictured.result) if contents.backdrop else None,
-    )
+    contents = contents._replace(breakdown=survey.breakdown(itemsets, last.result))
+    if contents.backdrop is None:  # the groups' amounts do not add up
+        return contents
+    touched = survey.touched(contents.opening.pictured.result)
+    return contents._replace(touched=touched, trends=survey.trends(itemsets))

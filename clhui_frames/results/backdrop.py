@@ -52,3 +52,15 @@ class Breakdown(NamedTuple):
     An itemset has no row for a group in which no basket holds it.
     """
     unnamed_groups: int
+
+
+class Trends(NamedTuple):
+    """Some itemsets in each period of the sales."""
+
+    itemsets: pl.Series
+    every: str
+    starts: pl.Series
+    whole: range
+    """The periods but for a partial first or last one."""
+    figures: pl.DataFrame
+    """For each itemset, whose place is in `of`, a row for each period."""

@@ -34,8 +34,8 @@ def fitting(nodes: pl.DataFrame, contents: Contents) -> pl.Series:
 def _bytes_of_rows(contents: Contents) -> int:
     results = (excerpt.result for excerpt in contents.excerpts)
     lines = [line for result in results for line in csv_lines(result, decimal_comma=False)[1]]
-    in_groups = contents.breakdown.figures.height if contents.breakdown else 0
-    return len("".join(lines).encode()) + ROW_BYTES * (len(lines) + in_groups)
+    opened = sum(part.figures.height for part in (contents.breakdown, contents.trends) if part)
+    return len("".join(lines).encode()) + ROW_BYTES * (len(lines) + opened)
 
 
 def _bytes_of_node(contents: Contents) -> pl.Expr:

@@ -6,7 +6,7 @@ import polars as pl
 
 from ...errors import counted
 from ...results.about import NO_FACTS, Facts
-from ...results.backdrop import USUAL_CAUSES, Backdrop, Breakdown, HeldFixed
+from ...results.backdrop import USUAL_CAUSES, Backdrop, Breakdown, HeldFixed, Trends
 from ...results.display import printable
 from ...results.kinds import ITEMSETS, TABLE, ResultKind
 from ...results.result import Result
@@ -74,6 +74,7 @@ class Contents(NamedTuple):
     read: Facts = NO_FACTS
     backdrop: Backdrop | None = None
     breakdown: Breakdown | None = None
+    trends: Trends | None = None
     group_count: int = 0
     held_fixed: HeldFixed | None = None
     touched: float | None = None

@@ -21,10 +21,11 @@ from .chart import panels_of
 from .contents import Contents
 from .directory import COMPANION_FIGURES, Directory
 from .figures import amount, day_in_words, in_series
+from .strips import TREND_FIGURES, trends_for_script
 from .tables import BREAKDOWN_FIGURES, RowTable, breakdown_for_script
 
 FIRST_ROWS = 25
-SCRIPTS = "data dom grid table rows filters search treemap map profile main"
+SCRIPTS = "data dom grid table trend rows filters search treemap map profile main"
 """Each uses only those before it."""
 _IMPORT_OR_EXPORT = re.compile(r"^import [^;]*;\n|^export ", re.MULTILINE)
 
@@ -149,8 +150,12 @@ def _script_data(
         "isTree": contents.is_tree,
         "nodes": directory.for_script(),
         "companions": directory.companions_for_script(),
-        "sheets": [table.for_script(breakdown, decimal_comma=decimal_comma) for table in tables],
+        "sheets": [table.for_script(contents, decimal_comma=decimal_comma) for table in tables],
         "breakdown": breakdown and breakdown_for_script(breakdown, contents.unit),
+        "trends": contents.trends and trends_for_script(contents.trends, contents.unit),
+        "period": _period(contents),
+        "only": printable(contents.backdrop.only) if contents.backdrop else "",
+        "fewestBaskets": FEWEST_BASKETS_NAMED,
     }
 
 
@@ -173,6 +178,7 @@ def _definitions(tables: list[RowTable], contents: Contents) -> dict[str, Column
     """Of each figure that can come into view, by the name that it has in the CSV."""
     own = {name: column for table in tables for name, column in table.columns.items() if column}
     names = BREAKDOWN_FIGURES * bool(contents.breakdown) + COMPANION_FIGURES * contents.is_tree
+    names += TREND_FIGURES * bool(contents.trends)
     return own | {name: COLUMNS[name] for name in names}
 
 

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from ...results.backdrop import Breakdown
+from ...results.backdrop import Breakdown, Trends
 from ...results.columns import COLUMNS, EXPLANATION, Column
 from ...results.display import group_names, printable
 from ...results.kinds import TABLE
 from ..csv_results import csv_lines
-from .contents import Excerpt
+from .contents import Contents, Excerpt
 from .directory import Directory, Name
 from .figures import table_columns, tables_for_script
 
@@ -49,13 +49,8 @@ class RowTable:
             for row in range(min(count, self.excerpt.rows.height))
         ]
 
-    def for_script(self, breakdown: Breakdown | None, *, decimal_comma: bool) -> dict[str, Any]:
-        rows = self.excerpt.rows
+    def for_script(self, contents: Contents, *, decimal_comma: bool) -> dict[str, Any]:
         header, lines = csv_lines(self.excerpt.result, decimal_comma=decimal_comma)
-        broken_down = []
-        if breakdown:
-            places = {tuple(itemset): at for at, itemset in enumerate(breakdown.itemsets.to_list())}
-            broken_down = [places.get(tuple(itemset)) for itemset in rows["itemset"].to_list()]
         return {
             "groupHeading": self.group_heading,
             "sideHeadings": self.side_headings,
@@ -64,8 +59,15 @@ class RowTable:
             "group": self._groups,
             "sides": self._sides,
             "csv": lines,
-            "breakdown": broken_down,
+            "breakdown": self._places_among(contents.breakdown),
+            "trend": self._places_among(contents.trends),
         }
+
+    def _places_among(self, part: Breakdown | Trends | None) -> list[int | None]:
+        if part is None:
+            return []
+        places = {tuple(itemset): at for at, itemset in enumerate(part.itemsets.to_list())}
+        return [places.get(tuple(itemset)) for itemset in self.excerpt.rows["itemset"].to_list()]
 
     def _places(self, ids: pl.Series) -> list[list[int]]:
         lists = pl.select(pl.concat_list(pl.lit(ids))).to_series()

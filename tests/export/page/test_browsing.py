@@ -252,7 +252,7 @@ def test_it_works_by_keyboard_alone(read, shop):
     tab_to("th:nth-child(2) button")
     press("Enter", "Enter")
     assert page.names() == ["Beef + Burger buns", "Cheese + Wine"]
-    tab_to(".openers button")
+    tab_to(".openers button:last-child")
     press("Enter")
     assert [row[0] for row in page.rows(".details")] == ["2026-01", "2026-02"]
 

@@ -20,12 +20,21 @@ export const wordsOf = (text) => folded(text).split(/\s+/).filter(Boolean);
 // What stands above level 1.
 export const root = {
   place: -1,
-  title: "All sales",
+  title: data.only ? `Sales of ${data.only}` : "All sales",
   utility: data.total?.utility ?? "",
   worth: data.total?.worth,
   baskets: data.total?.baskets,
   children: [],
 };
+
+// What the figures of nodes and trends are about.
+export const coverage = [
+  data.only ? `the sales of ${data.only}` : "all the sales",
+  data.period,
+  data.sheets.at(-1).groupHeading && `for every ${data.sheets.at(-1).groupHeading} together`,
+]
+  .filter(Boolean)
+  .join(", ");
 
 export const nodes = data.nodes.name.map((name, place) => ({
   place,

@@ -1,6 +1,7 @@
 // All that the page knows of one category or product.
 
 import {
+  coverage,
   data,
   grouped,
   isCategory,
@@ -59,12 +60,13 @@ function salesOf(node) {
       ),
     );
   const share = percent(node.worth, root.worth);
-  return element(
+  const figures = element(
     "dl",
     { className: "figures" },
     figure("Value", node.utility, share, "the total"),
     figure("Baskets", grouped(node.baskets), percent(node.baskets, root.baskets), "all baskets"),
   );
+  return element("div", {}, figures, note("These are from ", isolated(coverage), "."));
 }
 
 function companionTable(node) {

@@ -4,6 +4,7 @@ import { counted, data, grouped, rowsOf, sheets } from "./data.js";
 import { button, element, isolated, members, note } from "./dom.js";
 import { figureColumns } from "./grid.js";
 import { Table } from "./table.js";
+import { trendOf } from "./trend.js";
 
 // Only the last sheet can have groups.
 const bySheet = sheets.at(-1);
@@ -16,6 +17,11 @@ const groupColumn = {
   text: (row) => row.group,
   content: (row) => isolated(row.group),
 };
+
+const openers = [
+  data.trends && { label: "Trend", of: trendOf },
+  bySheet.groupHeading && { label: `By ${groupNoun}`, of: inEachGroup },
+].filter(Boolean);
 
 export class Rows {
   #sheet;
@@ -31,7 +37,6 @@ export class Rows {
       content: (row) => members(row.sides[at]),
     }));
     const groups = sheet.groupHeading ? [groupColumn] : [];
-    const openers = bySheet.groupHeading ? [{ label: `By ${groupNoun}`, of: inEachGroup }] : [];
     this.#sheet = sheet;
     const columns = [...groups, ...sides, ...figureColumns(sheet.columns)];
     this.#table = new Table(columns, [], { openers, lead: data.lead, sorting });
