@@ -161,7 +161,7 @@ class Analyst:
         with self.scope(options) as whole:
             rows = compare(given, whole, groups, pairs)
         settings = settings_of(options, self.data, by=pairs.keys.columns, baseline=pairs.baseline)
-        return Result(rows, CHANGES, pairs.keys.columns, settings, baseline=pairs.baseline)
+        return Result(rows, CHANGES, pairs.keys.columns, settings)
 
     def baskets(self, itemset: GivenItemsets, options: RunOptions, by: Grouping | None) -> Result:
         Groups.of(self.data, listed(by), self.frame_kind)  # this refuses unprepared columns

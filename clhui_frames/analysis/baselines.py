@@ -8,9 +8,9 @@ import polars as pl
 from ..core.compiling import Array
 from ..errors import InputError, counted, some, warn
 from ..frames.series import from_objects
-from ..inputs.column_roles import is_named
 from ..options import CompareOptions, listed
 from ..results.display import group_names
+from ..results.time_order import names_time, sortable
 from .calendars import Calendar
 from .groups import Groups
 from .periods import Timeline
@@ -90,15 +90,10 @@ def _fixed(calendar: Calendar, ends: range, options: CompareOptions, baseline: A
 
 
 def _may_be_out_of_order(keys: pl.Series) -> bool:
-    """Text is ordered by the alphabet, which is not the order of Jan and Feb, or of W9 and W10."""
     names = keys.drop_nulls()
     if keys.dtype != pl.String or names.is_empty() or names[0] != names.min():
         return False
-    if names.str.contains(r"^(\D*\d+\D*|\d{4}\D.*)$").all():  # one number, or the year first
-        padded = names.str.replace_all(r"\d+", "000000000${0}")
-        if names.str.replace_all(r"\d+", "").n_unique() == 1:
-            return padded.str.replace_all(r"\d*(\d{9})", "${1}").arg_min() != 0
-    return is_named(keys.name, "date", "any date", "period")
+    return names_time(keys) if (in_time := sortable(names)) is None else in_time.arg_min() != 0
 
 
 def _named(groups: Groups, baseline: Any) -> int:

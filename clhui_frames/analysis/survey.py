@@ -169,13 +169,16 @@ class Survey:
         """In all the sales that it covers: one group's could be one person's."""
         return trends_of(itemsets, self._daily, self._covered) if self._daily.height else None
 
-    def baseline(self, compared: Result) -> str | None:
-        """The one group that is not among those of a comparison, if it is just one."""
-        if not (by := self._prepared_among(compared)):
-            return None
+    def with_baseline(self, compared: Result) -> Result:
+        """Its baseline is the one group that is not among its own, if that is just one."""
+        if compared.baseline or not (by := self._prepared_among(compared)):
+            return compared
         groups = self.analyst.groups(by)
         others = np.setdiff1d(np.arange(groups.keys.height), groups.with_keys(compared.rows[by]))
-        return group_names(groups.keys[others])[0] if len(others) == 1 else None
+        if len(others) != 1:
+            return compared
+        (name,) = group_names(groups.keys[others])
+        return compared._replace(settings={**compared.settings, "baseline": Fact(name)})
 
     @cached_property
     def _covered(self) -> Scope:

@@ -12,7 +12,7 @@ from ..export.page.contents import Contents, Excerpt
 from ..export.page.document import write_page
 from ..options import Grouping, SearchOptions, Threshold, listed
 from ..readers.places import Place
-from ..results.kinds import CHANGES
+from ..results.kinds import BUNDLES, CHANGES, ITEMSETS
 from ..results.result import Result
 
 
@@ -37,16 +37,14 @@ def explored(
 
 
 def _contents(results: Sequence[Result], survey: Survey | None) -> Contents:
+    if survey and results[0].kind is CHANGES:
+        results = [survey.with_baseline(results[0])]
     excerpts = list(map(Excerpt.of, results))
     if survey is None:
         return Contents(excerpts)
     group_count = survey.group_count(results[-1])
     contents = Contents(excerpts, survey.facts(), survey.backdrop(), group_count=group_count)
-    if contents.kind is CHANGES:
-        compared = excerpts[0].result
-        compared = compared._replace(baseline=compared.baseline or survey.baseline(results[0]))
-        return contents._replace(excerpts=[excerpts[0]._replace(result=compared)])
-    if "itemset" in contents.kind.sides:
+    if contents.kind in (BUNDLES, ITEMSETS):
         contents = _with_figures_of_itemsets(contents, survey)
     pictured = contents.opening.pictured
     if pictured.total and pictured.result.kind.sides and pictured.times_chance == "trip_lift":

@@ -136,7 +136,7 @@ COLUMNS = {
         "who, explain.",
         is_headline=True,
     ),
-    "baseline_utility": Column("amount", "Baseline", "The value in the baseline group."),
+    "baseline_utility": Column("amount", "Baseline's value", "The value in the baseline group."),
     "change": Column("amount", "Change", "The value less the baseline's.", is_headline=True),
     "from_traffic": Column(
         "estimate", "Traffic", "The change from more or fewer baskets in all.", is_headline=True

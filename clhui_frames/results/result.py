@@ -18,14 +18,17 @@ class Result(NamedTuple):
     """The columns that hold each row's group."""
     settings: Facts = NO_FACTS
     why_none: str = ""
-    baseline: str | None = None
-    """The name of the group that a comparison is against."""
 
     @staticmethod
     def of_frame(rows: pl.DataFrame, kind: KindName | None = None) -> "Result":
         """A plain frame is told by its columns alone, and never by its values or their order."""
         groups = [name for name in group_columns(rows.columns) if not is_row_number(rows[name])]
         return Result(rows, kind_of(rows, kind), groups)
+
+    @property
+    def baseline(self) -> str | None:
+        """The name of the group that a comparison is against."""
+        return self.settings["baseline"].value if "baseline" in self.settings else None
 
     @property
     def own_columns(self) -> dict[str, Column]:

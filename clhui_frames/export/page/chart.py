@@ -7,7 +7,8 @@ import polars as pl
 
 from ...core.compiling import Array
 from ...results.columns import CHANGE_PARTS, COLUMNS
-from ...results.kinds import CHANGES, RULES
+from ...results.kinds import RULES
+from .comparisons import FIRM
 from .contents import Contents
 from .figures import shown
 
@@ -37,17 +38,29 @@ class Panel(NamedTuple):
 def panels_of(contents: Contents) -> list[Panel]:
     excerpt, kind, unit = contents.opening.pictured, contents.kind, contents.unit
     rows = excerpt.rows
-    if kind is CHANGES:
-        parts = {name: _values(rows[name]) for name in CHANGE_PARTS}
-        legend = {name: COLUMNS[name].heading for name in CHANGE_PARTS}
-        texts = shown(rows["change"], unit)
-        return [_stacked("Change in value", parts, legend, texts)._replace(marks_net=True)]
+    if excerpt.firmness:
+        return [_in_three_parts(rows, excerpt.firmness.verdicts(rows), unit)]
     lead = _single(rows[kind.needs[0]], "lead", unit)
     if kind is RULES:
         return [_single(rows["confidence"], "beyond", unit), lead]
     if (times := excerpt.times_chance) and {"baskets", "adjusted_lift"} <= set(rows.columns):
         return [_against_chance(rows, times, contents.causes), lead]
     return [lead]
+
+
+def _in_three_parts(rows: pl.DataFrame, verdicts: pl.Series, unit: str) -> Panel:
+    traffic, reach, spend = (_values(rows[name]) for name in CHANGE_PARTS)
+    is_firm = (verdicts == FIRM).to_numpy()
+    parts = {
+        "from_traffic": traffic,
+        "from_reach": reach * is_firm,
+        "doubtful": reach * ~is_firm,
+        "from_spend": spend,
+    }
+    legend = dict(zip(parts, ["traffic", "reach, firm", "reach, not firm", "spend"], strict=True))
+    changes = shown(rows["change"], unit)
+    texts = [f"{c} \N{MIDDLE DOT} reach: {v}" for c, v in zip(changes, verdicts, strict=True)]
+    return _stacked("Change in value", parts, legend, texts)._replace(marks_net=True)
 
 
 def _against_chance(rows: pl.DataFrame, times: str, causes: str) -> Panel:

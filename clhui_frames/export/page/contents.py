@@ -8,8 +8,9 @@ from ...errors import counted
 from ...results.about import NO_FACTS, Facts
 from ...results.backdrop import USUAL_CAUSES, Backdrop, Breakdown, HeldFixed, Trends
 from ...results.display import printable
-from ...results.kinds import ITEMSETS, TABLE, ResultKind
+from ...results.kinds import CHANGES, ITEMSETS, TABLE, ResultKind
 from ...results.result import Result
+from .comparisons import Firmness, in_the_pictures_order, period_column
 from .figures import in_series
 
 MOST_ROWS = 5000
@@ -21,13 +22,17 @@ class Excerpt(NamedTuple):
 
     result: Result
     total: int
+    firmness: Firmness | None = None
+    """For a comparison."""
 
     @staticmethod
     def of(result: Result) -> "Excerpt":
         """Each group keeps its best rows, so that a large store does not crowd out the others."""
         whole = Excerpt(result, result.rows.height)
-        if whole.total <= MOST_ROWS:
-            return whole
+        if result.kind is CHANGES:
+            whole = Excerpt(in_the_pictures_order(result), whole.total, Firmness.of(result.rows))
+        if whole.total <= MOST_ROWS or whole.period:  # which keeps its series whole
+            return whole.holding(whole.rows.head(MOST_ROWS))
         rank = result.kind.importance.rank("ordinal", descending=True)
         turns = whole.rows.select(
             own=rank.over(whole.groups) if whole.groups else rank, overall=rank
@@ -43,6 +48,11 @@ class Excerpt(NamedTuple):
     def groups(self) -> list[str]:
         """A plain table shows its group columns like any other."""
         return [] if self.result.kind is TABLE else self.result.groups
+
+    @property
+    def period(self) -> str | None:
+        """The column of a comparison's periods."""
+        return period_column(self.result) if self.firmness else None
 
     @property
     def best_first(self) -> pl.DataFrame:
@@ -65,7 +75,7 @@ class Excerpt(NamedTuple):
         return next((name for name in lifts if types[name].is_numeric()), None)
 
     def holding(self, rows: pl.DataFrame) -> "Excerpt":
-        return Excerpt(self.result._replace(rows=rows), self.total)
+        return self._replace(result=self.result._replace(rows=rows))
 
 
 class Contents(NamedTuple):

@@ -12,17 +12,18 @@ from ...errors import InputError, counted
 from ...options import StorageOptions
 from ...readers.places import PathLike, Place
 from ...results.about import CAVEAT, FEWEST_BASKETS_NAMED
-from ...results.columns import CHANGE_PARTS, COLUMNS, ROW_NUMBER, Column
+from ...results.columns import COLUMNS, ROW_NUMBER, Column
 from ...results.display import printable
-from ...results.kinds import TABLE
+from ...results.kinds import CHANGES, TABLE
 from ...version import __version__
 from ..atomic import replacing
 from .chart import panels_of
-from .contents import Contents
+from .contents import CHART_ROWS, Contents
 from .directory import COMPANION_FIGURES, Directory
 from .figures import amount, day_in_words, in_series
 from .strips import TREND_FIGURES, trends_for_script
 from .tables import BREAKDOWN_FIGURES, RowTable, breakdown_for_script
+from .timeline import timeline_of
 
 FIRST_ROWS = 25
 SCRIPTS = "data dom grid table trend rows filters search treemap map profile main"
@@ -125,16 +126,16 @@ def _answer(contents: Contents, directory: Directory) -> dict[str, Any]:
     if contents.kind is TABLE or not contents.opening.total:
         return {"best": []}
     pictured, touched = contents.opening.pictured, contents.touched
-    top = pictured.rows.row(0, named=True)
+    timeline = timeline_of(contents.opening)
     return {
-        "best": RowTable(pictured, directory).first(pictured.rows.height),
-        "top": top,
+        "best": RowTable(pictured, directory).first(CHART_ROWS),
+        "timeline": timeline,
+        "leads": timeline and RowTable(timeline.leads, directory),
         "times": pictured.times_chance,
         "panels": panels_of(contents),
         "causes": contents.causes,
         "touched_text": touched is not None and amount(touched, contents.unit),
-        "cause": max(CHANGE_PARTS, key=lambda part: abs(top.get(part) or 0)),
-        "baseline_name": pictured.result.baseline,
+        "baseline": printable(pictured.result.baseline or ""),
     }
 
 
@@ -145,6 +146,7 @@ def _script_data(
     return {
         "noun": contents.kind.noun,
         "lead": next(iter(contents.kind.needs), None),
+        "isComparison": contents.kind is CHANGES,
         "pageRows": FIRST_ROWS,
         "total": _total(contents),
         "isTree": contents.is_tree,

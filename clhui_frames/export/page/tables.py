@@ -9,6 +9,7 @@ from ...results.columns import COLUMNS, EXPLANATION, Column
 from ...results.display import group_names, printable
 from ...results.kinds import TABLE
 from ..csv_results import csv_lines
+from .comparisons import reworded
 from .contents import Contents, Excerpt
 from .directory import Directory, Name
 from .figures import table_columns, tables_for_script
@@ -36,7 +37,12 @@ class RowTable:
             group_names(excerpt.rows.select(excerpt.groups)) or [""] * excerpt.rows.height
         )
         self._sides = [self._places(excerpt.rows[name]) for name in kind.sides]
-        self.cells = table_columns(excerpt.rows, self.columns, directory.unit)
+        rows = excerpt.rows
+        if excerpt.firmness:
+            self.verdicts = excerpt.firmness.verdicts(rows)
+            rows = rows.with_columns(self.verdicts)
+            self.columns = reworded(self.columns, excerpt.result.baseline)
+        self.cells = table_columns(rows, self.columns, directory.unit)
 
     def first(self, count: int) -> list[Row]:
         return [

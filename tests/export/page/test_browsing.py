@@ -1,7 +1,5 @@
 """Each control of the page, in a browser."""
 
-import re
-
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -197,28 +195,6 @@ def test_the_map_goes_down_and_its_trail_back_up(read, shop):
     assert_maps(None)
 
 
-def test_a_comparison_gets_its_plot(read, shop):
-    changes = shop.compare_itemsets(shop.mine(top_k=9), by="store", baseline="Hillside")
-    page = read(changes, dataset=shop)
-    largest = changes.sort(pl.col("change").abs(), descending=True).head(10)
-    change, now, then = (f"{largest[c][0]:,.2f}" for c in ("change", "utility", "baseline_utility"))
-    assert page.text(".lede").startswith(
-        f"{joined(largest)[0]} changed most, by +{change}. It is worth {now} in Old Town, against "
-        f"{then} in Hillside."
-    )
-    spend = largest["from_spend"][0]
-    assert spend > max(abs(largest["from_reach"][0]), abs(largest["from_traffic"][0]))
-    assert f"{spend:.2f}, comes from spend: each basket that holds it earns more" in page.text(TOP)
-    bars = page.locator(".bar svg").evaluate_all(
-        """all => all.map(bar => [...bar.querySelectorAll(".from_reach, circle")].map(shape =>
-            shape.cx ? shape.cx.baseVal.value : shape.getBBox().width))"""
-    )
-    reach, dots = map(pl.Series, zip(*bars, strict=True))
-    scale = (dots[0] - dots[9]) / (largest["change"][0] - largest["change"][9])
-    assert list(reach / scale) == pytest.approx(list(largest["from_reach"].abs()), abs=2)
-    assert_frame_equal(page.saved(), changes)
-
-
 def test_it_works_by_keyboard_alone(read, shop):
     page = read(shop.explore(by="month"))
 
@@ -324,7 +300,7 @@ def test_the_command_writes_the_same_page(read, clhui, tmp_path, shop):
     assert "file sales.csv baskets 4,000" in written.text("#about")
 
     clhui("compare", *files, "--by", "month", "-o", "r.html")
-    assert re.search(r"in 2026-02, against \S+ in 2026-01", read(tmp_path / "r.html").text(TOP))
+    assert "against 2026-01: month: 2026-02" in read(tmp_path / "r.html").text(TOP)
     clhui("companions", *files, "--of", "Pasta", "-o", "r.html")
     assert read(tmp_path / "r.html").rows() == [
         ["Pasta", "Sauces", "274", "42.02%", "2.27", "639", "2.26"]

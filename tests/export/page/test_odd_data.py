@@ -134,19 +134,6 @@ def test_losses(read):
     assert "which is no gain" in read(shop.explore(minutil=1, must_contain="milk")).text(".lede")
 
 
-def test_more_baskets_deepen_a_loss(read):
-    years = [2025, 2026, 2026, 2026]
-    shop = prepare(
-        pl.DataFrame(
-            {"year": years * 2, "tid": [1, 2, 3, 4] * 2, "item": ["bag"] * 4 + ["tea"] * 4}
-        ).with_columns(utility=pl.Series([-1] * 4 + [3] * 4)),
-        by="year",
-    )
-    lede = read(shop.compare_itemsets([["bag"]], by="year"), dataset=shop).text(".lede")
-    assert "by -2. It is worth -3 in 2026, against -1 in 2025." in lede
-    assert "there are more baskets" in lede
-
-
 def test_past_five_thousand_rows_each_group_keeps_its_best(read):
     shop = prepare(*sample(), by="store")
     result = shop.mine(top_k=2000, by="store")

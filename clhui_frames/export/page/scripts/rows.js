@@ -39,7 +39,12 @@ export class Rows {
     const groups = sheet.groupHeading ? [groupColumn] : [];
     this.#sheet = sheet;
     const columns = [...groups, ...sides, ...figureColumns(sheet.columns)];
-    this.#table = new Table(columns, [], { openers, lead: data.lead, sorting });
+    this.#table = new Table(columns, [], {
+      openers,
+      lead: data.lead,
+      bySize: data.isComparison,
+      sorting,
+    });
     const bar = element("div", { className: "status" }, this.#status, this.#save);
     this.element = element("div", {}, bar, this.#table.element);
     this.show(rows);
@@ -84,11 +89,12 @@ function amongTheRows(row) {
   const same = bySheet.rows.filter((other) => key(other) === key(row));
   return [
     same.length > 0 && new Table([groupColumn, ...figureColumns(bySheet.columns)], same).element,
-    note(
-      same.length > 0 && "These are the groups in which it is a row. ",
-      data.breakdown
-        ? "To stay small, the page has figures in every group only for its best rows."
-        : "The page has no figures for other groups.",
-    ),
+    !data.isComparison &&
+      note(
+        same.length > 0 && "These are the groups in which it is a row. ",
+        data.breakdown
+          ? "To stay small, the page has figures in every group only for its best rows."
+          : "The page has no figures for other groups.",
+      ),
   ];
 }

@@ -7,12 +7,12 @@ import { Grid } from "./grid.js";
 const collator = new Intl.Collator(undefined, { numeric: true });
 
 // Empty cells come last in either direction.
-function sorted(rows, { value, text }, isRising) {
+function sorted(rows, { value, text }, direction) {
   const compare = value ? (a, b) => a - b : collator.compare;
   const keyed = rows.map((row) => [(value ?? text)(row), row]);
   const isEmpty = ([key]) => key === "" || key === null;
   const filled = keyed.filter((pair) => !isEmpty(pair));
-  filled.sort(([a], [b]) => (isRising ? compare(a, b) : compare(b, a)));
+  filled.sort(([a], [b]) => (direction === "ascending" ? compare(a, b) : compare(b, a)));
   return [...filled, ...keyed.filter(isEmpty)].map(([, row]) => row);
 }
 
@@ -20,17 +20,19 @@ export class Table {
   #columns;
   #grid;
   #lead;
+  #bySize;
   #sorting;
   #given = [];
   #count = data.pageRows;
   #body = element("tbody");
   #more = button(element("span", {}, "Show more"), () => this.#showMore());
 
-  // `lead` names the column that the rows are likeliest to come sorted by. Tables that are given
-  // one `sorting` share the reader's choice.
-  constructor(columns, rows, { openers, lead, sorting = {} } = {}) {
+  // `lead` names the column that the rows are likeliest to come sorted by, or `bySize` says that
+  // they do, whatever its sign. Tables that are given one `sorting` share the reader's choice.
+  constructor(columns, rows, { openers, lead, bySize, sorting = {} } = {}) {
     this.#columns = columns;
     this.#lead = lead;
+    this.#bySize = bySize;
     this.#sorting = sorting;
     this.#grid = new Grid(columns, openers);
     for (const [at, header] of this.#grid.headers.entries()) {
@@ -44,14 +46,13 @@ export class Table {
 
   show(rows) {
     const chosen = this.#columns.find(({ name }) => name === this.#sorting.name);
-    const [column, isRising] = chosen ? [chosen, this.#sorting.isRising] : this.#orderOf(rows);
+    const [column, direction] = chosen ? [chosen, this.#sorting.direction] : this.#orderOf(rows);
     for (const [at, header] of this.#grid.headers.entries()) {
-      const direction = isRising ? "ascending" : "descending";
       header.ariaSort = this.#columns[at] === column ? direction : null;
     }
     this.#given = rows;
     this.#count = data.pageRows;
-    this.rows = chosen ? sorted(rows, chosen, isRising) : rows;
+    this.rows = chosen ? sorted(rows, chosen, direction) : rows;
     this.#body.replaceChildren();
     this.#draw(0);
   }
@@ -59,19 +60,21 @@ export class Table {
   // The column and direction by which rows are sorted as they come, if any.
   #orderOf(rows) {
     const lead = this.#columns.filter(({ name }) => name === this.#lead);
+    if (this.#bySize) return [lead[0], "other"];
     const orders = [...lead, ...this.#columns].flatMap((column) => [
-      [column, false],
-      [column, true],
+      [column, "descending"],
+      [column, "ascending"],
     ]);
-    const holds = ([column, isRising]) =>
+    const holds = ([column, direction]) =>
       new Set(rows.map(column.value ?? column.text)).size > 1 &&
-      sorted(rows, column, isRising).every((row, at) => row === rows[at]);
+      sorted(rows, column, direction).every((row, at) => row === rows[at]);
     return orders.find(holds) ?? [];
   }
 
   #sortBy(column, header) {
-    const next = { ascending: false, descending: true }[header.ariaSort];
-    Object.assign(this.#sorting, { name: column.name, isRising: next ?? !column.value });
+    const turned = { ascending: "descending", descending: "ascending" }[header.ariaSort];
+    const direction = turned ?? (column.value ? "descending" : "ascending");
+    Object.assign(this.#sorting, { name: column.name, direction });
     this.show(this.#given);
   }
 
