@@ -37,7 +37,7 @@ class Directory:
 
     def __init__(self, contents: Contents) -> None:
         nodes, self._companions = named_nodes(contents), contents.companions
-        self.unit = contents.unit
+        self.unit, self.is_tree = contents.unit, contents.is_tree
         is_listed = pl.col("node").is_in(fitting(nodes, contents).implode())
         self.listed = nodes.filter(is_listed).with_row_index("place")
         self._unlisted = nodes.filter(~is_listed).with_columns(above=self._parents())
@@ -49,12 +49,13 @@ class Directory:
             known, places, default=None, return_dtype=pl.Int64
         )
 
+    def lineage_of(self, place: int) -> list[int]:
+        """The node, and then those above it."""
+        return [] if place == TOP else [place, *self.lineage_of(self._above[place])]
+
     def name_at(self, place: int) -> Name:
-        titles, above = [], place
-        while above != TOP:
-            titles.append(printable(self.listed["title"][above]))
-            above = self._above[above]
-        return Name(place, titles[0], STEP.join(titles[:0:-1]))
+        title, *above = (printable(self.listed["title"][at]) for at in self.lineage_of(place))
+        return Name(place, title, STEP.join(above[::-1]))
 
     def left_out(self) -> LeftOut | None:
         if self._unlisted.is_empty():
@@ -71,7 +72,7 @@ class Directory:
             "name": as_text(name, None),
             "id": as_text(self.listed["other_id"], None),
             "isCode": (name != title).cast(pl.Int8).to_list(),
-            "parent": self._above.to_list(),
+            "parent": self._above,
             "level": self.listed["level"].to_list(),
             "utility": shown(self.listed["utility"], self.unit),
             "worth": self.listed["utility"].to_list(),
@@ -99,8 +100,8 @@ class Directory:
         return under_listed.agg(pl.len(), pl.sum("utility").round(MAX_DECIMALS)).sort("above")
 
     @cached_property
-    def _above(self) -> pl.Series:
-        return self.listed.select(self._parents()).to_series()
+    def _above(self) -> list[int]:
+        return self.listed.select(self._parents()).to_series().to_list()
 
     def _parents(self) -> pl.Expr:
         parent = pl.col("parent")

@@ -26,7 +26,7 @@ from .tables import BREAKDOWN_FIGURES, RowTable, breakdown_for_script
 from .timeline import timeline_of
 
 FIRST_ROWS = 25
-SCRIPTS = "data dom grid table trend rows filters search treemap map profile main"
+SCRIPTS = "data dom grid table outline trend rows filters search treemap map profile main"
 """Each uses only those before it."""
 _IMPORT_OR_EXPORT = re.compile(r"^import [^;]*;\n|^export ", re.MULTILINE)
 

@@ -1,5 +1,6 @@
 """A page's rows as text, for its script and for its first view."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -7,12 +8,13 @@ import polars as pl
 from ...results.backdrop import Breakdown, Trends
 from ...results.columns import COLUMNS, EXPLANATION, Column
 from ...results.display import group_names, printable
-from ...results.kinds import TABLE
+from ...results.kinds import ITEMSETS, TABLE
 from ..csv_results import csv_lines
 from .comparisons import reworded
 from .contents import Contents, Excerpt
 from .directory import Directory, Name
 from .figures import table_columns, tables_for_script
+from .outline import outline_for_script, rows_above
 
 MOST_FIGURES = 7
 """Of more columns than this, only the plain ones are shown."""
@@ -67,7 +69,17 @@ class RowTable:
             "csv": lines,
             "breakdown": self._places_among(contents.breakdown),
             "trend": self._places_among(contents.trends),
+            "outline": self.outline,
         }
+
+    @cached_property
+    def outline(self) -> dict[str, Any] | None:
+        """None unless some mined row refines another, which only a tree of the sales shows."""
+        if self.excerpt.result.kind is not ITEMSETS or not self._directory.is_tree:
+            return None
+        utility = self.excerpt.rows["utility"]
+        above = rows_above(self._sides[0], self._groups, utility, self._directory.lineage_of)
+        return outline_for_script(above, utility)
 
     def _places_among(self, part: Breakdown | Trends | None) -> list[int | None]:
         if part is None:

@@ -38,6 +38,10 @@ class Reader:
         lines = self.locator(f"{within} tbody").first.locator(":scope > tr:not(.details)")
         return lines.evaluate_all(CELLS)
 
+    def flatten(self):
+        self.get_by_role("button", name="Flat table").click()
+        return self
+
     def names(self):
         return [row[0] for row in self.rows()]
 

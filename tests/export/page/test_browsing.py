@@ -24,7 +24,7 @@ def figures(result):
 
 
 def test_the_table_shows_more_and_sorts(read, shop, mined):
-    page = read(mined, dataset=shop)
+    page = read(mined, dataset=shop).flatten()
     for count in (25, 100):
         assert page.names() == joined(mined)[:count]
         page.click("#table .more")
@@ -269,7 +269,7 @@ def test_print_has_the_choices_in_words_and_no_controls(read, shop):
 def test_without_scripts_it_has_the_answer_and_the_top_rows(read, shop, mined):
     still, live = (read(mined, dataset=shop, scripts=scripts) for scripts in (False, True))
     assert still.text(TOP) == live.text(TOP)
-    assert still.rows() == live.rows()
+    assert still.rows() == live.flatten().rows()
     assert still.locator("#table tbody tr").count() == 25
     assert not still.locator("input:visible, button:visible, #map:visible").count()
 

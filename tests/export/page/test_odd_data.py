@@ -195,6 +195,8 @@ def test_any_result_of_a_random_shop_has_a_page_that_saves_it(read, seed):
     results += [shop.compare_itemsets(mined, by="store")] if sales["store"].n_unique() > 1 else []
     for result in filter(len, results):
         page = read(result, dataset=shop if (seed + len(result)) % 3 else None)
+        if page.locator(".outline").count():
+            page.flatten()
         assert len(page.rows()) == min(25, result.height)
         assert page.download().read_text("utf-8").count("\n") == result.height + 1
         if page.locator("#table a").count():

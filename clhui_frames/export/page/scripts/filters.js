@@ -86,8 +86,8 @@ export function startFilters(form, holder) {
   const [department, across] = departmentFilters(members);
   const filters = [textFilter(), department, levelFilter(members), groupFilter(), across];
   const present = filters.filter(Boolean);
-  const sorting = {};
-  const views = new Map(sheets.map((sheet) => [sheet, new Rows(sheet, [], sorting)]));
+  const options = { sorting: {}, mayOutline: true };
+  const views = new Map(sheets.map((sheet) => [sheet, new Rows(sheet, [], options)]));
 
   const update = () => {
     const chosen = present.map((filter) => filter.chosen()).filter(Boolean);
@@ -96,7 +96,7 @@ export function startFilters(form, holder) {
     const view = views.get(sheet);
     view.show(
       sheet.rows.filter((row) => chosen.every(({ passes }) => passes(row))),
-      chosen.map(({ words }) => words),
+      chosen,
     );
     if (view.element.parentNode !== holder) holder.replaceChildren(view.element);
   };

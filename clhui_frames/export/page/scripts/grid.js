@@ -41,14 +41,14 @@ export class Grid {
     this.table.classList.toggle("cards", room < NARROW || this.table.offsetWidth > room);
   };
 
-  line(row) {
+  line(row, ...buttons) {
     const cells = this.#columns.map((column) => {
       if (column.content) return element("td", { className: "wide" }, column.content(row));
       const cell = element("td", { className: alignmentOf(column) }, column.text(row));
       cell.dataset.heading = column.heading;
       return cell;
     });
-    const openers = this.#openers.map((opener) => this.#opener(row, opener));
+    const openers = [...buttons, ...this.#openers.map((opener) => this.#opener(row, opener))];
     if (openers.length) {
       const names = cells.findLast((cell) => cell.matches(".wide"));
       names.append(element("div", { className: "openers" }, openers));

@@ -3,6 +3,7 @@
 import { counted, data, grouped, rowsOf, sheets } from "./data.js";
 import { button, element, isolated, members, note } from "./dom.js";
 import { figureColumns } from "./grid.js";
+import { Outline } from "./outline.js";
 import { Table } from "./table.js";
 import { trendOf } from "./trend.js";
 
@@ -26,10 +27,15 @@ const openers = [
 export class Rows {
   #sheet;
   #table;
+  #outline;
+  #isNarrowed = false;
+  #isFlat = false;
+  #view = element("div");
   #status = element("span", { role: "status" });
+  #flip = button("", () => this.#arrange(!this.#isFlat));
   #save = button("Save as CSV", () => this.#download());
 
-  constructor(sheet, rows, sorting) {
+  constructor(sheet, rows, { sorting, mayOutline } = {}) {
     const sides = sheet.sideHeadings.map((heading, at) => ({
       name: `side ${at}`,
       heading,
@@ -37,26 +43,36 @@ export class Rows {
       content: (row) => members(row.sides[at]),
     }));
     const groups = sheet.groupHeading ? [groupColumn] : [];
-    this.#sheet = sheet;
     const columns = [...groups, ...sides, ...figureColumns(sheet.columns)];
-    this.#table = new Table(columns, [], {
-      openers,
-      lead: data.lead,
-      bySize: data.isComparison,
-      sorting,
-    });
-    const bar = element("div", { className: "status" }, this.#status, this.#save);
-    this.element = element("div", {}, bar, this.#table.element);
+    const order = { lead: data.lead, bySize: data.isComparison, sorting };
+    this.#sheet = sheet;
+    this.#table = new Table(columns, [], { openers, ...order });
+    this.#outline = mayOutline && sheet.outline && new Outline(sheet, columns, openers);
+    const bar = element("div", { className: "status" }, this.#status, this.#flip, this.#save);
+    this.element = element("div", {}, bar, this.#view);
     this.show(rows);
   }
 
-  // `choices` are the filters in words, which a printed page has no controls to show.
+  // `choices` are the filters, whose words a printed page needs as it has no controls.
   show(rows, choices = []) {
     const all = counted(this.#sheet.rows.length, data.noun);
     const count = rows.length < this.#sheet.rows.length ? `${grouped(rows.length)} of ${all}` : all;
-    this.#status.textContent = [count, ...choices].join(" · ");
+    this.#status.textContent = [count, ...choices.map(({ words }) => words)].join(" · ");
     this.#save.disabled = !rows.length;
     this.#table.show(rows);
+    // Only the choice of a group keeps every row's place in the outline.
+    this.#isNarrowed = choices.some((choice) => !choice.sheet);
+    if (this.#outline && !this.#isNarrowed) this.#outline.show(rows);
+    this.#arrange(this.#isFlat);
+  }
+
+  #arrange(isFlat) {
+    const hasChoice = this.#outline && !this.#isNarrowed;
+    this.#isFlat = isFlat;
+    this.#flip.hidden = !hasChoice;
+    this.#flip.textContent = isFlat ? "Outline" : "Flat table";
+    const { element: shown } = hasChoice && !isFlat ? this.#outline : this.#table;
+    if (!shown.parentNode) this.#view.replaceChildren(shown);
   }
 
   // The lines are the library's own, so the file is in its format. The mark is for Excel.
