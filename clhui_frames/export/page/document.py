@@ -26,7 +26,9 @@ from .tables import BREAKDOWN_FIGURES, RowTable, breakdown_for_script
 from .timeline import timeline_of
 
 FIRST_ROWS = 25
-SCRIPTS = "data dom grid table outline trend rows filters search treemap map profile main"
+SCRIPTS = (
+    "data dom matching grid table nodes outline trend rows filters search treemap map profile main"
+)
 """Each uses only those before it."""
 _IMPORT_OR_EXPORT = re.compile(r"^import [^;]*;\n|^export ", re.MULTILINE)
 
@@ -150,6 +152,7 @@ def _script_data(
         "pageRows": FIRST_ROWS,
         "total": _total(contents),
         "isTree": contents.is_tree,
+        "leftOut": (left_out := directory.left_out()) and left_out._asdict(),
         "nodes": directory.for_script(),
         "companions": directory.companions_for_script(),
         "sheets": [table.for_script(contents, decimal_comma=decimal_comma) for table in tables],

@@ -128,7 +128,7 @@ def test_the_search_leads_to_a_nodes_sales_companions_and_rows(read, shop, mined
         ) == rows
 
     page.look_up("zzz")
-    assert page.text("#no-match") == "Nothing sold has that name."
+    assert page.text("#no-match") == "Nothing on this page has a name like that."
 
 
 def test_names_lead_on_and_back_returns_to_where_the_reader_stood(read, shop, mined):

@@ -31,7 +31,7 @@ def test_users_text_stays_text(read):
     )
     shop = prepare(sales, taxonomy, by=group)
     result = shop.mine(1, min_len=2, by=group, metrics=True)
-    page = read(result, dataset=shop, settings={"<u>": "</dd><u>"})
+    page = read(result, dataset=shop, settings={"<u>": "</dd><u>"}).flatten()
     assert [row[1] for row in page.rows()] == result["labels"].list.join(" + ").to_list()
     assert_frame_equal(page.saved(), result)
     assert "\n'=1+1" not in (text := page.download().read_text("utf-8"))
@@ -171,7 +171,7 @@ def test_a_large_range_is_cut_to_size_and_the_page_says_so(read, tmp_path):
     assert page.rows("#inside")[0][:2] == ["A product with the number 99999", "-5,000"]
     assert "The page leaves out" in page.text("#inside")
     page.look_up("number 99998")
-    assert "leaves out the rarest" in page.text("#no-match")
+    assert f"leaves out {left_out:,} rare ones" in page.text("#no-match")
 
 
 def test_a_category_of_rare_products_says_that_they_are_rare(read):

@@ -12,11 +12,6 @@ export function percent(part, whole) {
   return share > 0 && share < 0.05 ? "<0.1%" : `${share.toFixed(1)}%`;
 }
 
-// Case and accents make no difference to a search.
-export const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-
-export const wordsOf = (text) => folded(text).split(/\s+/).filter(Boolean);
-
 // What stands above level 1.
 export const root = {
   place: -1,

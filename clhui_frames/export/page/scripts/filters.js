@@ -1,7 +1,8 @@
 // The table of all rows, under those filters that its data allows.
 
-import { departmentOf, folded, isCategory, lineage, sheets, wordsOf } from "./data.js";
+import { departmentOf, isCategory, lineage, sheets } from "./data.js";
 import { element } from "./dom.js";
+import { folded, hasAny, spellingsOf } from "./matching.js";
 import { Rows } from "./rows.js";
 
 const distinct = (values) => [...new Set(values)];
@@ -9,19 +10,18 @@ const distinct = (values) => [...new Set(values)];
 // A filter has a `control`, and `chosen()` gives its test and its words unless it is off.
 function textFilter() {
   const input = element("input", { type: "search", id: "text" });
-  const searchable = (row) => {
+  const textOf = (row) => {
     const names = row.members.flatMap(lineage).flatMap((node) => [node.title, node.id]);
     const columns = row.sheet.columns.filter((column) => !names.length || !column.ranks);
-    const texts = columns.map((column) => column.texts[row.at]);
-    return folded([row.group, ...names, ...texts].join(" "));
+    row.text ??= folded([row.group, ...names, ...columns.map((c) => c.texts[row.at])].join(" "));
+    return row.text;
   };
   const chosen = () => {
-    const words = wordsOf(input.value);
-    const passes = (row) => {
-      row.text ??= searchable(row);
-      return words.every((word) => row.text.includes(word));
-    };
-    return words.length > 0 && { passes, words: `“${input.value.trim()}”` };
+    if (!folded(input.value)) return false;
+    const texts = sheets.flatMap(({ rows }) => rows.map(textOf));
+    const spellings = spellingsOf(input.value, texts);
+    const passes = (row) => spellings.every((forms) => hasAny(row.text, forms));
+    return { passes, words: `names like “${input.value.trim()}”` };
   };
   return { control: element("label", {}, "Name contains", input), chosen };
 }

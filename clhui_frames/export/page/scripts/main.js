@@ -4,7 +4,7 @@ import { data, nodes, wholeShop } from "./data.js";
 import { startFilters } from "./filters.js";
 import { mapOf } from "./map.js";
 import { profileOf } from "./profile.js";
-import { startSearch } from "./search.js";
+import { allMatches, startSearch } from "./search.js";
 
 const byId = (id) => document.getElementById(id);
 
@@ -19,18 +19,25 @@ function go(address) {
   else location.hash = address;
 }
 
+// What an address shows in the place of the overview, if anything.
+function viewAt(address) {
+  const node = nodes[/^#node-(\d+)$/.exec(address)?.[1]];
+  const query = new URLSearchParams(/^#find-(.*)$/.exec(address)?.[1]).get("name");
+  return node ? profileOf(node) : query ? allMatches(query) : [];
+}
+
 function show() {
   current = location.hash;
-  const node = nodes[/^#node-(\d+)$/.exec(current)?.[1]];
   const standing = standings.get(current);
   const profile = byId("profile");
-  profile.replaceChildren(...(node ? (standing?.profile ?? profileOf(node)) : []));
-  profile.hidden = !node;
-  byId("overview").hidden = Boolean(node);
+  profile.replaceChildren(...(standing?.profile ?? viewAt(current)));
+  const heading = profile.querySelector("h1");
+  profile.hidden = !heading;
+  byId("overview").hidden = Boolean(heading);
 
   // The window scrolls, and not the element into view, which would move a notebook too.
-  const start = node ? profile.querySelector("h1") : (byId(current.slice(1)) ?? byId("answer"));
-  const isAtTop = node || start.id === "answer";
+  const start = heading ?? byId(current.slice(1)) ?? byId("answer");
+  const isAtTop = heading || start.id === "answer";
   const header = document.querySelector("header");
   scrollTo(0, standing?.scroll ?? (isAtTop ? 0 : start.offsetTop - header.offsetHeight));
   (standing?.focus ?? start).focus({ preventScroll: true });

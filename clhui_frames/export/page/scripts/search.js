@@ -1,26 +1,39 @@
 // Finds a node by its name or id. It is a combobox, as the ARIA practices describe one.
 
-import { counted, data, folded, grouped, isCategory, nodes, wordsOf } from "./data.js";
-import { addressOf, element, isolated, pathOf } from "./dom.js";
+import { counted, data, grouped, isCategory, nodes, pathTo } from "./data.js";
+import { addressOf, element, isolated, members, note, pathOf } from "./dom.js";
+import { folded, hasAny, spellingsOf } from "./matching.js";
+import { nodeColumns } from "./nodes.js";
+import { Table } from "./table.js";
 
 const MOST_MATCHES = 8;
 
-// Exact names come first, then those with a word that starts so; categories before products.
+// The other words may be those of its path, but one must be in its own name.
 function matchesOf(query) {
-  const words = wordsOf(query);
-  const typed = words.join(" ");
-  const found = nodes.filter((node) => {
-    node.text ??= folded(`${node.title} ${node.id}`);
-    return words.every((word) => node.text.includes(word));
-  });
-  const ranks = found.map((node) => ({
-    node,
-    isExact: folded(node.name) === typed || folded(node.id) === typed,
-    startsAWord: ` ${node.text}`.replace(/[(=/]/g, " ").includes(` ${words[0]}`),
-  }));
+  for (const node of nodes) {
+    node.own ??= folded(`${node.title} ${node.id}`);
+    node.text ??= `${node.own} ${folded(pathTo(node))}`;
+  }
+  const typed = folded(query);
+  const spellings = spellingsOf(
+    query,
+    nodes.map((node) => node.text),
+  );
+  const ranks = nodes
+    .filter((node) => spellings.every((forms) => hasAny(node.text, forms)))
+    .map((node) => ({
+      node,
+      isExact: [node.name, node.title, node.id].some((name) => folded(name) === typed),
+      ownWords: spellings.filter((forms) => hasAny(node.own, forms)).length,
+      startsAWord: spellings[0].some((form) =>
+        ` ${node.own}`.replace(/[(=/]/g, " ").includes(` ${form}`),
+      ),
+    }))
+    .filter(({ ownWords }) => ownWords > 0);
   ranks.sort(
     (a, b) =>
       b.isExact - a.isExact ||
+      b.ownWords - a.ownWords ||
       b.startsAWord - a.startsAWord ||
       isCategory(b.node) - isCategory(a.node) ||
       b.node.baskets - a.node.baskets,
@@ -28,12 +41,26 @@ function matchesOf(query) {
   return ranks.map(({ node }) => node);
 }
 
-function remarkOn(found) {
-  if (found.length > MOST_MATCHES) return `${grouped(found.length - MOST_MATCHES)} more match.`;
-  if (found.length) return "";
-  if (!data.total) return "Nothing in the rows has that name.";
-  if (!Object.keys(data.nodes.unlisted).length) return "Nothing sold has that name.";
-  return "Nothing here has that name. The page leaves out the rarest products.";
+function whyNoMatch() {
+  if (!data.total) return "Nothing in the rows has a name like that.";
+  const rare =
+    data.leftOut && ` It leaves out ${counted(data.leftOut.nodes, "rare one")}, which may.`;
+  return `Nothing on this page has a name like that.${rare || ""}`;
+}
+
+export function allMatches(query) {
+  const found = matchesOf(query);
+  const name = { ...nodeColumns.name, content: (node) => members([node]) };
+  const figures = data.total ? [nodeColumns.worth, nodeColumns.baskets] : [];
+  return [
+    element(
+      "section",
+      { id: "found" },
+      element("h1", { tabIndex: -1 }, "Names like “", isolated(query), "”"),
+      note(found.length ? `${grouped(found.length)} found, the closest first.` : whyNoMatch()),
+      found.length > 0 && new Table([name, ...figures], found).element,
+    ),
+  ];
 }
 
 export function startSearch(input, go) {
@@ -54,24 +81,36 @@ export function startSearch(input, go) {
     input.setAttribute("aria-activedescendant", list.children[active]?.id ?? "");
     list.children[active]?.scrollIntoView({ block: "nearest" });
   };
-  const choose = (node) => {
+  const choose = ({ address }) => {
     input.value = "";
     setOpen(false);
-    go(addressOf(node));
+    go(address);
   };
-  const option = (node, at) =>
-    element(
-      "li",
-      { id: `match-${at}`, role: "option", onclick: () => choose(node) },
+  const offerOf = (node) => ({
+    address: addressOf(node),
+    content: [
       element("span", {}, isolated(node.title), pathOf(node)),
       node.baskets && element("small", {}, counted(node.baskets, "basket")),
+    ],
+  });
+  const option = (offer, at) =>
+    element(
+      "li",
+      { id: `match-${at}`, role: "option", onclick: () => choose(offer) },
+      offer.content,
     );
   const update = () => {
-    if (!input.value.trim()) return setOpen(false);
+    if (!folded(input.value)) return setOpen(false);
     const found = matchesOf(input.value);
-    shown = found.slice(0, MOST_MATCHES);
+    shown = found.slice(0, MOST_MATCHES).map(offerOf);
+    if (found.length > MOST_MATCHES) {
+      shown.push({
+        address: `#find-${new URLSearchParams({ name: input.value.trim() })}`,
+        content: element("b", {}, `${grouped(found.length - MOST_MATCHES)} more match. Show all`),
+      });
+    }
     list.replaceChildren(...shown.map(option));
-    document.getElementById("no-match").textContent = remarkOn(found);
+    document.getElementById("no-match").textContent = found.length ? "" : whyNoMatch();
     setOpen(true);
     activate(0);
   };
