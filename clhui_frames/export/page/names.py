@@ -17,7 +17,7 @@ def named_nodes(contents: Contents) -> pl.DataFrame:
         )
         nodes = pl.concat([sold, in_rows.join(sold, "node", "anti")], how="diagonal_relaxed")
     is_in_rows = pl.col("node").is_in(in_rows["node"].implode())
-    return _without_rare_names(_with_names(nodes).with_columns(is_in_rows=is_in_rows))
+    return _without_rare_names(_told_apart(_with_names(nodes)).with_columns(is_in_rows=is_in_rows))
 
 
 def _named_in_rows(contents: Contents) -> pl.DataFrame:
@@ -53,6 +53,16 @@ def _with_names(nodes: pl.DataFrame) -> pl.DataFrame:
     nodes = nodes.with_columns(name=title.str.strip_suffix(" (" + category + ")").fill_null(title))
     return nodes.with_columns(
         other_id=pl.when((node == name) | (node == label)).then(pl.lit("")).otherwise(node)
+    )
+
+
+def _told_apart(nodes: pl.DataFrame) -> pl.DataFrame:
+    """A name that several have gets its id beside it, unless a path already is the id."""
+    spelled = pl.col("title").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
+    needs_id = spelled.is_duplicated() & (pl.col("other_id") != "")
+    return nodes.with_columns(
+        pl.when(needs_id).then(pl.format("{} ({})", name, "other_id")).otherwise(name).alias(name)
+        for name in ("name", "title")
     )
 
 

@@ -70,3 +70,13 @@ def test_the_table_finds_a_bundle_as_it_is_shown_or_nearly(read, shop):
     for typed in ("Beef + Burger buns", "beef+burgers", "Bakery \u203a Bread", "buregr"):
         page.fill("#text", typed)
         assert page.names() == ["Beef + Burger buns"], typed
+
+
+def test_two_products_of_one_name_have_their_ids_beside_it(read):
+    labels = {1: "Mug", 2: "Tea", 3: "MUG ", 4: "Jam"}
+    sales = paired(list(labels)).with_columns(label=pl.col("item").replace_strict(labels))
+    page = read(explore(sales))
+    assert page.names() == ["MUG (3) + Jam", "Mug (1) + Tea"]
+    assert page.texts(".tile b") == ["Jam", "MUG (3)", "Tea", "Mug (1)"]
+    page.fill("#search", "mug")
+    assert page.texts("#matches span > bdi") == ["Mug (1)", "MUG (3)"]
