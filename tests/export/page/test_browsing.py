@@ -51,14 +51,22 @@ def test_each_filter_keeps_the_rows_that_the_functions_give(read, shop, mined):
         assert page.text("#table [role=status]").startswith(f"{expected.height} of 300")
         assert_frame_equal(page.saved(), expected)
 
-    page.select_option("#department", label="Meat")
+    page.click("#departments summary")
+    page.get_by_label("Meat").check()
     assert_shows(shop.mine(floor, must_contain="Meat", metrics=True))
     page.check("#across")
     assert_shows(
         shop.mine(floor, must_contain="Meat", distinct_at_level=1, min_len=2, metrics=True)
     )
-    page.select_option("#department", label="Any")
     page.uncheck("#across")
+    page.get_by_label("Dairy").check()
+    either = pl.concat(shop.mine(floor, must_contain=node) for node in ("Dairy", "Meat"))
+    assert_shows(mined.join(either, "itemset", "semi", maintain_order="left"))
+    page.get_by_label("Rows with").select_option("all of these")
+    assert_shows(shop.mine(floor, must_contain=["Dairy", "Meat"], metrics=True))
+    assert page.text("#departments summary") == "Departments: Dairy and Meat"
+    for department in ("Dairy", "Meat"):
+        page.get_by_label(department).uncheck()
     page.select_option("#level", index=3)
     assert_shows(mined.filter(pl.col("levels").list.contains(3)))
     page.select_option("#level", label="Any")
@@ -101,7 +109,7 @@ def test_without_the_sales_a_row_shows_the_groups_in_which_it_is_one(read, shop)
     same = result.filter(pl.col("itemset") == result["itemset"][0].to_list())
     assert page.rows(".details") == [[f"{s}, {m}", f"{u:,.2f}"] for s, m, _, u, _ in same.rows()]
     assert page.is_visible("#group")
-    assert not page.locator("#department, #map").count()
+    assert not page.locator("#departments, #map").count()
 
 
 @pytest.mark.filterwarnings("ignore:There is no companion")
@@ -258,7 +266,8 @@ def test_a_phone_scrolls_one_way_and_every_label_of_the_map_fits(read):
 
 def test_print_has_the_choices_in_words_and_no_controls(read, shop):
     page = read(shop.explore())
-    page.select_option("#department", label="Meat")
+    page.click("#departments summary")
+    page.get_by_label("Meat").check()
     page.emulate_media(media="print")
     assert not page.locator("input:visible, select:visible, .status button:visible").count()
     assert page.text("#table .status") == "1 of 3 bundles · Meat"

@@ -1,7 +1,7 @@
 // The table of all rows, under those filters that its data allows.
 
 import { departmentOf, isCategory, lineage, sheets } from "./data.js";
-import { element } from "./dom.js";
+import { element, isolated } from "./dom.js";
 import { folded, hasAny, spellingsOf } from "./matching.js";
 import { Rows } from "./rows.js";
 
@@ -36,19 +36,43 @@ function choiceFilter(id, label, choices) {
   return { control: element("label", {}, label, select), chosen };
 }
 
+// A buyer may look after several departments, or want the rows that join them.
+function departmentFilter(departments) {
+  const boxes = departments.map(() => element("input", { type: "checkbox" }));
+  const modes = ["any of these", "all of these"].map((words) => element("option", {}, words));
+  const [mode, summary] = [element("select", {}, modes), element("summary")];
+  const control = element(
+    "details",
+    { id: "departments" },
+    summary,
+    element("label", { className: "check" }, "Rows with", mode),
+    departments.map(({ title }, at) =>
+      element("label", { className: "check" }, boxes[at], isolated(title)),
+    ),
+  );
+  const chosen = () => {
+    const wanted = departments.filter((_, at) => boxes[at].checked);
+    const needsAll = mode.selectedIndex > 0;
+    const words = wanted.map(({ title }) => title).join(needsAll ? " and " : " or ");
+    const passes = ({ members }) => {
+      const has = (department) => members.some((node) => departmentOf(node) === department);
+      return needsAll ? wanted.every(has) : wanted.some(has);
+    };
+    summary.textContent = `Departments: ${words || "any"}`;
+    return wanted.length > 0 && { passes, words };
+  };
+  return { control, chosen };
+}
+
 function departmentFilters(members) {
   const departments = distinct(members.map(departmentOf)).filter(isCategory);
   if (!departments.length) return [];
   departments.sort((a, b) => a.title.localeCompare(b.title, undefined, { numeric: true }));
-  const choices = departments.map((department) => ({
-    words: department.title,
-    passes: (row) => row.members.some((node) => departmentOf(node) === department),
-  }));
   const box = element("input", { type: "checkbox", id: "across" });
   const passes = ({ members }) =>
     members.length > 1 && distinct(members.map(departmentOf)).length === members.length;
   return [
-    choiceFilter("department", "Department", [{ words: "Any" }, ...choices]),
+    departmentFilter(departments),
     {
       control: element("label", { className: "check" }, box, "Only across departments"),
       chosen: () => box.checked && { passes, words: "across departments" },
@@ -84,7 +108,7 @@ function groupFilter() {
 export function startFilters(form, holder) {
   const members = distinct(sheets.flatMap((sheet) => sheet.rows).flatMap((row) => row.members));
   const [department, across] = departmentFilters(members);
-  const filters = [textFilter(), department, levelFilter(members), groupFilter(), across];
+  const filters = [textFilter(), levelFilter(members), groupFilter(), across, department];
   const present = filters.filter(Boolean);
   const options = { sorting: {}, mayOutline: true };
   const views = new Map(sheets.map((sheet) => [sheet, new Rows(sheet, [], options)]));
