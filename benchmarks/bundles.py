@@ -145,7 +145,7 @@ def page(_):
                 rounds=rounds,
             )
             text = path.read_text("utf-8")
-        left_out = re.search(r"leaves out the (\S+) rarest.*?more than (\S+)", text, re.DOTALL)
+        left_out = re.search(r"leaves out (\S+) of the rarer.*?more than (\S+)", text, re.DOTALL)
         size = f"{len(text.encode()) / 1e6:.2f} MB"
         yield *row, size, "{}, in up to {} baskets".format(*left_out.groups())
 

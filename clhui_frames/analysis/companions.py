@@ -6,7 +6,8 @@ import polars as pl
 from ..core.compiling import Array
 from ..core.lists import renumbering
 from ..options import CompanionOptions, SearchOptions
-from .dead_ends import DeadEnd
+from ..results.backdrop import Companions
+from .dead_ends import DeadEnd, plainly
 from .pairs import Pairs, from_the_trip
 from .scope import Scope
 from .steps import BundleRule
@@ -20,10 +21,7 @@ def find_companions(
     It adds to `dead_ends` each of them that has no companion; for all, only that none has any.
     """
     taxonomy = scope.taxonomy
-    rule = BundleRule(scope, SearchOptions(**vars(options), max_results=None), is_one_sided=True)
-    asked = np.arange(taxonomy.size) if nodes is None else nodes
-    scope.progress.begin("Finding companions")
-    pairs = rule.apply(renumbering(asked, taxonomy.size)[:-1] >= 0)
+    rule, pairs = _paired(scope, np.arange(taxonomy.size) if nodes is None else nodes, options)
     answered = np.unique(pairs.nodes[:, 0])
     if nodes is not None:
         for node in nodes[~np.isin(nodes, answered)].tolist():
@@ -31,6 +29,26 @@ def find_companions(
     elif not pairs.size:
         dead_ends.append(DeadEnd(*rule.dead_end(), scope.group))
     return _frame(pairs, taxonomy.in_order(answered) if nodes is None else nodes, options.top_k)
+
+
+def companions_of_all(scope: Scope) -> Companions:
+    """Under the defaults."""
+    options, taxonomy = CompanionOptions(), scope.taxonomy
+    rule, pairs = _paired(scope, nodes := np.arange(taxonomy.size), options)
+    sentences = pl.Series([plainly("companion", step) for step in rule.passes])
+    last_steps = np.argmin(np.array(list(rule.passes.values())) > 0, axis=0)
+    by_node = {
+        "node": taxonomy.ids,
+        "count": np.bincount(pairs.nodes[:, 0], minlength=taxonomy.size),
+        "why_none": sentences[last_steps],
+    }
+    return Companions(_frame(pairs, nodes, options.top_k), pl.DataFrame(by_node))
+
+
+def _paired(scope: Scope, asked: Array, options: CompanionOptions) -> tuple[BundleRule, Pairs]:
+    rule = BundleRule(scope, SearchOptions(**vars(options), max_results=None), is_one_sided=True)
+    scope.progress.begin("Finding companions")
+    return rule, rule.apply(renumbering(asked, scope.taxonomy.size)[:-1] >= 0)
 
 
 def _frame(pairs: Pairs, nodes: Array, top_k: int | None) -> pl.DataFrame:

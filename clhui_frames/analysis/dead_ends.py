@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..errors import SHOWN, counted
+from ..results.about import Fact
 from .groups import Groups
 
 REASONS = {
@@ -24,6 +25,27 @@ REASONS = {
 """By the step that dropped the last pairs. The scan lists none that the next two would drop, and
 the steps that compare pairs always keep one."""
 
+_BEYOND_CHANCE = "Some pairs meet more often than by chance, but"
+_TESTED = "Of the pairs in enough baskets to test, none meets clearly more often than by chance."
+_AS_THEIR_CATEGORIES = f"{_BEYOND_CHANCE} not clearly more often than their categories do."
+_PLAINLY = {
+    "unsold": "What was asked for is in no basket.",
+    "length": "The settings leave no room for a bundle's members, so nothing was tested.",
+    "lift": _TESTED,
+    "chance": _TESTED,
+    "adjusted_lift": f"{_BEYOND_CHANCE} by too little to be listed.",
+    "interest": _AS_THEIR_CATEGORIES,
+    "customers": f"{_BEYOND_CHANCE} among too few customers to be sure.",
+    "parents": _AS_THEIR_CATEGORIES,
+    "trip_lift": f"{_BEYOND_CHANCE} when, where or to whom they sell may be all the reason.",
+    "growth": "Some pairs are bought together, but none has all the members that were asked for.",
+}
+"""The same for a page's reader."""
+_UNTESTED = {
+    "bundle": "No pair has the baskets and value that the settings ask for, so none was tested.",
+    "companion": "Too few baskets to tell: no pair is in enough of them to be tested.",
+}
+
 _TERMS = {
     "bundle": ("pair", "minutil in min_baskets baskets"),
     "companion": ("candidate", "min_baskets"),
@@ -38,9 +60,15 @@ class DeadEnd(NamedTuple):
     node: object = None
 
 
-def why_none(noun: str, ends: Sequence[DeadEnd]) -> str:
+def why_none(noun: str, ends: Sequence[DeadEnd]) -> Fact:
     """It names nothing, so a mailed file may hold it. It speaks of those that got furthest."""
-    return f"There is no {noun}: {_reason(noun, _by_step(ends)[0] if ends else [])}."
+    furthest = _by_step(ends)[0] if ends else []
+    for_analysts = f"There is no {noun}: {_reason(noun, furthest)}."
+    return Fact(plainly(noun, furthest[0].step if furthest else "filters"), for_analysts)
+
+
+def plainly(noun: str, step: str) -> str:
+    return _PLAINLY.get(step, _UNTESTED[noun])
 
 
 def why_each_has_none(noun: str, ends: Sequence[DeadEnd], groups: Groups) -> str:

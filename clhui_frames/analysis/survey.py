@@ -18,7 +18,6 @@ from ..engine.sales import LocalSales
 from ..errors import warn
 from ..frames.tables import places_of
 from ..inputs.column_roles import is_named
-from ..options import CompanionOptions
 from ..results import flat
 from ..results.about import Fact, Facts
 from ..results.backdrop import SEASONS, SHOPPERS, STORES, Backdrop, Breakdown, HeldFixed, Trends
@@ -26,7 +25,7 @@ from ..results.columns import PERIOD
 from ..results.display import group_names
 from ..results.result import Result
 from .analyst import Analyst
-from .companions import find_companions
+from .companions import companions_of_all
 from .cover import cover
 from .frames import node_frame
 from .given import GivenItemsets, Question, in_every_group, in_own_groups
@@ -112,9 +111,7 @@ class Survey:
             self._values_in_words,
             self._only_in_words,
             node_frame(scope),
-            find_companions(scope, None, CompanionOptions(), [])
-            if scope.taxonomy.is_tree
-            else None,
+            companions_of_all(scope) if scope.taxonomy.is_tree else None,
         )
 
     def measures(self, result: Result) -> pl.DataFrame:

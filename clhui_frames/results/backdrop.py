@@ -16,6 +16,13 @@ class Days(NamedTuple):
     """Those with no date, or a stray one."""
 
 
+class Companions(NamedTuple):
+    best: pl.DataFrame
+    """The rows of `find_companions`."""
+    by_node: pl.DataFrame
+    """Each `node`, the `count` of all its companions and, where that is 0, `why_none`."""
+
+
 class Backdrop(NamedTuple):
     baskets: int
     anonymous_baskets: int
@@ -27,7 +34,7 @@ class Backdrop(NamedTuple):
     only: str
     """The groups whose sales these are, in words; empty for all the sales."""
     nodes: pl.DataFrame
-    companions: pl.DataFrame | None
+    companions: Companions | None
     """None in a graph."""
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import polars as pl
 
 from ..errors import InputError, some
-from .about import NO_FACTS, Facts
+from .about import NO_FACTS, Fact, Facts
 from .columns import ROW_NUMBER, Column, group_columns, is_row_number, own_columns
 from .flat import joined
 from .kinds import TABLE, KindName, ResultKind, kind_of
@@ -17,7 +17,7 @@ class Result(NamedTuple):
     groups: list[str]
     """The columns that hold each row's group."""
     settings: Facts = NO_FACTS
-    why_none: str = ""
+    why_none: Fact | None = None
 
     @staticmethod
     def of_frame(rows: pl.DataFrame, kind: KindName | None = None) -> "Result":

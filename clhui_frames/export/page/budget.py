@@ -9,7 +9,7 @@ from .contents import Contents
 PAGE_BYTES = 4_300_000
 LEAST_BYTES = 1_500_000
 """The nodes get this much whatever the rows take."""
-ROW_BYTES, NODE_BYTES, COMPANION_BYTES = 90, 40, 45
+ROW_BYTES, NODE_BYTES, COMPANION_BYTES = 90, 44, 45
 """About what each takes in the page's data, beside its names and its line of CSV."""
 WEIGHTY_NODES = 3000
 """A product that is seldom sold may still be worth much, or lose much, and belong on the map."""
@@ -42,6 +42,6 @@ def _bytes_of_node(contents: Contents) -> pl.Expr:
     own = NODE_BYTES + pl.col("name").str.len_bytes() + pl.col("other_id").str.len_bytes()
     if contents.companions is None:
         return own
-    owners, counts = contents.companions["node"].cast(pl.String).value_counts()
+    owners, counts = contents.companions.best["node"].cast(pl.String).value_counts()
     companions = pl.col("node").replace_strict(owners, counts, default=0, return_dtype=pl.Int64)
     return own + COMPANION_BYTES * companions

@@ -6,7 +6,7 @@ import polars as pl
 
 from ...errors import counted
 from ...results.about import NO_FACTS, Facts
-from ...results.backdrop import USUAL_CAUSES, Backdrop, Breakdown, HeldFixed, Trends
+from ...results.backdrop import USUAL_CAUSES, Backdrop, Breakdown, Companions, HeldFixed, Trends
 from ...results.display import printable
 from ...results.kinds import CHANGES, ITEMSETS, TABLE, ResultKind
 from ...results.result import Result
@@ -108,7 +108,7 @@ class Contents(NamedTuple):
         return in_series(self.held_fixed.causes if self.held_fixed else USUAL_CAUSES)
 
     @property
-    def companions(self) -> pl.DataFrame | None:
+    def companions(self) -> Companions | None:
         return self.backdrop.companions if self.backdrop else None
 
     @property

@@ -29,7 +29,8 @@ class Name(NamedTuple):
 class LeftOut(NamedTuple):
     nodes: int
     most_baskets: int
-    utility: str
+    utility: str | None
+    """None in a graph, where it would count a product again in each of its categories."""
 
 
 class Directory:
@@ -62,7 +63,7 @@ class Directory:
             return None
         (utility,) = shown(self._unlisted_by_parent.sum()["utility"], self.unit)
         most = self._unlisted["baskets"].top_k(1).item()
-        return LeftOut(self._unlisted.height, most, utility)
+        return LeftOut(self._unlisted.height, most, utility if self.is_tree else None)
 
     def for_script(self) -> dict[str, Any]:
         """Column by column, which takes half the bytes of a list of objects."""
@@ -85,11 +86,19 @@ class Directory:
     def companions_for_script(self) -> dict[str, Any] | None:
         if self._companions is None:
             return None
-        rows = self._companions.with_columns(
+        best, by_node = self._companions
+        nodes = self.listed.select("node").join(
+            by_node.cast({"node": pl.String}), "node", "left", maintain_order="left"
+        )
+        reasons = nodes["why_none"].unique(maintain_order=True)
+        rows = best.with_columns(
             of=self.places(pl.col("node")), companion=self.places(pl.col("companion"))
         ).drop_nulls("of")
         return {
             "companion": rows["companion"].to_list(),
+            "count": nodes["count"].to_list(),
+            "whyNone": nodes["why_none"].replace_strict(reasons, range(len(reasons))).to_list(),
+            "reasons": reasons.to_list(),
             **tables_for_script(rows, COMPANION_FIGURES, self.unit),
         }
 

@@ -149,6 +149,7 @@ def _script_data(
         "noun": contents.kind.noun,
         "lead": next(iter(contents.kind.needs), None),
         "isComparison": contents.kind is CHANGES,
+        "rowsLeftOut": sum(excerpt.total - excerpt.rows.height for excerpt in contents.excerpts),
         "pageRows": FIRST_ROWS,
         "total": _total(contents),
         "isTree": contents.is_tree,

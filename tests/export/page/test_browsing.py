@@ -52,21 +52,21 @@ def test_each_filter_keeps_the_rows_that_the_functions_give(read, shop, mined):
         assert_frame_equal(page.saved(), expected)
 
     page.click("#departments summary")
-    page.get_by_label("Meat").check()
+    page.get_by_role("checkbox", name="Meat").check()
     assert_shows(shop.mine(floor, must_contain="Meat", metrics=True))
     page.check("#across")
     assert_shows(
         shop.mine(floor, must_contain="Meat", distinct_at_level=1, min_len=2, metrics=True)
     )
     page.uncheck("#across")
-    page.get_by_label("Dairy").check()
+    page.get_by_role("checkbox", name="Dairy").check()
     either = pl.concat(shop.mine(floor, must_contain=node) for node in ("Dairy", "Meat"))
     assert_shows(mined.join(either, "itemset", "semi", maintain_order="left"))
     page.get_by_label("Rows with").select_option("all of these")
     assert_shows(shop.mine(floor, must_contain=["Dairy", "Meat"], metrics=True))
     assert page.text("#departments summary") == "Departments: Dairy and Meat"
     for department in ("Dairy", "Meat"):
-        page.get_by_label(department).uncheck()
+        page.get_by_role("checkbox", name=department).uncheck()
     page.select_option("#level", index=3)
     assert_shows(mined.filter(pl.col("levels").list.contains(3)))
     page.select_option("#level", label="Any")
@@ -267,7 +267,7 @@ def test_a_phone_scrolls_one_way_and_every_label_of_the_map_fits(read):
 def test_print_has_the_choices_in_words_and_no_controls(read, shop):
     page = read(shop.explore())
     page.click("#departments summary")
-    page.get_by_label("Meat").check()
+    page.get_by_role("checkbox", name="Meat").check()
     page.emulate_media(media="print")
     assert not page.locator("input:visible, select:visible, .status button:visible").count()
     assert page.text("#table .status") == "1 of 3 bundles · Meat"

@@ -61,16 +61,6 @@ def test_the_policy_stops_a_script_that_is_not_ours(read, tmp_path):
     assert "Content Security Policy" in read.complaints.pop().text
 
 
-def test_an_empty_result_says_why_and_still_has_the_map_and_the_search(read):
-    with pytest.warns(InputWarning, match="There is no bundle"):
-        page = read(explore(*sample(), min_adjusted_lift=50))
-    assert "none reaches min_adjusted_lift" in page.text("#answer")
-    page.follow("#map", "Dairy")
-    assert page.text("#its-rows").endswith("It is in none on this page.")
-    bare = read(prepare(*sample()).mine(10**9))
-    assert "No combination passes these settings." in bare.text("#answer")
-
-
 def test_no_taxonomy(read):
     shop = prepare(paired([11, 12, 13, 14]))
     page = read(shop.explore())
@@ -164,23 +154,16 @@ def test_a_large_range_is_cut_to_size_and_the_page_says_so(read, tmp_path):
         "JSON.parse(document.getElementById('data').textContent).nodes.name.length"
     )
     left_out = products + 50 - listed
-    assert f"leaves out the {left_out:,} rarest" in page.text("#left-out")
-    assert f"10 baskets, and together they are worth {10 * left_out:,}." in page.text("#left-out")
+    assert f"leaves out {left_out:,} of the rarer" in page.text("#left-out")
+    assert f"10 baskets, and together they have a value of {10 * left_out:,}." in page.text(
+        "#left-out"
+    )
     page.look_up("Aisle 49")
     page.click("#inside summary")
     assert page.rows("#inside")[0][:2] == ["A product with the number 99999", "-5,000"]
     assert "The page leaves out" in page.text("#inside")
     page.look_up("number 99998")
     assert f"leaves out {left_out:,} rare ones" in page.text("#no-match")
-
-
-def test_a_category_of_rare_products_says_that_they_are_rare(read):
-    sales = paired(["tea", "jam", "milk", "cake"]).with_columns(aisle=pl.lit("Food"))
-    rare = sales.head(20).with_columns(item=pl.format("lipstick {}", "tid"), aisle=pl.lit("Beauty"))
-    page = read(explore(pl.concat([sales, rare]), levels="aisle"))
-    page.look_up("Beauty")
-    assert "too rare to list" in page.text("#inside")
-    assert "leaves out 10 rare ones" in page.text("#inside")
 
 
 @tolerates_odd_shops

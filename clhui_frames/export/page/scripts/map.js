@@ -1,6 +1,6 @@
 // Where the money sits under one node. What is too small for its label goes in a list.
 
-import { counted, grouped, isCategory, percent, unlistedUnder } from "./data.js";
+import { counted, data, grouped, isCategory, percent, unlistedUnder } from "./data.js";
 import { addressOf, element, gauge, isolated, link, note } from "./dom.js";
 import { Table } from "./table.js";
 import { squarified } from "./treemap.js";
@@ -30,10 +30,11 @@ export function mapOf(parent) {
 function captionOf(drawn, parent) {
   const all = parent.children.length + unlistedUnder(parent).count;
   if (!drawn.length) {
-    const hasRare = unlistedUnder(parent).count > 0;
-    return hasRare
-      ? "What earns here is too rare to list."
-      : "Nothing here is worth more than zero.";
+    return parent.children.some((node) => node.utility)
+      ? "Nothing that the page lists here has a value above zero."
+      : all > 0
+        ? "Everything here is too rare to list."
+        : "Nothing was sold.";
   }
   if (drawn.length === all) return "A box is as large as its value. Click one to open it.";
   const share = percent(worthOfAll(drawn), worthOf(parent));
@@ -116,7 +117,8 @@ function theRest(nodes, parent, drawn) {
       ),
     unlisted.count > 0 &&
       note(
-        `The page leaves out ${counted(unlisted.count, "rare one")}, worth ${unlisted.utility}.`,
+        `The page leaves out ${counted(unlisted.count, "rare one")} here, with a value of ${unlisted.utility} in all. `,
+        `None is in more than ${counted(data.leftOut.most_baskets, "basket")}.`,
       ),
   ];
 }

@@ -11,6 +11,7 @@ import {
   root,
   rowsOf,
   sheets,
+  wholeShop,
 } from "./data.js";
 import { element, isolated, link, members, note } from "./dom.js";
 import { figureColumns } from "./grid.js";
@@ -23,6 +24,8 @@ const section = (id, heading, ...children) =>
 
 export function profileOf(node) {
   const heading = element("h1", { tabIndex: -1 }, isolated(node.title));
+  // Nothing lies outside the whole shop.
+  const hasCompany = data.isTree && node.baskets && !lineage(wholeShop).includes(node);
   return [
     element(
       "section",
@@ -33,7 +36,7 @@ export function profileOf(node) {
       salesOf(node),
     ),
     isCategory(node) && section("inside", "Where its money sits", mapOf(node)),
-    data.isTree && node.baskets && section("companions", "What goes with it", companionTable(node)),
+    hasCompany && section("companions", "What goes with it", companionTable(node)),
     sheets[0].sideHeadings.length > 0 &&
       section("its-rows", `The ${data.noun}s that it is in`, rowsWith(node)),
   ].filter(Boolean);
@@ -70,7 +73,9 @@ function salesOf(node) {
 }
 
 function companionTable(node) {
+  const { count, reasons, whyNone } = data.companions;
   const rows = rowsOf(data.companions, node.place);
+  if (!rows.length) return note("None was found. ", reasons[whyNone[node.place]]);
   // It is undefined where the page leaves it out.
   for (const row of rows) row.companion = nodes[data.companions.companion[row.at]];
   if (!rows.length) return note("Nothing is bought with it clearly more often than by chance.");
@@ -80,9 +85,13 @@ function companionTable(node) {
     text: ({ companion }) => companion?.title ?? "",
     content: ({ companion }) => (companion ? members([companion]) : "One that the page leaves out"),
   };
-  return new Table([name, ...figureColumns(data.companions.columns)], rows, {
-    lead: "extra_utility",
-  }).element;
+  const all = count[node.place];
+  const which = all > rows.length ? `The ${rows.length} best of its ${grouped(all)}` : "All its";
+  const columns = [name, ...figureColumns(data.companions.columns)];
+  return [
+    note(`${which} companions, ranked by the extra value of each.`),
+    new Table(columns, rows, { lead: "extra_utility" }).element,
+  ];
 }
 
 function rowsWith(node) {
@@ -92,6 +101,9 @@ function rowsWith(node) {
     const heading = at > 0 && element("h3", {}, "In each group on its own");
     return rows.length ? [heading, new Rows(sheet, rows).element] : [];
   });
-  if (!parts.length) return note("It is in none on this page.");
-  return [isCategory(node) && note("These have it, or something under it."), ...parts];
+  const beyond =
+    data.rowsLeftOut > 0 &&
+    `It may be in some of the ${grouped(data.rowsLeftOut)} that the page leaves out.`;
+  if (!parts.length) return note("It is in none on this page. ", beyond);
+  return [note(isCategory(node) && "These have it, or something under it. ", beyond), ...parts];
 }
