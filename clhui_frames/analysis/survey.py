@@ -29,7 +29,9 @@ from .companions import companions_of_all
 from .cover import cover
 from .frames import node_frame
 from .given import GivenItemsets, Question, in_every_group, in_own_groups
+from .group_lists import LISTED, why_unlisted
 from .groups import Groups
+from .itemsets import Miner
 from .measures import measure
 from .scope import Scope
 from .trends import baskets_by_day, span_of, trends_of
@@ -44,6 +46,7 @@ MOST_KEPT = 25_000
 GROUPS_LISTED = 8
 MANY_GROUPS, SMALL_GROUP = 20, 100
 
+WHY = "why it is not listed"
 _PLAINER = {"items": "products", "nodes": "hierarchy", "total utility": "total value"}
 
 
@@ -53,6 +56,8 @@ class Survey:
     whole: Scope
     only: Groups | None = None
     """The groups that it is about, if not all."""
+    bundler: Miner | None = None
+    """What found the groups' bundles, if that is known."""
 
     def behind(self, result: Result) -> "Survey | None":
         """For rows that a caller gives: just the sales that they come from, if those can be told.
@@ -148,7 +153,9 @@ class Survey:
             return None
 
         itemsets = itemsets.head(MOST_MEASURED // named.keys.height)
-        figures = in_every_group(GivenItemsets.of(itemsets.to_frame()), self.whole, named, measure)
+        figures = in_every_group(
+            GivenItemsets.of(itemsets.to_frame()), self.whole, named, self._in_group
+        )
         place = pl.int_range(pl.len())
         figures = (
             figures.drop(named.keys.columns)
@@ -156,6 +163,14 @@ class Survey:
             .filter(pl.col("baskets") > 0)
             .sort("of", "group")
         )
+        if self.bundler:
+            listed = result.rows.select(
+                "itemset", group=named.with_keys(result.rows[by]), listed=True
+            )
+            figures = figures.join(listed, ["itemset", "group"], "left", maintain_order="left")
+            figures = figures.with_columns(
+                listed=pl.when("listed").then(pl.lit(LISTED)).otherwise(WHY)
+            )
         kept = figures["of"][MOST_KEPT] if figures.height > MOST_KEPT else len(itemsets)
         others = 0 if self.only else groups.keys.height - named.keys.height
         return Breakdown(
@@ -203,6 +218,12 @@ class Survey:
         keys = self.only.keys
         more = [f"and {keys.height - GROUPS_LISTED:,} more"] * (keys.height > GROUPS_LISTED)
         return f"{', '.join(keys.columns)}: {'; '.join(group_names(keys[:GROUPS_LISTED]) + more)}"
+
+    def _in_group(self, scope: Scope, itemsets: Lists) -> pl.DataFrame:
+        measured = measure(scope, itemsets)
+        if self.bundler is None:
+            return measured
+        return measured.with_columns(why_unlisted(self.bundler, scope, itemsets).alias(WHY))
 
     def _ask_about(self, result: Result, question: Question) -> pl.DataFrame:
         """Each row's members, in its own group."""

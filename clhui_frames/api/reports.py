@@ -6,6 +6,7 @@ import polars as pl
 
 from ..analysis.analyst import Analyst
 from ..analysis.bundles import require_tree
+from ..analysis.itemsets import Miner
 from ..analysis.survey import Survey
 from ..export.formats import write_file
 from ..export.page.contents import Contents, Excerpt
@@ -33,7 +34,8 @@ def explored(
     analyst.groups(by)  # a wrong column is refused before the work
     with analyst.scope(options) as whole:
         results = analyst.bundles(threshold, options, None, *[by] * bool(listed(by)))
-        return _contents(results, Survey(analyst, whole))
+        bundler = Miner.of(threshold, options, whole.taxonomy)
+        return _contents(results, Survey(analyst, whole, bundler=bundler))
 
 
 def _contents(results: Sequence[Result], survey: Survey | None) -> Contents:
@@ -45,14 +47,14 @@ def _contents(results: Sequence[Result], survey: Survey | None) -> Contents:
     group_count = survey.group_count(results[-1])
     contents = Contents(excerpts, survey.facts(), survey.backdrop(), group_count=group_count)
     if contents.kind in (BUNDLES, ITEMSETS):
-        contents = _with_figures_of_itemsets(contents, survey)
+        contents = _with_figures_of_itemsets(contents, results[-1], survey)
     pictured = contents.opening.pictured
     if pictured.total and pictured.result.kind.sides and pictured.times_chance == "trip_lift":
         contents = contents._replace(held_fixed=survey.held_fixed(pictured.result))
     return contents
 
 
-def _with_figures_of_itemsets(contents: Contents, survey: Survey) -> Contents:
+def _with_figures_of_itemsets(contents: Contents, by_group: Result, survey: Survey) -> Contents:
     *excerpts, last = contents.excerpts
     if "adjusted_lift" not in last.rows.columns:
         # A code's label has its category's name, which may be too rare to show.
@@ -63,7 +65,7 @@ def _with_figures_of_itemsets(contents: Contents, survey: Survey) -> Contents:
     itemsets = best_first.unique(maintain_order=True)
     if itemsets.is_empty():
         return contents
-    contents = contents._replace(breakdown=survey.breakdown(itemsets, last.result))
+    contents = contents._replace(breakdown=survey.breakdown(itemsets, by_group))
     if contents.backdrop is None:  # the groups' amounts do not add up
         return contents
     touched = survey.touched(contents.opening.pictured.result)

@@ -56,6 +56,7 @@ class Breakdown(NamedTuple):
     figures: pl.DataFrame
     """The measures, with the places of the itemset and the group in `of` and `group`.
 
+    Where it is known, `listed` says whether it is among the group's bundles, and why not.
     An itemset has no row for a group in which no basket holds it.
     """
     unnamed_groups: int

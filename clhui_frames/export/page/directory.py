@@ -9,7 +9,7 @@ from ...core.floats import MAX_DECIMALS
 from ...results.display import as_text, printable
 from .budget import fitting
 from .contents import Contents
-from .figures import shown, tables_for_script
+from .figures import coded, shown, tables_for_script
 from .names import named_nodes
 
 COMPANION_FIGURES = ["baskets", "attach_rate", "trip_lift", "extra_utility"]
@@ -90,15 +90,13 @@ class Directory:
         nodes = self.listed.select("node").join(
             by_node.cast({"node": pl.String}), "node", "left", maintain_order="left"
         )
-        reasons = nodes["why_none"].unique(maintain_order=True)
         rows = best.with_columns(
             of=self.places(pl.col("node")), companion=self.places(pl.col("companion"))
         ).drop_nulls("of")
         return {
             "companion": rows["companion"].to_list(),
             "count": nodes["count"].to_list(),
-            "whyNone": nodes["why_none"].replace_strict(reasons, range(len(reasons))).to_list(),
-            "reasons": reasons.to_list(),
+            "whyNone": coded(nodes["why_none"]),
             **tables_for_script(rows, COMPANION_FIGURES, self.unit),
         }
 

@@ -27,7 +27,8 @@ from .timeline import timeline_of
 
 FIRST_ROWS = 25
 SCRIPTS = (
-    "data dom matching grid table nodes outline trend rows filters search treemap map profile main"
+    "data dom matching grid table nodes outline trend groups rows filters search treemap map "
+    "profile main"
 )
 """Each uses only those before it."""
 _IMPORT_OR_EXPORT = re.compile(r"^import [^;]*;\n|^export ", re.MULTILINE)

@@ -84,3 +84,10 @@ def tables_for_script(rows: pl.DataFrame, figures: list[str], unit: str) -> dict
     """Many small tables as one, whose column `of` says whose each row is."""
     columns = table_columns(rows, {name: COLUMNS[name] for name in figures}, unit, "of")
     return {"of": rows["of"].to_list(), "columns": columns}
+
+
+def coded(texts: pl.Series) -> dict[str, Any]:
+    """A column of a few long texts, each of which is then in the page once."""
+    words = texts.unique(maintain_order=True)
+    codes = texts.replace_strict(words, range(len(words)), return_dtype=pl.Int64)
+    return {"words": words.to_list(), "codes": codes.to_list()}

@@ -13,7 +13,7 @@ from ..csv_results import csv_lines
 from .comparisons import reworded
 from .contents import Contents, Excerpt
 from .directory import Directory, Name
-from .figures import table_columns, tables_for_script
+from .figures import coded, table_columns, tables_for_script
 from .outline import outline_for_script, rows_above
 
 MOST_FIGURES = 7
@@ -94,10 +94,12 @@ class RowTable:
 
 
 def breakdown_for_script(breakdown: Breakdown, unit: str) -> dict[str, Any]:
+    figures = breakdown.figures
     return {
-        **tables_for_script(breakdown.figures, BREAKDOWN_FIGURES, unit),
-        "group": breakdown.figures["group"].to_list(),
+        **tables_for_script(figures, BREAKDOWN_FIGURES, unit),
+        "group": figures["group"].to_list(),
         "groups": group_names(breakdown.keys),
+        "listed": coded(figures["listed"]) if "listed" in figures.columns else None,
         "unnamedGroups": breakdown.unnamed_groups,
     }
 

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.confounded import STRONG
 from benchmarks.confounded import shop as confounded
 from clhui_frames import InputWarning, explore, prepare
-from tests.cases import edge_frame, sales_frame
+from tests.cases import edge_frame, sales_frame, sample
 from tests.export.page.test_odd_data import paired
 
 pytestmark = pytest.mark.slow
@@ -103,3 +103,43 @@ def test_a_weak_link_is_not_called_chance(read):
     page = read(shop.measure_itemsets([["tea"]]), dataset=shop)
     page.look_up("tea")
     assert "more often than by chance, but by too little to be listed" in page.text("#companions")
+
+
+def test_a_groups_list_says_why_it_lacks_a_bundle(read):
+    stores = {
+        "Big": {"jam tea": 90, "cake milk": 80, "fish rice": 70},
+        "Small": {"jam tea": 40, "cake milk": 4, "fish rice": 60},
+        "Mixed": {"jam tea": 12, "cake tea": 30, "jam milk": 30, "fish rice": 70},
+    }
+    baskets = [
+        (s, b.split()) for s, own in stores.items() for b, n in own.items() for _ in range(n)
+    ]
+    sales = pl.DataFrame(baskets, ["store", "item"], orient="row").with_row_index("tid")
+    shop = prepare(sales.explode("item"), by="store")
+    page = read(shop.explore(by="store"))
+
+    def verdicts(page):
+        page.fill("#text", "jam + tea")
+        page.get_by_role("button", name="By store").click()
+        return {row[0]: row[-1] for row in page.rows(".details")}
+
+    page.select_option("#group", label="Small")
+    assert "may have too few baskets to be sure" in page.text("#absent")
+    page.click("#absent summary")
+    (absent,) = page.rows("#absent")
+    assert [absent[0], absent[2], absent[-1]] == [
+        "cake + milk",
+        "4",
+        "no: too few baskets to be sure",
+    ]
+
+    page.select_option("#group", label="All sales")
+    assert verdicts(page) == {"Big": "yes", "Mixed": "no: too weak here", "Small": "yes"}
+    steps = shop.explain_bundle(["jam", "tea"], by="store").filter(passed=False)
+    assert set(steps["store"]) == {"Mixed"}
+    dear = verdicts(read(shop.explore(by="store", minutil=100)))
+    assert dear["Small"] == "no: its value is under the threshold"
+    cut = read(shop.explore(1, by="store"))
+    cut.select_option("#group", label="Big")
+    cut.get_by_role("button", name="By store").click()
+    assert cut.rows(".details")[-1][::6] == ["Small", "no: a related or better row has its place"]

@@ -110,7 +110,7 @@ def test_the_map_of_one_stores_rows_is_that_of_its_own_sales(shop, tmp_path):
     for dataset in (shop, alone):
         write_results(rows, tmp_path / "page.html", dataset=dataset)
         pages.append(text_in(tmp_path / "page.html"))
-    assert data_in(pages[0]) == data_in(pages[1])
+    assert data_in(pages[0]) == data_in(pages[1]) | {"only": "store: Harbour"}
     assert ["only about the sales of" in page for page in pages] == [True, False]
 
 

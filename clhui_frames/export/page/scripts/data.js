@@ -74,6 +74,8 @@ export function unlistedUnder(node) {
 
 export const isCategory = (node) => node.children.length > 0 || unlistedUnder(node).count > 0;
 
+export const decoded = ({ words, codes }, at) => words[codes[at]];
+
 // The rows of one of many small tables. A row is its place `at` in their columns.
 export const rowsOf = (tables, owner) =>
   tables.of.flatMap((of, at) => (of === owner ? [{ at }] : []));

@@ -1,7 +1,8 @@
 // The table of all rows, under those filters that its data allows.
 
-import { departmentOf, isCategory, lineage, sheets } from "./data.js";
+import { data, departmentOf, isCategory, lineage, sheets } from "./data.js";
 import { element, isolated } from "./dom.js";
+import { absentFrom } from "./groups.js";
 import { folded, hasAny, spellingsOf } from "./matching.js";
 import { Rows } from "./rows.js";
 
@@ -95,6 +96,7 @@ function groupFilter() {
   if (!sheet.groupHeading || !sheet.rows.length) return false;
   const choices = distinct(sheet.rows.map((row) => row.group)).map((group) => ({
     words: group,
+    group,
     sheet,
     passes: (row) => row.group === group,
   }));
@@ -112,6 +114,7 @@ export function startFilters(form, holder) {
   const present = filters.filter(Boolean);
   const options = { sorting: {}, mayOutline: true };
   const views = new Map(sheets.map((sheet) => [sheet, new Rows(sheet, [], options)]));
+  const absent = element("div", { id: "absent" });
 
   const update = () => {
     const chosen = present.map((filter) => filter.chosen()).filter(Boolean);
@@ -122,7 +125,9 @@ export function startFilters(form, holder) {
       sheet.rows.filter((row) => chosen.every(({ passes }) => passes(row))),
       chosen,
     );
-    if (view.element.parentNode !== holder) holder.replaceChildren(view.element);
+    if (view.element.parentNode !== holder) holder.replaceChildren(view.element, absent);
+    const isOfGroups = data.noun === "bundle" && sheet.groupHeading;
+    absent.replaceChildren(...(isOfGroups ? absentFrom(chosen.find((c) => c.group)?.group) : []));
   };
   form.append(...present.map((filter) => filter.control));
   // On Back from another file, a browser would refill the controls and send no event.

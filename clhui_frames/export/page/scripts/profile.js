@@ -3,6 +3,7 @@
 import {
   coverage,
   data,
+  decoded,
   grouped,
   isCategory,
   lineage,
@@ -73,9 +74,9 @@ function salesOf(node) {
 }
 
 function companionTable(node) {
-  const { count, reasons, whyNone } = data.companions;
+  const { count, whyNone } = data.companions;
   const rows = rowsOf(data.companions, node.place);
-  if (!rows.length) return note("None was found. ", reasons[whyNone[node.place]]);
+  if (!rows.length) return note("None was found. ", decoded(whyNone, node.place));
   // It is undefined where the page leaves it out.
   for (const row of rows) row.companion = nodes[data.companions.companion[row.at]];
   if (!rows.length) return note("Nothing is bought with it clearly more often than by chance.");

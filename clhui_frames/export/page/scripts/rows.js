@@ -1,28 +1,14 @@
-// Some rows of a result, with how they do in each group and a way to save them.
+// Some rows of a result, as a table or an outline, and a way to save them.
 
-import { counted, data, grouped, rowsOf, sheets } from "./data.js";
-import { button, element, isolated, members, note } from "./dom.js";
+import { counted, data, grouped } from "./data.js";
+import { button, element, members } from "./dom.js";
 import { figureColumns } from "./grid.js";
+import { groupColumn, groupOpener } from "./groups.js";
 import { Outline } from "./outline.js";
 import { Table } from "./table.js";
 import { trendOf } from "./trend.js";
 
-// Only the last sheet can have groups.
-const bySheet = sheets.at(-1);
-
-const groupNoun = bySheet.groupHeading.length <= 12 ? bySheet.groupHeading : "group";
-
-const groupColumn = {
-  name: "its group",
-  heading: bySheet.groupHeading,
-  text: (row) => row.group,
-  content: (row) => isolated(row.group),
-};
-
-const openers = [
-  data.trends && { label: "Trend", of: trendOf },
-  bySheet.groupHeading && { label: `By ${groupNoun}`, of: inEachGroup },
-].filter(Boolean);
+const openers = [data.trends && { label: "Trend", of: trendOf }, groupOpener].filter(Boolean);
 
 export class Rows {
   #sheet;
@@ -82,35 +68,4 @@ export class Rows {
     element("a", { href, download: `${data.noun}s.csv` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
-}
-
-function inEachGroup(row) {
-  const place = row.sheet.breakdown[row.at] ?? null;
-  if (place === null) return amongTheRows(row);
-  const { group, groups, columns, unnamedGroups } = data.breakdown;
-  const lines = rowsOf(data.breakdown, place).map(({ at }) => ({ at, group: groups[group[at]] }));
-  const others = groups.length - lines.length;
-  return [
-    new Table([groupColumn, ...figureColumns(columns)], lines).element,
-    others > 0 && note(`No basket holds it in ${counted(others, "more group")}.`),
-    unnamedGroups > 0 &&
-      note(
-        `The page leaves out ${counted(unnamedGroups, "group")} with no ${data.noun} of its own.`,
-      ),
-  ];
-}
-
-function amongTheRows(row) {
-  const key = ({ sides }) => sides.map((side) => side.map((node) => node.place)).join(";");
-  const same = bySheet.rows.filter((other) => key(other) === key(row));
-  return [
-    same.length > 0 && new Table([groupColumn, ...figureColumns(bySheet.columns)], same).element,
-    !data.isComparison &&
-      note(
-        same.length > 0 && "These are the groups in which it is a row. ",
-        data.breakdown
-          ? "To stay small, the page has figures in every group only for its best rows."
-          : "The page has no figures for other groups.",
-      ),
-  ];
 }
