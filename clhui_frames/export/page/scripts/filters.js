@@ -31,7 +31,7 @@ function choiceFilter(id, label, choices) {
   const select = element(
     "select",
     { id },
-    choices.map(({ words }) => element("option", {}, words)),
+    choices.map(({ words, group }) => element("option", {}, group ?? words)),
   );
   const chosen = () => choices[select.selectedIndex].passes && choices[select.selectedIndex];
   return { control: element("label", {}, label, select), chosen };
@@ -95,7 +95,7 @@ function groupFilter() {
   const sheet = sheets.at(-1);
   if (!sheet.groupHeading || !sheet.rows.length) return false;
   const choices = distinct(sheet.rows.map((row) => row.group)).map((group) => ({
-    words: group,
+    words: `${sheet.groupHeading}: ${group}`,
     group,
     sheet,
     passes: (row) => row.group === group,

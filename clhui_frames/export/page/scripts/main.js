@@ -1,6 +1,7 @@
 // Starts the parts, and shows the view that the address names, so that Back returns.
 
-import { data, nodes, wholeShop } from "./data.js";
+import { coverage, data, nodes, wholeShop } from "./data.js";
+import { isolated, note } from "./dom.js";
 import { startFilters } from "./filters.js";
 import { mapOf } from "./map.js";
 import { profileOf } from "./profile.js";
@@ -10,6 +11,7 @@ const byId = (id) => document.getElementById(id);
 
 // For each address that was left, where the reader stood.
 const standings = new Map();
+const { title } = document;
 let current = location.hash;
 
 function go(address) {
@@ -34,6 +36,7 @@ function show() {
   const heading = profile.querySelector("h1");
   profile.hidden = !heading;
   byId("overview").hidden = Boolean(heading);
+  document.title = heading ? `${heading.textContent} · ${title}` : title;
 
   // The window scrolls, and not the element into view, which would move a notebook too.
   const start = heading ?? byId(current.slice(1)) ?? byId("answer");
@@ -58,12 +61,13 @@ addEventListener("click", (event) => {
   const address = event.target.closest('a[href^="#"]')?.getAttribute("href");
   if (!address || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  go(address);
+  // The second click of a double one would land on what the first has opened.
+  if (event.detail < 2) go(address);
 });
 
 history.scrollRestoration = "manual";
 document.body.classList.add("has-script");
 startSearch(byId("search"), go);
 if (byId("filters")) startFilters(byId("filters"), byId("table"));
-if (data.isTree) byId("map").append(mapOf(wholeShop));
+if (data.isTree) byId("map").append(note("In ", isolated(coverage), "."), mapOf(wholeShop));
 if (location.hash) show();

@@ -1,7 +1,8 @@
 // Where the money sits under one node. What is too small for its label goes in a list.
 
 import { counted, data, grouped, isCategory, percent, unlistedUnder } from "./data.js";
-import { addressOf, element, gauge, isolated, link, note } from "./dom.js";
+import { addressOf, element, gauge, isolated, note } from "./dom.js";
+import { nodeColumns } from "./nodes.js";
 import { Table } from "./table.js";
 import { squarified } from "./treemap.js";
 
@@ -15,27 +16,31 @@ export function mapOf(parent) {
   const children = parent.children.filter((node) => node.utility);
   children.sort((a, b) => worthOf(b) - worthOf(a));
   const gainers = children.filter((node) => worthOf(node) > 0).slice(0, MOST_TILES);
-  const [caption, board, rest] = [note(), element("div", { className: "board" }), element("div")];
+  const [caption, board] = [note(), element("div", { className: "board" })];
+  const rest = theRest(parent);
 
   // Labels can be measured only once the map is in view and has a width.
   const draw = (width) => {
+    const focused = map.querySelector("a:focus")?.getAttribute("href");
+    map.style.setProperty("--width", width);
     const count = drawTiles(board, gainers, parent, width);
     caption.textContent = captionOf(gainers.slice(0, count), parent);
-    rest.replaceChildren(...theRest(children.slice(count), parent, count).filter(Boolean));
+    rest.show(children.slice(count), count > 0);
+    const again = focused && map.querySelector(`a[href="${focused}"]`);
+    if (again?.closest("details")) rest.element.open = true;
+    again?.focus({ preventScroll: true });
   };
-  return element("div", { className: "map" }, gauge(draw), caption, board, rest);
+  const parts = [gauge(draw), caption, board, rest.element, whatIsUnlisted(parent)];
+  const map = element("div", { className: "map" }, parts);
+  return map;
 }
 
 // The boxes always fill the board, however little of the money they hold.
 function captionOf(drawn, parent) {
   const all = parent.children.length + unlistedUnder(parent).count;
-  if (!drawn.length) {
-    return parent.children.some((node) => node.utility)
-      ? "Nothing that the page lists here has a value above zero."
-      : all > 0
-        ? "Everything here is too rare to list."
-        : "Nothing was sold.";
-  }
+  if (!all) return "Nothing was sold.";
+  if (!parent.children.some((node) => node.utility)) return "Everything here is too rare to list.";
+  if (!drawn.length) return "Nothing that the page lists here has a value above zero.";
   if (drawn.length === all) return "A box is as large as its value. Click one to open it.";
   const share = percent(worthOfAll(drawn), worthOf(parent));
   const part = share && `, with ${share} of the value`;
@@ -45,7 +50,6 @@ function captionOf(drawn, parent) {
 // Draws as many as have room for their labels, and says how many those are.
 function drawTiles(board, nodes, parent, width) {
   const tiles = nodes.map((node) => tileOf(node, parent));
-  board.style.setProperty("--width", width);
   for (; tiles.length; tiles.pop()) {
     const height = Math.min(width < 600 ? 520 : 440, 100 + 70 * tiles.length);
     const boxes = squarified(nodes.slice(0, tiles.length).map(worthOf), width, height);
@@ -86,39 +90,35 @@ function tileOf(node, parent) {
   );
 }
 
-function theRest(nodes, parent, drawn) {
-  const unlisted = unlistedUnder(parent);
-  const losers = nodes.filter((node) => worthOf(node) < 0).length;
-  const columns = [
-    { name: "name", heading: "Name", text: (node) => node.title, content: link },
-    { name: "value", heading: "Value", text: (node) => node.utility, value: worthOf },
-    {
-      name: "share",
-      heading: "Share",
-      text: (node) => percent(node.worth, parent.worth),
-      value: worthOf,
-    },
-    {
-      name: "baskets",
-      heading: "Baskets",
-      text: (node) => grouped(node.baskets),
-      value: (node) => node.baskets,
-    },
-  ];
-  const summary = `Not on the map: ${grouped(nodes.length)}${drawn ? " more" : ""}`;
-  const largestFirst = nodes.toSorted((a, b) => Math.abs(worthOf(b)) - Math.abs(worthOf(a)));
-  return [
-    nodes.length > 0 &&
-      element(
-        "details",
-        { open: !drawn },
-        element("summary", {}, summary, losers && ` (${grouped(losers)} below zero)`),
-        new Table(columns, largestFirst).element,
-      ),
-    unlisted.count > 0 &&
-      note(
-        `The page leaves out ${counted(unlisted.count, "rare one")} here, with a value of ${unlisted.utility} in all. `,
-        `None is in more than ${counted(data.leftOut.most_baskets, "basket")}.`,
-      ),
-  ];
+function theRest(parent) {
+  const { name, worth, baskets } = nodeColumns;
+  const share = {
+    name: "share",
+    heading: "Share",
+    value: worthOf,
+    text: (node) => percent(node.worth, parent.worth),
+  };
+  const [summary, table] = [element("summary"), new Table([name, worth, share, baskets], [])];
+  const list = element("details", { hidden: true }, summary, table.element);
+  const show = (nodes, isBesideBoxes) => {
+    const losers = nodes.filter((node) => worthOf(node) < 0).length;
+    const below = losers ? ` (${grouped(losers)} below zero)` : "";
+    summary.textContent = `Not on the map: ${grouped(nodes.length)}${isBesideBoxes ? " more" : ""}${below}`;
+    list.hidden = !nodes.length;
+    list.open ||= !isBesideBoxes;
+    if (nodes.length === table.rows.length) return;
+    table.show(nodes.toSorted((a, b) => Math.abs(worthOf(b)) - Math.abs(worthOf(a))));
+  };
+  return { element: list, show };
+}
+
+function whatIsUnlisted(parent) {
+  const { count, utility } = unlistedUnder(parent);
+  return (
+    count > 0 &&
+    note(
+      `The page leaves out ${counted(count, "rare one")} here, with a value of ${utility} in all. `,
+      `None is in more than ${counted(data.leftOut.most_baskets, "basket")}.`,
+    )
+  );
 }

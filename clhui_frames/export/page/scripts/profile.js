@@ -36,8 +36,8 @@ export function profileOf(node) {
       node.id && note("Id: ", isolated(node.id)),
       salesOf(node),
     ),
-    isCategory(node) && section("inside", "Where its money sits", mapOf(node)),
     hasCompany && section("companions", "What goes with it", companionTable(node)),
+    isCategory(node) && section("inside", "Where its money sits", mapOf(node)),
     sheets[0].sideHeadings.length > 0 &&
       section("its-rows", `The ${data.noun}s that it is in`, rowsWith(node)),
   ].filter(Boolean);
