@@ -46,9 +46,15 @@ ALL_PAIRS = {"top_k": None, "min_len": 2, "max_len": 2}
 """`explain_bundle` speaks of the list that these give, whatever the caller says."""
 
 
-def option(default: Any, group: str, takes: str | tuple[str, ...], meaning: str) -> Any:
-    """Declare a keyword. `takes` is its choices, or the sort of value as `--help` names it."""
-    return field(default=default, metadata={"group": group, "takes": takes, "meaning": meaning})
+def option(
+    default: Any, group: str, takes: str | tuple[str, ...], meaning: str, told: str = ""
+) -> Any:
+    """Declare a keyword. `takes` is its choices, or the sort of value as `--help` names it.
+
+    One that bears on which rows there are is `told` to a page's reader, with its value for `{}`.
+    """
+    about = {"group": group, "takes": takes, "meaning": meaning, "told": told}
+    return field(default=default, metadata=about)
 
 
 @dataclass(frozen=True)
@@ -125,10 +131,18 @@ class RunOptions:
     """The keywords of any question."""
 
     every: Every | None = option(
-        None, "periods", get_args(Every), "Answer for each period, as a last group called period."
+        None,
+        "periods",
+        get_args(Every),
+        "Answer for each period, as a last group called period.",
+        "Each period is a {}.",
     )
     window: int | None = option(
-        None, "periods", "N", "Each group is its period with those before it, so many in all."
+        None,
+        "periods",
+        "N",
+        "Each group is its period with those before it, so many in all.",
+        "A period's figures are those of a window of {}, which ends with it.",
     )
     n_jobs: int | None = option(-1, "search", "THREADS", "Threads; -1 is one for each core.")
     progress: bool | None = option(
@@ -161,28 +175,78 @@ class RunOptions:
 class SearchOptions(RunOptions):
     """The keywords that describe the search."""
 
-    top_k: int | None = option(None, "search", "N", "Only the best rows; needs no threshold.")
+    top_k: int | None = option(
+        None,
+        "search",
+        "N",
+        "Only the best rows; needs no threshold.",
+        "A list stops at its best {} rows.",
+    )
     algorithm: Algorithm = option("refine", "search", ALGORITHMS, "All give the same rows.")
-    min_len: int | None = option(None, "filters", "N", "The fewest members.")
-    max_len: int | None = option(None, "filters", "N", "The most members.")
-    min_level: int | None = option(None, "filters", "N", "No member above this level.")
-    max_level: int | None = option(None, "filters", "N", "No member below this level.")
-    same_level: bool = option(False, "filters", "", "All members share one level.")
+    min_len: int | None = option(
+        None, "filters", "N", "The fewest members.", "A row has at least {} members."
+    )
+    max_len: int | None = option(
+        None, "filters", "N", "The most members.", "A row has at most {} members."
+    )
+    min_level: int | None = option(
+        None,
+        "filters",
+        "N",
+        "No member above this level.",
+        "No member is broader than level {}, where 1 is the top.",
+    )
+    max_level: int | None = option(
+        None,
+        "filters",
+        "N",
+        "No member below this level.",
+        "No member is finer than level {}, where 1 is the top.",
+    )
+    same_level: bool = option(
+        False,
+        "filters",
+        "",
+        "All members share one level.",
+        "A row's members are all of one level.",
+    )
     must_contain: Nodes | None = option(
-        None, "filters", "NODES", "Some member is at or under each of these nodes."
+        None,
+        "filters",
+        "NODES",
+        "Some member is at or under each of these nodes.",
+        "Each row has these, or something under them: {}.",
     )
     distinct_at_level: int | None = option(
-        None, "filters", "N", "Members lie under different nodes of this level."
+        None,
+        "filters",
+        "N",
+        "Members lie under different nodes of this level.",
+        "A row's members are in different categories of level {}.",
     )
-    min_baskets: int | None = option(None, "filters", "COUNT", "The fewest baskets.")
+    min_baskets: int | None = option(
+        None, "filters", "COUNT", "The fewest baskets.", "A row is in at least {} baskets."
+    )
     min_adjusted_lift: float | None = option(
-        None, "filters", "X", "A floor on lift with basket size held fixed."
+        None,
+        "filters",
+        "X",
+        "A floor on lift with basket size held fixed.",
+        "Members meet at least {} times as often as by chance, allowing only for baskets' sizes.",
     )
     min_interest: float | None = option(
-        None, "filters", "X", "A floor on how far a row beats what its categories predict."
+        None,
+        "filters",
+        "X",
+        "A floor on how far a row beats what its categories predict.",
+        "Members meet at least {} times as often as their categories predict.",
     )
     keep: Keep = option(
-        "all", "filters", get_args(Keep), "Drop rows that have a more specific one."
+        "all",
+        "filters",
+        get_args(Keep),
+        "Drop rows that have a more specific one.",
+        "Some rows give way to more specific ones, which leaves those called {}.",
     )
     metrics: bool = option(False, "search", "", "Add the measures as columns.")
     max_results: int | None = option(
@@ -215,7 +279,11 @@ class CompareOptions(RunOptions):
     """The keywords of `compare_itemsets`."""
 
     lag: int | None = option(
-        None, "periods", "N", "How many periods back the baseline is. By default, one window."
+        None,
+        "periods",
+        "N",
+        "How many periods back the baseline is. By default, one window.",
+        "The baseline lies {} periods back.",
     )
 
 
@@ -224,7 +292,11 @@ class CoverOptions(RunOptions):
     """The keywords of `cover_itemsets`."""
 
     pick: int | None = option(
-        None, "search", "N", "Choose so many rows, each the one that adds most."
+        None,
+        "search",
+        "N",
+        "Choose so many rows, each the one that adds most.",
+        "Up to {} rows were picked, each the one that added most to those before.",
     )
 
 
@@ -233,7 +305,11 @@ class CustomerOptions(RunOptions):
     """The keywords of `find_customers`."""
 
     lacking: Nodes | None = option(
-        None, "filters", "NODES", "Only the customers who never bought any of these."
+        None,
+        "filters",
+        "NODES",
+        "Only the customers who never bought any of these.",
+        "Only customers who never bought any of these are listed: {}.",
     )
 
 
@@ -241,12 +317,36 @@ class CustomerOptions(RunOptions):
 class CompanionOptions(RunOptions):
     """The keywords of `find_companions`."""
 
-    top_k: int | None = option(10, "search", "N", "The most companions for each node.")
-    min_level: int | None = option(None, "filters", "N", "No companion above this level.")
-    max_level: int | None = option(None, "filters", "N", "No companion below this level.")
-    min_baskets: int = option(10, "filters", "COUNT", "The fewest baskets.")
+    top_k: int | None = option(
+        10,
+        "search",
+        "N",
+        "The most companions for each node.",
+        "Each has its best {} companions at most.",
+    )
+    min_level: int | None = option(
+        None,
+        "filters",
+        "N",
+        "No companion above this level.",
+        "No companion is broader than level {}, where 1 is the top.",
+    )
+    max_level: int | None = option(
+        None,
+        "filters",
+        "N",
+        "No companion below this level.",
+        "No companion is finer than level {}, where 1 is the top.",
+    )
+    min_baskets: int = option(
+        10, "filters", "COUNT", "The fewest baskets.", "A row is in at least {} baskets."
+    )
     min_adjusted_lift: float = option(
-        1.5, "filters", "X", "A floor on lift with basket size held fixed."
+        1.5,
+        "filters",
+        "X",
+        "A floor on lift with basket size held fixed.",
+        "Members meet at least {} times as often as by chance, allowing only for baskets' sizes.",
     )
 
 

@@ -10,6 +10,12 @@ from ..options import Nodes, RunOptions, SearchOptions, Threshold, listed
 from ..results.about import FEWEST_BASKETS_NAMED, Fact, Facts
 from .itemsets import minutil_in_units
 
+_ARGUMENTS = {
+    "by": "Each {} has its own rows.",
+    "of": "The question is about {}.",
+    "baseline": "The baseline is {}.",
+}
+
 
 def search_settings(
     threshold: Threshold | None, options: SearchOptions, by: Sequence[str], data: Loaded
@@ -23,22 +29,29 @@ def search_settings(
     else:
         words = f"{data.scale.to_decimal(minutil_in_units(threshold, data.sales, data.scale)):,f}"
         words += f" ({threshold.written} of the total)" * threshold.is_share
-    least = Fact(words, "The least that a row is worth.")
+    least = Fact(
+        words,
+        f"A row has a value of at least {words}."
+        if threshold
+        else "There is no threshold of value.",
+    )
     return {"threshold": least, **settings_of(options, data, by=by)}
 
 
 def settings_of(options: RunOptions, data: Loaded, **arguments: object) -> Facts:
     """The arguments that were given, and the options that bear on which rows there are."""
-    settings = {name: Fact(_joined(value)) for name, value in arguments.items() if listed(value)}
+    settings = {
+        name: Fact(text := _joined(value), _ARGUMENTS[name].format(text))
+        for name, value in arguments.items()
+        if listed(value)
+    }
     for declared in fields(options):
         name, value, about = declared.name, getattr(options, declared.name), declared.metadata
-        if (
-            (about["group"] in ("periods", "filters") or name in ("top_k", "pick"))
-            and value
-            and value != "all"
-        ):
+        if about["told"] and value and value != "all":
             value = discreetly(value, data, name) if about["takes"] == "NODES" else value
-            settings[name.replace("_", " ")] = Fact(_joined(value), about["meaning"])
+            settings[name.replace("_", " ")] = Fact(
+                text := _joined(value), about["told"].format(text)
+            )
     return settings
 
 

@@ -100,6 +100,7 @@ def _render(contents: Contents, decimal_comma: bool) -> str:
     environment.globals.update(counted=counted)
     environment.filters.update(printable=printable, series=in_series)
     opening = next(table for table in tables if table.excerpt is contents.opening)
+    in_csv = opening.excerpt.result.own_columns
     return environment.get_template("page.html").render(
         **contents._asdict(),
         kind=kind,
@@ -115,7 +116,10 @@ def _render(contents: Contents, decimal_comma: bool) -> str:
         first_rows=opening.first(FIRST_ROWS),
         has_map=contents.is_tree,
         left_out=directory.left_out(),
-        definitions=_definitions(tables, contents),
+        definitions=(definitions := _definitions(tables, contents)),
+        only_in_csv={
+            n: c for n, c in in_csv.items() if n not in definitions and opening.excerpt.total
+        },
         caveat=CAVEAT,
         version=__version__,
         data=_as_json(_script_data(tables, contents, directory, decimal_comma)),

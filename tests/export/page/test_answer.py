@@ -1,5 +1,6 @@
 """What the page opens with, in a browser."""
 
+import re
 from datetime import date
 
 import polars as pl
@@ -117,3 +118,16 @@ def test_rows_of_groups_touch_only_their_own_groups_lines(read, shop):
     page, touched = read(rows, dataset=shop, kind="bundles"), shop.cover_itemsets(rows)
     assert f"touch {touched['added_utility'].sum():,.2f} of" in page.text("#touched")
     assert "days" not in page.text(".lede")
+
+
+def test_about_gives_the_settings_in_sentences_and_explains_every_saved_column(read, shop):
+    page = read(shop.explore(5, by="store", must_contain="Dairy", distinct_at_level=1))
+    assert {
+        "Each store has its own rows.",
+        "A list stops at its best 5 rows.",
+        "A row has at least 2 members.",
+        "Each row has these, or something under them: Dairy.",
+        "Members meet at least 1.1 times as often as their categories predict.",
+    } < set(page.texts(".facts li"))
+    assert not re.search("min len|floor on", page.text("#about"))
+    assert set(page.saved().columns) <= set(page.texts(".definitions code"))

@@ -277,7 +277,9 @@ def test_print_has_the_choices_in_words_and_no_controls(read, shop):
 
 def test_without_scripts_it_has_the_answer_and_the_top_rows(read, shop, mined):
     still, live = (read(mined, dataset=shop, scripts=scripts) for scripts in (False, True))
-    assert still.text(TOP) == live.text(TOP)
+    advice = "Open the file in a web browser for the rest."
+    assert still.text(TOP).partition(advice)[2] == live.text(TOP).partition("together")[2]
+    assert advice not in live.text(TOP)
     assert still.rows() == live.flatten().rows()
     assert still.locator("#table tbody tr").count() == 25
     assert not still.locator("input:visible, button:visible, #map:visible").count()

@@ -36,7 +36,7 @@ def test_users_text_stays_text(read):
     assert_frame_equal(page.saved(), result)
     assert "\n'=1+1" not in (text := page.download().read_text("utf-8"))
     assert ",'=1+1 | " in text
-    assert "<u> </dd><u>" in page.text("#about")
+    assert "<u>: </dd><u>" in page.text("#about")
     for name in [*NAMES, department]:
         page.look_up(name)
         assert page.texts("#profile h1")[0].removesuffix(f" ({department})") == name
