@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import html
 import json
 import re
 from importlib.resources import files
@@ -68,10 +67,15 @@ class Page:
 
     def _repr_html_(self) -> str:
         """A frame of its own keeps its styles, ids and script from the notebook and other pages."""
-        page = html.escape(_render(self._contents, decimal_comma=False))
+        # Within single quotes the data's many double ones can stay. One character past Latin-1
+        # would double the text's size in memory, which is what marimo limits.
+        page = _render(self._contents, decimal_comma=False).replace("&", "&amp;")
+        page = page.replace("'", "&#39;").encode("latin-1", "xmlcharrefreplace").decode("latin-1")
         return (
             f'<iframe title="{self._contents.kind.title}" sandbox="allow-scripts allow-downloads" '
-            f'width="100%" height="720" style="border: 1px solid #d5dce3" srcdoc="{page}"></iframe>'
+            f"width='100%' height='720' style='border: 1px solid #d5dce3' srcdoc='{page}'></iframe>"
+            "<p><small>No page above? Trust this notebook, or run the cell again. Or write it with "
+            "<code>.save('page.html')</code>, and open that file in a browser.</small></p>"
         )
 
 

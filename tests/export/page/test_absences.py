@@ -8,7 +8,7 @@ import pytest
 from benchmarks.confounded import STRONG
 from benchmarks.confounded import shop as confounded
 from clhui_frames import InputWarning, explore, prepare
-from tests.cases import edge_frame, sales_frame, sample
+from tests.cases import edge_frame, sales_frame
 from tests.export.page.test_odd_data import paired
 
 pytestmark = pytest.mark.slow

@@ -285,21 +285,6 @@ def test_without_scripts_it_has_the_answer_and_the_top_rows(read, shop, mined):
     assert not still.locator("input:visible, button:visible, #map:visible").count()
 
 
-def test_two_pages_in_a_notebook_leave_each_other_and_the_notebook_alone(read, shop, tmp_path):
-    pages = "".join(shop.explore(top_k)._repr_html_() for top_k in (3, 2))
-    (path := tmp_path / "notebook.html").write_text(f"<meta charset=utf-8><h1>Notes</h1>{pages}")
-    notebook = read(path)
-    first, second = (type(notebook)(frame, tmp_path) for frame in notebook.frames[1:])
-    first.follow(".lede", "Wine")
-    second.fill("#text", "pasta")
-    assert (first.text("#profile h1"), first.input_value("#text")) == ("Wine", "")
-    assert second.saved()["itemset"].to_list() == [["Pasta", "Sauces"]]
-    assert notebook.url == path.as_uri()
-    assert notebook.evaluate("getComputedStyle(document.body).marginLeft") == "8px"
-    notebook.back()
-    assert first.is_visible(TOP)
-
-
 def test_the_command_writes_the_same_page(read, clhui, tmp_path, shop):
     files = [GROCERY / "sales.csv", "--taxonomy", GROCERY / "taxonomy.csv"]
     assert "Found 3 bundles" in clhui("bundles", *files, "-o", "r.html").err

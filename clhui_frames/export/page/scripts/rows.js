@@ -18,6 +18,11 @@ export class Rows {
   #isFlat = false;
   #view = element("div");
   #status = element("span", { role: "status" });
+  #advice = element(
+    "p",
+    { className: "note", role: "alert", hidden: true },
+    "If nothing was saved, this viewer forbids it. Open the file in a browser's own tab, and save there.",
+  );
   #flip = button("", () => this.#arrange(!this.#isFlat));
   #save = button("Save as CSV", () => this.#download());
 
@@ -35,7 +40,7 @@ export class Rows {
     this.#table = new Table(columns, [], { openers, ...order });
     this.#outline = mayOutline && sheet.outline && new Outline(sheet, columns, openers);
     const bar = element("div", { className: "status" }, this.#status, this.#flip, this.#save);
-    this.element = element("div", {}, bar, this.#view);
+    this.element = element("div", {}, bar, this.#advice, this.#view);
     this.show(rows);
   }
 
@@ -66,6 +71,8 @@ export class Rows {
     const lines = ["\ufeff", this.#sheet.csvHeader, ...this.#table.rows.map((row) => row.csv)];
     const href = URL.createObjectURL(new Blob(lines, { type: "text/csv;charset=utf-8" }));
     element("a", { href, download: `${data.noun}s.csv` }).click();
+    // A frame's sandbox may forbid downloads, and gives no sign of it.
+    this.#advice.hidden = window.top === window;
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
 }
