@@ -21,10 +21,18 @@ if TYPE_CHECKING:
 CURVE_ROWS = 1000
 
 
-def plot_itemsets(result: AnyFrame, *, top: int = 15, ax: "Axes | None" = None) -> "Axes":
-    """A bar for each of the first rows. With the measures, it is split by what each member earns.
+def plot_itemsets(
+    result: AnyFrame, *, figure: str = "utility", top: int = 15, ax: "Axes | None" = None
+) -> "Axes":
+    """A bar for each of the first rows, the longest on top.
 
-    The parts of a bar come in the order of the members in its name.
+    With the measures, a utility is split by what each member earns, and a member has one colour.
+
+    Args:
+        result: A frame of itemsets.
+        figure: The column to draw, such as `"attach_value"`, by which bundles are ranked.
+        top: How many rows to take.
+        ax: Where to draw.
 
     Examples:
         >>> import pandas as pd
@@ -33,7 +41,8 @@ def plot_itemsets(result: AnyFrame, *, top: int = 15, ax: "Axes | None" = None) 
         >>> [label.get_text() for label in ax.get_yticklabels()]
         ['jam + tea', 'jam']
     """
-    return draw_itemsets(read_itemsets(result)[0].head(top), ax)
+    frame = read_itemsets(result)[0]
+    return draw_itemsets(frame.head(top), _checked(figure, frame), ax)
 
 
 def plot_changes(result: AnyFrame, *, top: int = 15, ax: "Axes | None" = None) -> "Axes":
@@ -76,9 +85,13 @@ def plot_trends(
     frame = read_itemsets(measured)[0]
     if not group_columns(frame.columns):
         raise InputError('plot_trends needs periods: measure the itemsets with every="week".')
+    return draw_trends(frame, _checked(figure, frame), top, ax)
+
+
+def _checked(figure: str, frame: pl.DataFrame) -> str:
     if figure not in (numbers := [c.name for c in frame if c.dtype.is_numeric()]):
         raise InputError(f"figure must be one of {some(numbers, 20)}, not {figure!r}.")
-    return draw_trends(frame, figure, top, ax)
+    return figure
 
 
 @spelled_out()

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from colorsys import hls_to_rgb
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,39 +16,61 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
 
-MEMBER_COLOURS = ["#8ec1e3", "#f6bd7c", "#9fd3a5", "#d5b3dd", "#f0a3a3", "#e3d98a"]
+COLOURS = ["#8ec1e3", "#f6bd7c", "#9fd3a5"]
 PLAIN, MARKED, INK = "#dbe4ec", "#f6a04d", "#1f4e79"
 FONT_SIZE = 8
 CHARACTER_INCHES = FONT_SIZE * 0.68 / 72
+FEWEST_CHARACTERS = 6
+_LABEL: dict[str, Any] = {"va": "center", "size": FONT_SIZE, "parse_math": False}
 
 
-def draw_itemsets(frame: pl.DataFrame, ax: "Axes | None" = None) -> "Axes":
+def draw_itemsets(frame: pl.DataFrame, figure: str, ax: "Axes | None" = None) -> "Axes":
+    """Each group's bars are in the order of their lengths."""
+    place = pl.int_range(pl.len())
+    group = place.min().over(groups) if (groups := group_columns(frame.columns)) else 0 * place
+    frame = frame.sort(
+        group, figure, descending=[False, True], nulls_last=True, maintain_order=True
+    )
+    is_split = figure == "utility" and "member_utility" in frame.columns
+    totals = frame[figure].cast(float).fill_null(0).to_numpy()
+
     ax = ax or _new_axes(10, 1.2 + 0.42 * max(frame.height, 3))
-    for place, row in enumerate(frame.iter_rows(named=True)):
-        ends = [0, 0]  # gains go right of zero and losses left
-        for member, part in enumerate(row.get("member_utility") or [row["utility"]]):
-            colour = MEMBER_COLOURS[member % len(MEMBER_COLOURS)]
-            ax.barh(place, part, left=ends[part < 0], color=colour, edgecolor="white", height=0.75)
-            ends[part < 0] += part
-        ax.annotate(
-            _amount(row["utility"]),
-            (ends[0], place),
-            xytext=(4, 0),
-            textcoords="offset points",
-            va="center",
-            fontsize=FONT_SIZE,
-        )
+    # The rows' names take about half of the width.
+    characters = ax.bbox.width / ax.figure.dpi / 2 / CHARACTER_INCHES / (np.ptp([0, *totals]) or 1)
+    colours: dict[object, tuple[float, float, float]] = {}
+    for at, (row, total) in enumerate(zip(frame.iter_rows(named=True), totals, strict=True)):
+        ends = [0.0, 0.0]  # gains go right of zero and losses left
+        if is_split and row["member_utility"]:
+            names = row.get("labels") or row["itemset"]
+            for member, name, part in zip(
+                row["itemset"], names, row["member_utility"], strict=True
+            ):
+                colour = colours.setdefault(member, _nth_colour(len(colours)))
+                ax.barh(at, part, left=ends[part < 0], color=colour, edgecolor="white", height=0.75)
+                if (room := int(abs(part) * characters)) >= FEWEST_CHARACTERS:
+                    middle, name = ends[part < 0] + part / 2, str(name).rpartition(SEPARATOR)[2]
+                    ax.text(middle, at, _fitted(name, room), ha="center", **_LABEL)
+                ends[part < 0] += part
+        else:
+            ax.barh(at, total, color=COLOURS[0], height=0.75)
+            ends[0] = max(total, 0)
+        if row[figure] is not None:
+            ax.annotate(_amount(total), (ends[0], at), (4, 0), textcoords="offset points", **_LABEL)
     _name_rows(ax, frame)
     ax.margins(x=0.14)
-    split = ", by member from left to right" if "member_utility" in frame.columns else ""
-    _finish(ax, "Utility" + split, is_empty=frame.is_empty())
+    _finish(ax, figure + ", by member from left to right" * is_split, is_empty=frame.is_empty())
     return ax
+
+
+def _nth_colour(number: int) -> tuple[float, float, float]:
+    """Steps of the golden angle keep any number of hues far apart."""
+    return hls_to_rgb((0.57 + 0.382 * number) % 1, 0.74 + 0.1 * (number // 8 % 2), 0.6)
 
 
 def draw_changes(frame: pl.DataFrame, ax: "Axes | None" = None) -> "Axes":
     ax = ax or _new_axes(10, 1.5 + 0.42 * max(frame.height, 3))
     places, (gains, losses) = np.arange(frame.height), np.zeros((2, frame.height))
-    for name, colour in zip(CHANGE_PARTS, MEMBER_COLOURS, strict=False):
+    for name, colour in zip(CHANGE_PARTS, COLOURS, strict=True):
         part = frame[name].to_numpy()
         start = np.where(part < 0, losses, gains)
         ax.barh(places, part, left=start, color=colour, height=0.75, label=COLUMNS[name].heading)

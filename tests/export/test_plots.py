@@ -25,6 +25,19 @@ def test_bars_are_split_by_member(kind):
     assert [label.get_text() for label in ax.get_yticklabels()] == ["X + Z", "X"]
 
 
+def test_a_member_keeps_its_colour_and_bars_are_in_the_order_of_their_lengths():
+    shop = prepare(*sample())
+    rows = shop.mine(top_k=12, metrics=True)
+    colours = [to_hex(bar.get_facecolor()) for bar in plot_itemsets(rows.reverse()).patches]
+    coloured = set(zip(rows["itemset"].explode(), colours, strict=True))
+    assert len(coloured) == len(set(colours)) == rows["itemset"].explode().n_unique()
+
+    bundles = shop.find_bundles().with_columns(attach_value=pl.Series([1.0, 3.0, 2.0]))
+    ax = plot_itemsets(bundles, figure="attach_value")
+    assert [bar.get_width() for bar in ax.patches] == [3, 2, 1]
+    assert ax.get_yticklabels()[0].get_text() == "Pasta + Sauces"
+
+
 def test_nodes_are_as_tall_as_their_utility_and_members_are_marked():
     ax = plot_taxonomy(*PAPER, mine_clhui(*PAPER, 75), depth=1)
     boxes = [(bar.get_y(), bar.get_height(), to_hex(bar.get_facecolor())) for bar in ax.patches]
