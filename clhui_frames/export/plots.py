@@ -1,6 +1,5 @@
 """Views of a result. They need the `plot` extra."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from colorsys import hls_to_rgb
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axis import Axis
 
 COLOURS = ["#8ec1e3", "#f6bd7c", "#9fd3a5"]
-PLAIN, MARKED, INK = "#dbe4ec", "#f6a04d", "#1f4e79"
+PLAIN, SMALLER, MARKED, MARKED_INK, INK = "#c9d8e6", "#eef2f6", "#f6a04d", "#c25700", "#1f4e79"
 FONT_SIZE = 8
 CHARACTER_INCHES = FONT_SIZE * 0.68 / 72
 FEWEST_CHARACTERS = 6
@@ -143,25 +142,26 @@ def draw_taxonomy(
     levels = nodes["level"].n_unique()
     total = float(nodes.filter(level=1)["utility"].sum())
 
-    ax = ax or _new_axes(max(6, 3.4 * levels), 7.5)
+    ax = ax or _new_axes(max(6, 3.4 * levels), 9)
     width, height = np.array(ax.bbox.size) / ax.figure.dpi
     characters = int(width / max(levels, 1) / CHARACTER_INCHES)
-    boxes = list(_boxes(nodes, smallest=total / 2000))
+    boxes = list(_boxes(nodes, marked, smallest := total * 1.3 * FONT_SIZE / 72 / height))
     ax.bar(
         [box.level for box in boxes],
         [box.height for box in boxes],
         bottom=[box.top for box in boxes],
         width=0.98,
-        color=[MARKED if box.node in marked else PLAIN for box in boxes],
+        color=[box.colour for box in boxes],
         edgecolor="white",
         linewidth=0.4,
     )
     for box in boxes:
-        if box.height / total * height * 72 >= FONT_SIZE:
-            name = _fitted(box.label.rpartition(SEPARATOR)[2], characters - 6)
-            text = f"{name}  {box.height / total:.0%}"
-            middle = box.top + box.height / 2
-            ax.text(box.level - 0.46, middle, text, va="center", size=FONT_SIZE, parse_math=False)
+        lines = box.lines[: int(box.height / smallest)]
+        for at, (name, utility, colour) in enumerate(lines):
+            middle = box.top + (at + 0.5) * box.height / len(lines)
+            share = f"{utility / total:.{0 if utility >= total / 20 else 1}%}"
+            text = f"{_fitted(name, characters - 6)}  {share}"
+            ax.text(box.level - 0.46, middle, text, color=colour, **_LABEL)
     ax.set(xlim=(0.5, max(levels, 1) + 0.5), ylim=(total or 1, 0), yticks=[])
     ax.set_xticks(range(1, levels + 1), [f"Level {level}" for level in range(1, levels + 1)])
     ax.spines[:].set_visible(False)
@@ -192,29 +192,45 @@ def draw_thresholds(frame: pl.DataFrame, ax: "Axes | None" = None) -> "Axes":
 
 
 class _Box(NamedTuple):
-    node: str
-    label: str
+    lines: list[tuple[str, float, str]]
+    """Each a name, its utility and its ink, for as many as there is room."""
+    colour: str
     level: int
     top: float
     height: float
 
 
-def _boxes(nodes: pl.DataFrame, smallest: float) -> Iterator[_Box]:
-    """Stack each node's children, largest first, from its own top. Slivers are left out."""
-    families: dict[str | None, list[tuple[str, str, int, float]]] = defaultdict(list)
-    visible = nodes.filter(pl.col("utility") >= smallest).sort("utility", descending=True)
-    as_text = visible.with_columns(pl.col("node", "parent").cast(pl.String))
-    for parent, *facts in as_text.select("parent", "node", "label", "level", "utility").iter_rows():
-        families[parent].append(tuple(facts))
+def _boxes(nodes: pl.DataFrame, marked: set[str], smallest: float) -> Iterator[_Box]:
+    """Stack each node's children, largest first, from its own top.
+
+    Those that have no room for a label share one box, which lists the largest. What is under
+    them is left out.
+    """
+    own_name = pl.col("label").str.split(SEPARATOR).list.last()
+    as_text = nodes.with_columns(pl.col("node", "parent").cast(pl.String), name=own_name)
+    by_worth = as_text.sort("utility", descending=True, maintain_order=True)
     pending: list[tuple[str | None, float, float]] = [(None, 0.0, np.inf)]
     while pending:
         parent, top, room = pending.pop()
+        family = by_worth.filter(pl.col("parent").eq_missing(parent))
         # Where a sibling makes a loss, the others come to more than their parent.
-        shrink = min(1.0, room / (sum(node[-1] for node in families[parent]) or 1))
-        for node, label, level, utility in families[parent]:
-            yield _Box(node, label, level, top, utility * shrink)
+        shrink = min(1.0, room / (float(family["utility"].sum()) or 1))
+        count = int((family["utility"] * shrink >= smallest).sum())
+        count += count == family.height - 1  # one has no other to share with
+        for node, name, level, utility in family[:count]["node", "name", "level", "utility"].rows():
+            colour = MARKED if node in marked else PLAIN
+            yield _Box([(name, utility, "black")], colour, level, top, utility * shrink)
             pending.append((node, top, utility * shrink))
             top += utility * shrink
+        if (rest := family[count:]).height:
+            members, utility = len(marked.intersection(rest["node"])), float(rest["utility"].sum())
+            heading = f"{rest.height:,} smaller" + f", {members:,} in the result" * bool(members)
+            lines = [
+                (f"   {name}", own, MARKED_INK if node in marked else INK)
+                for node, name, own in rest["node", "name", "utility"].rows()
+            ]
+            lines.insert(0, (heading, utility, "black"))
+            yield _Box(lines, SMALLER, rest["level"][0], top, utility * shrink)
 
 
 def _new_axes(width: float, height: float) -> "Axes":

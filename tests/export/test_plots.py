@@ -48,6 +48,20 @@ def test_nodes_are_as_tall_as_their_utility_and_members_are_marked():
     assert colours.count(plots.PLAIN) == 7
 
 
+def test_nodes_with_no_room_for_a_label_share_one_box():
+    sales = pl.DataFrame({"tid": 1, "item": [f"item {n}" for n in range(202)], "aisle": "Food"})
+    shop = prepare(sales.with_columns(utility=pl.Series([501, 299, *[1] * 200])), levels="aisle")
+    ax = plot_taxonomy(shop, result=shop.measure_itemsets([["item 1", "item 7"]]))
+    assert [text.get_text() for text in ax.texts[:5]] == [
+        "Food  100%",
+        "item 0  50%",
+        "item 1  30%",
+        "200 smaller, 1 in the result  20%",
+        "   item 10  0.1%",
+    ]
+    assert [bar.get_height() for bar in ax.patches] == [1000, 501, 299, 200]
+
+
 def test_the_curve_counts_the_rows_at_each_threshold(kind):
     sales = kind(PAPER[0])
     for ax in (
