@@ -55,7 +55,7 @@ def _repeated(
     listed, earlier = lineages.as_lists(), []
     for row, (start, stop) in enumerate(pairwise(offsets.tolist())):
         members = listed[start:stop]  # each starts with the member itself
-        relatives = [under[own[0]].union(*(at[node] for node in own)) for own in members]
+        relatives = [under[own[0]].union(*filter(None, map(at.get, own))) for own in members]
         earlier.append(min(repeated(relatives), default=KEPT))
         if earlier[-1] != KEPT:
             continue

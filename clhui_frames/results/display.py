@@ -1,7 +1,6 @@
 """A result's cells as people read them, in a terminal, a plot or the page."""
 
 import re
-from collections.abc import Iterable
 from math import floor, log10
 
 import polars as pl
@@ -37,7 +36,7 @@ def as_text(cells: pl.Series, declared: Column | None) -> list[str]:
         values = iter(as_text(cells.explode(keep_nulls=False), declared))
         return [between.join(next(values) for _ in range(n or 0)) for n in cells.list.len()]
     if declared is None or not declared.is_number:
-        return _each(cells, "{}")
+        return list(map(printable, _each(cells, "{}")))
     if declared.holds == "amount":
         return _each(cells, f"{{:,.{decimals_for(cells)}f}}")
     if declared.holds == "estimate":
@@ -54,5 +53,5 @@ def group_names(keys: pl.DataFrame) -> list[str]:
     return [", ".join(cell or "(blank)" for cell in row) for row in zip(*cells, strict=True)]
 
 
-def _each(values: Iterable[object], layout: str) -> list[str]:
-    return ["" if value is None else printable(layout.format(value)) for value in values]
+def _each(cells: pl.Series, layout: str) -> list[str]:
+    return ["" if value is None else layout.format(value) for value in cells.to_list()]
