@@ -1,6 +1,6 @@
 """All that a page shows, as frames."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -11,7 +11,7 @@ from ...results.display import printable
 from ...results.kinds import CHANGES, ITEMSETS, TABLE, ResultKind
 from ...results.result import Result
 from .comparisons import Firmness, in_the_pictures_order, period_column
-from .figures import in_series
+from .figures import amount, day_in_words, in_series
 
 MOST_ROWS = 5000
 CHART_ROWS = 10
@@ -101,6 +101,22 @@ class Contents(NamedTuple):
     @property
     def opening(self) -> Excerpt:
         return next((excerpt for excerpt in self.excerpts if excerpt.total), self.excerpts[0])
+
+    @property
+    def span(self) -> str:
+        """The days of the sales, in words."""
+        if not (self.backdrop and (days := self.backdrop.days)):
+            return ""
+        first, last = day_in_words(days.first), day_in_words(days.last)
+        return f"on {first}" if first == last else f"from {first} to {last}"
+
+    @property
+    def all_sales(self) -> dict[str, Any] | None:
+        if self.backdrop is None:
+            return None
+        total, baskets = self.backdrop.total_utility, self.backdrop.baskets
+        exact = float(total) if "." in f"{total:f}" else int(total)
+        return {"utility": amount(exact, self.unit), "worth": exact, "baskets": baskets}
 
     @property
     def causes(self) -> str:

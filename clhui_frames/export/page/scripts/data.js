@@ -25,7 +25,7 @@ export const root = {
 // What the figures of nodes and trends are about.
 export const coverage = [
   data.only ? `the sales of ${data.only}` : "all the sales",
-  data.period,
+  data.span,
   data.sheets.at(-1).groupHeading && `for every ${data.sheets.at(-1).groupHeading} together`,
 ]
   .filter(Boolean)
