@@ -15,7 +15,7 @@ DATA = Path(__file__).parent
 def main():
     sales, taxonomy = (pl.read_csv(DATA / "grocery" / f"{n}.csv") for n in ("sales", "taxonomy"))
     with TemporaryDirectory() as folder, sync_playwright() as playwright:
-        explore(sales, taxonomy, by="store").save(path := Path(folder) / "page.html")
+        explore(sales, taxonomy, by="store", unit="$").save(path := Path(folder) / "page.html")
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         tab = browser.new_page(viewport={"width": 1140, "height": 700})
         tab.goto(path.as_uri())
