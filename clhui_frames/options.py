@@ -45,6 +45,8 @@ BUNDLE_DEFAULTS: dict[str, Any] = {
 ALL_PAIRS = {"top_k": None, "min_len": 2, "max_len": 2}
 """`explain_bundle` speaks of the list that these give, whatever the caller says."""
 
+_TOLD_LIFT = "The adjusted lift is at least {}. Times chance allows for more, and may be lower."
+
 
 def option(
     default: Any, group: str, takes: str | tuple[str, ...], meaning: str, told: str = ""
@@ -180,14 +182,14 @@ class SearchOptions(RunOptions):
         "search",
         "N",
         "Only the best rows; needs no threshold.",
-        "A list stops at its best {} rows.",
+        "Each list was cut after its best {}.",
     )
     algorithm: Algorithm = option("refine", "search", ALGORITHMS, "All give the same rows.")
     min_len: int | None = option(
-        None, "filters", "N", "The fewest members.", "A row has at least {} members."
+        None, "filters", "N", "The fewest members.", "A row has {} or more members."
     )
     max_len: int | None = option(
-        None, "filters", "N", "The most members.", "A row has at most {} members."
+        None, "filters", "N", "The most members.", "A row has no more members than {}."
     )
     min_level: int | None = option(
         None,
@@ -225,14 +227,14 @@ class SearchOptions(RunOptions):
         "A row's members are in different categories of level {}.",
     )
     min_baskets: int | None = option(
-        None, "filters", "COUNT", "The fewest baskets.", "A row is in at least {} baskets."
+        None, "filters", "COUNT", "The fewest baskets.", "A row is in {} or more baskets."
     )
     min_adjusted_lift: float | None = option(
         None,
         "filters",
         "X",
         "A floor on lift with basket size held fixed.",
-        "Members meet at least {} times as often as by chance, allowing only for baskets' sizes.",
+        _TOLD_LIFT,
     )
     min_interest: float | None = option(
         None,
@@ -246,7 +248,7 @@ class SearchOptions(RunOptions):
         "filters",
         get_args(Keep),
         "Drop rows that have a more specific one.",
-        "Some rows give way to more specific ones, which leaves those called {}.",
+        "Rows give way to more specific ones, by the rule called '{}'.",
     )
     metrics: bool = option(False, "search", "", "Add the measures as columns.")
     max_results: int | None = option(
@@ -283,7 +285,7 @@ class CompareOptions(RunOptions):
         "periods",
         "N",
         "How many periods back the baseline is. By default, one window.",
-        "The baseline lies {} periods back.",
+        "The baseline lies back by this many periods: {}.",
     )
 
 
@@ -296,7 +298,7 @@ class CoverOptions(RunOptions):
         "search",
         "N",
         "Choose so many rows, each the one that adds most.",
-        "Up to {} rows were picked, each the one that added most to those before.",
+        "Rows were picked, {} at most, each the one that added most to those before.",
     )
 
 
@@ -322,7 +324,7 @@ class CompanionOptions(RunOptions):
         "search",
         "N",
         "The most companions for each node.",
-        "Each has its best {} companions at most.",
+        "The companions of each were cut after the best {}.",
     )
     min_level: int | None = option(
         None,
@@ -339,14 +341,14 @@ class CompanionOptions(RunOptions):
         "No companion is finer than level {}, where 1 is the top.",
     )
     min_baskets: int = option(
-        10, "filters", "COUNT", "The fewest baskets.", "A row is in at least {} baskets."
+        10, "filters", "COUNT", "The fewest baskets.", "A row is in {} or more baskets."
     )
     min_adjusted_lift: float = option(
         1.5,
         "filters",
         "X",
         "A floor on lift with basket size held fixed.",
-        "Members meet at least {} times as often as by chance, allowing only for baskets' sizes.",
+        _TOLD_LIFT,
     )
 
 

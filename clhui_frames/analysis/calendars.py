@@ -78,11 +78,17 @@ class Calendar(NamedTuple):
             )
 
 
+def name_months(days: pl.Series) -> bool:
+    """Whether distinct days only stand for their months, being all their first or last."""
+    return len(days) > 1 and (
+        days.equals(days.dt.month_start()) or days.equals(days.dt.month_end())
+    )
+
+
 def _is_partial(start: date, interval: str, traded: pl.Series) -> bool:
     first, last = traded[0], traded[-1]
-    month_starts, month_ends = traded.dt.month_start(), traded.dt.month_end()
-    if len(traded) > 1 and (traded.equals(month_starts) or traded.equals(month_ends)):
-        first, last = month_starts[0], month_ends[-1]  # such dates only name their months
+    if name_months(traded):
+        first, last = traded.dt.month_start()[0], traded.dt.month_end()[-1]
     days = pl.date_range(start, pl.lit(start).dt.offset_by(interval), closed="left", eager=True)
     days = days.filter(days.dt.weekday().is_in(traded.dt.weekday().unique().implode()))
     return days.is_between(first, last).sum() < WHOLE_SHARE * len(days)

@@ -47,7 +47,12 @@ GROUPS_LISTED = 8
 MANY_GROUPS, SMALL_GROUP = 20, 100
 
 WHY = "why it is not listed"
-_PLAINER = {"items": "products", "nodes": "hierarchy", "total utility": "total value"}
+_PLAINER = {
+    "items": "products",
+    "nodes": "hierarchy",
+    "total utility": "total value",
+    "within": "held fixed",
+}
 
 
 @dataclass(frozen=True)
@@ -105,7 +110,8 @@ class Survey:
 
     def backdrop(self) -> Backdrop | None:
         """None where its totals would add up several currencies."""
-        if len(self.analyst.data.currencies.among(self.only and self.only.cells.values)) > 1:
+        data = self.analyst.data
+        if len(data.currencies.among(self.only and self.only.cells.values)) > 1:
             return None
         scope, totals = self._covered, self._covered.sales.totals
         return Backdrop(
@@ -114,6 +120,7 @@ class Survey:
             span_of(self._daily, scope) if self._daily.height else None,
             scope.scale.to_decimal(totals.net),
             self._values_in_words,
+            bool(data.summary.left_out_lines or data.layout.excluded),
             self._only_in_words,
             node_frame(scope),
             companions_of_all(scope) if scope.taxonomy.is_tree else None,
@@ -128,7 +135,10 @@ class Survey:
         stated, own = result.rows["trip_lift"].cast(pl.Float64), self.measures(result)["trip_lift"]
         if not np.allclose(stated, own, 0, 0.0051, equal_nan=True):
             return None
-        return _held_fixed(self.whole.contexts, self.analyst.data.layout.sales.customer)
+        contexts, summary = self.whole.contexts, self.analyst.data.summary
+        if summary.date and self._daily.is_empty():  # no basket has one
+            contexts = contexts._replace(timing=[])
+        return _held_fixed(contexts, summary.customer)
 
     def touched(self, result: Result) -> float | None:
         """The value of its rows' lines, each counted once. Windows share lines, and give None."""
@@ -139,8 +149,9 @@ class Survey:
 
     def group_count(self, result: Result) -> int:
         """Into how many groups by its columns the sales fall, or 0 if that is not known."""
-        by = self._prepared_among(result)
-        return (self.only or self.analyst.groups(by)).keys.height if by == result.groups else 0
+        if (by := self._prepared_among(result)) != result.groups or self.analyst.window:
+            return 0
+        return (self.only or self.analyst.groups(by)).keys.height
 
     def breakdown(self, itemsets: pl.Series, result: Result) -> Breakdown | None:
         """As many of these distinct itemsets as fit, in the groups that the result has rows for."""
@@ -273,7 +284,11 @@ def _held_fixed(contexts: Contexts, customer: str | None) -> HeldFixed:
     are_known = set(audience) <= {SHOPPERS, STORES}
     usual = [SHOPPERS, STORES] * are_known + [SEASONS]
     missing = [cause for cause in usual if cause not in causes]
-    return HeldFixed([column.name for column in contexts.columns], causes, missing)
+    # Dates that were read from text have an hour, whether or not they spell one.
+    names = [
+        column.name.replace("weekday and hour", "time of the week") for column in contexts.columns
+    ]
+    return HeldFixed(names, causes, missing)
 
 
 def _anonymous_baskets(part: LocalSales, _: Progress) -> int:

@@ -12,7 +12,7 @@ from ..engine.sales import LocalSales
 from ..options import Every
 from ..results.about import FEWEST_BASKETS_NAMED
 from ..results.backdrop import Days, Trends
-from .calendars import Calendar, stray_days
+from .calendars import Calendar, name_months, stray_days
 from .expectations import ratio
 from .frames import nullable
 from .given import GivenItemsets
@@ -34,7 +34,7 @@ def baskets_by_day(scope: Scope) -> pl.DataFrame:
 
 def span_of(daily: pl.DataFrame, scope: Scope) -> Days:
     days, dated = daily["day"], int(daily["baskets"].sum())
-    return Days(days[0], days[-1], scope.sales.totals.basket_count - dated)
+    return Days(days[0], days[-1], name_months(days), scope.sales.totals.basket_count - dated)
 
 
 def trends_of(itemsets: pl.Series, daily: pl.DataFrame, scope: Scope) -> Trends | None:
@@ -64,10 +64,9 @@ def trends_of(itemsets: pl.Series, daily: pl.DataFrame, scope: Scope) -> Trends 
 
 
 def _calendar_for(days: pl.Series) -> Calendar:
-    names_months = days.dt.month_start().is_unique().all()
     for every, most in MOST_PERIODS.items():
         calendar = Calendar.of(days, every)
-        if len(calendar.starts) <= most and not (names_months and every == "week"):
+        if len(calendar.starts) <= most and not (every == "week" and name_months(days)):
             return calendar
     return Calendar.of(days, "year")
 

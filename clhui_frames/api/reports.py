@@ -8,6 +8,7 @@ from ..analysis.analyst import Analyst
 from ..analysis.bundles import require_tree
 from ..analysis.itemsets import Miner
 from ..analysis.survey import Survey
+from ..errors import InputError, some
 from ..export.formats import write_file
 from ..export.page.contents import Contents, Excerpt
 from ..export.page.document import write_page
@@ -31,6 +32,11 @@ def explored(
 ) -> Contents:
     """The bundles of all the sales, and then those of each group."""
     require_tree(analyst.data.sales.taxonomy, "explore")
+    if len(currencies := analyst.data.currencies.among()) > 1:
+        raise InputError(
+            "This page adds up all the sales, which are in different currencies: "
+            f"{some(currencies)}. Keep one currency with where=."
+        )
     analyst.groups(by)  # a wrong column is refused before the work
     with analyst.scope(options) as whole:
         results = analyst.bundles(threshold, options, None, *[by] * bool(listed(by)))

@@ -5,8 +5,8 @@ from types import MappingProxyType
 from typing import NamedTuple, TypeAlias
 
 CAVEAT = (
-    "Rows overlap, so their figures must not be added up. Being bought together is an "
-    "association, not a cause: only a trial shows what a promotion would add."
+    "Rows can overlap, as one basket may count in several, so do not add their figures up. Being "
+    "bought together is a pattern, not a cause: only a test shows what a promotion would add."
 )
 
 FEWEST_BASKETS_NAMED = 10

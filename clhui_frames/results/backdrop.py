@@ -12,6 +12,8 @@ USUAL_CAUSES = SHOPPERS, STORES, SEASONS = "shoppers", "stores", "seasons"
 class Days(NamedTuple):
     first: date
     last: date
+    name_months: bool
+    """Whether each date only stands for its month."""
     undated_baskets: int
     """Those with no date, or a stray one."""
 
@@ -31,6 +33,8 @@ class Backdrop(NamedTuple):
     total_utility: Decimal
     values: str
     """What they are, in words."""
+    is_filtered: bool
+    """Whether `where` or `exclude` left out any lines."""
     only: str
     """The groups whose sales these are, in words; empty for all the sales."""
     nodes: pl.DataFrame

@@ -1,6 +1,6 @@
 """The page's one picture: the best rows as bars, which need no script."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -76,18 +76,30 @@ def _against_chance(rows: pl.DataFrame, times: str, causes: str) -> Panel:
         "unsplit": baskets - split,
     }
     words = {
-        "chance": "chance alone",
-        "context": f"the same {causes}",
-        "beyond": "left for the trip",
+        "chance": "expected by chance",
+        "context": f"expected from the same {causes}",
+        "beyond": "the extra, beyond that",
         "unsplit": "in all",
     }
     legend = {part: words[part] for part, values in parts.items() if values.any()}
     counts, lifts = (shown(rows[name], "") for name in ("baskets", times))
+    expected = (expected_baskets(row, times) for row in rows.iter_rows(named=True))
     texts = [
-        count + f" \N{MIDDLE DOT} {lift}\N{MULTIPLICATION SIGN} chance" * bool(lift)
-        for count, lift in zip(counts, lifts, strict=True)
+        count
+        + f", with {usual} expected" * bool(usual)
+        + f" ({lift}\N{MULTIPLICATION SIGN})" * bool(lift)
+        for count, usual, lift in zip(counts, expected, lifts, strict=True)
     ]
     return _stacked("Baskets", parts, legend, texts)
+
+
+def expected_baskets(row: dict[str, Any], times: str | None) -> str:
+    """Nothing for a row that is no pair, since its lift is not that of its own baskets."""
+    lift = row.get(times or "")
+    if not lift or not row.get("baskets") or ("itemset" in row and len(row["itemset"]) != 2):
+        return ""
+    expected = float(row["baskets"]) / float(lift)
+    return f"{expected:,.0f}" if expected >= 10 else f"{expected:.2g}"
 
 
 def _single(figures: pl.Series, part: str, unit: str) -> Panel:

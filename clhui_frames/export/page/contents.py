@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from ...errors import counted
+from ...inputs.column_roles import is_named
 from ...results.about import NO_FACTS, Facts
 from ...results.backdrop import USUAL_CAUSES, Backdrop, Breakdown, Companions, HeldFixed, Trends
 from ...results.display import printable
@@ -48,6 +49,10 @@ class Excerpt(NamedTuple):
     def groups(self) -> list[str]:
         """A plain table shows its group columns like any other."""
         return [] if self.result.kind is TABLE else self.result.groups
+
+    @property
+    def group_count(self) -> int:
+        return self.rows[self.groups].n_unique() if self.total and self.groups else 0
 
     @property
     def period(self) -> str | None:
@@ -107,8 +112,18 @@ class Contents(NamedTuple):
         """The days of the sales, in words."""
         if not (self.backdrop and (days := self.backdrop.days)):
             return ""
+        if days.name_months:
+            return f"in the months from {days.first:%b %Y} to {days.last:%b %Y}"
         first, last = day_in_words(days.first), day_in_words(days.last)
         return f"on {first}" if first == last else f"from {first} to {last}"
+
+    @property
+    def has_currencies(self) -> bool:
+        """Whether the groups' amounts are in several, as far as that is known."""
+        if self.read:
+            return self.backdrop is None
+        rows, groups = self.opening.rows, self.opening.groups
+        return any(is_named(name, "currency") and rows[name].n_unique() > 1 for name in groups)
 
     @property
     def all_sales(self) -> dict[str, Any] | None:

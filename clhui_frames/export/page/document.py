@@ -14,7 +14,7 @@ from ...results.display import printable
 from ...results.kinds import TABLE
 from ...version import __version__
 from ..atomic import replacing
-from .chart import panels_of
+from .chart import expected_baskets, panels_of
 from .contents import CHART_ROWS, Contents
 from .directory import COMPANION_FIGURES, Directory
 from .figures import amount, in_series
@@ -87,7 +87,7 @@ def _render(contents: Contents, decimal_comma: bool) -> str:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.globals.update(counted=counted)
+    environment.globals.update(counted=counted, expected=expected_baskets)
     environment.filters.update(printable=printable, series=in_series)
     opening = next(table for table in tables if table.excerpt is contents.opening)
     definitions = _definitions(tables, contents)
@@ -101,6 +101,7 @@ def _render(contents: Contents, decimal_comma: bool) -> str:
         **_answer(contents, directory),
         total=contents.all_sales,
         span=contents.span,
+        has_currencies=contents.has_currencies,
         opening=opening,
         has_names=directory.listed.height > 0,
         is_exploded=ROW_NUMBER in opening.columns,
@@ -127,7 +128,8 @@ def _answer(contents: Contents, directory: Directory) -> dict[str, Any]:
         "best": RowTable(pictured, directory).first(CHART_ROWS),
         "timeline": timeline,
         "leads": timeline and RowTable(timeline.leads, directory),
-        "times": pictured.times_chance,
+        "times": (times := pictured.times_chance),
+        "times_heading": times and COLUMNS[times].heading,
         "panels": panels_of(contents),
         "causes": contents.causes,
         "touched_text": touched is not None and amount(touched, contents.unit),

@@ -49,6 +49,7 @@ def data_for_script(
         "trends": contents.trends and trends_for_script(contents.trends, contents.unit),
         "span": contents.span,
         "only": printable(contents.backdrop.only) if contents.backdrop else "",
+        "isFiltered": bool(contents.backdrop and contents.backdrop.is_filtered),
         "fewestBaskets": FEWEST_BASKETS_NAMED,
     }
     return json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.confounded import CAUSES, STRONG
 from benchmarks.confounded import shop as confounded
-from clhui_frames import explore, prepare
+from clhui_frames import InputError, explore, prepare
 from tests.cases import sample
 
 pytestmark = pytest.mark.slow
@@ -22,18 +22,22 @@ def test_the_first_two_screens_of_a_phone_have_three_bundles_by_one_named_figure
     page, bundles = read(shop.explore(by="store", unit="$"), width=375), shop.find_bundles()
     cards = [" ".join(text.split()) for text in page.texts(".leaders p")]
     assert cards == [
-        f"${extra:.0f} extra value in 59 days. Bought together in {baskets} baskets, "
-        f"{lift:.2f} times as often as by chance."
+        f"${extra:.0f} extra value so far. Bought together in {baskets} baskets, where "
+        f"{baskets / lift:.0f} would be expected."
         for extra, baskets, lift in bundles["attach_value", "baskets", "trip_lift"].rows()
     ]
     assert page.texts(".leaders a") == bundles["labels"].explode().to_list()
     assert page.text(".basis") == (
         "4,000 baskets, from 1 Jan 2026 to 28 Feb 2026, with a value of $58,514.63 in all. Values "
-        "are totals of qty x unit_profit. The answer and the map are for every store together, 3 "
-        "in all. The table has each one's own too."
+        "are totals of qty x unit_profit. These figures are for every store together. The table "
+        "also has each of the 3 on its own."
     )
-    assert "ranked by extra value" in page.text(".lede")
-    assert "it is not a forecast" in page.text(".lede")
+    assert page.text(".lede p") == (
+        "The three bundles to try first, ranked by extra value. That is what each has already "
+        "brought in beyond the expected from 1 Jan 2026 to 28 Feb 2026, and not a forecast."
+    )
+    assert bundles["member_utility"][0].arg_min() == 0
+    assert "earns least, which for the first is Cheese." in page.text(".lede")
     caveat = page.locator(".caveat").bounding_box()
     assert caveat["y"] + caveat["height"] < 2 * 667
     text = page.text("main")
@@ -61,7 +65,7 @@ def test_a_bar_has_what_chance_gives_what_the_contexts_add_and_what_is_left(read
     for drawn, figures in [(whole, bundles["baskets"]), (extra, bundles["attach_value"])]:
         assert list(drawn / drawn[0] * figures[0]) == pytest.approx(list(figures), 0.01)
     assert "the same shoppers, stores and seasons" in page.text(".chart-head")
-    assert "these: week, weekday and hour, store, customer_id." in page.text("#held-fixed")
+    assert "these: week, time of the week, store, customer_id." in page.text("#held-fixed")
     assert "could not" not in page.text("#held-fixed")
 
 
@@ -70,7 +74,7 @@ def test_it_says_what_was_held_fixed_and_what_could_not_be(read, shop):
         return read(source, **keywords).text("#held-fixed").partition("size of baskets")[2]
 
     assert said(shop.explore()).startswith(
-        ", and these: week, weekday and hour, store. It could not allow for shoppers, as no such"
+        ", and these: week, time of the week, store. It could not allow for shoppers, as no such"
     )
     bare = prepare(sample()[0].drop("month"), sample()[1], date=False, within=[])
     assert said(bare.explore()).startswith(
@@ -93,10 +97,10 @@ def test_baskets_with_no_customer_or_no_date_are_counted(read):
     assert "counts as one. There are 1,000 such baskets" in page.text("#anonymous")
     assert "shopper in 1,000 baskets with no customer's id" in page.text("#held-fixed")
     assert "from 1 Jan 2026 to 28 Feb 2026" in page.text(".basis")
-    assert "That counts 3 baskets with no date, or a stray one." in page.text(".basis")
+    assert "That counts 3 baskets with no date, or a stray one" in page.text(".basis")
     undated = read(explore(sales, taxonomy, date=False))
     assert "cannot say over what period" in undated.text(".basis")
-    assert "days" not in undated.text(".lede")
+    assert "Jan" not in undated.text(".lede")
 
 
 def test_a_mined_result_leads_with_combinations_and_says_what_they_touch(read, shop, mined):
@@ -117,17 +121,56 @@ def test_rows_of_groups_touch_only_their_own_groups_lines(read, shop):
     rows = shop.find_bundles(by="store")
     page, touched = read(rows, dataset=shop, kind="bundles"), shop.cover_itemsets(rows)
     assert f"touch {touched['added_utility'].sum():,.2f} of" in page.text("#touched")
-    assert "days" not in page.text(".lede")
+    assert "Jan" not in page.text(".lede")
 
 
 def test_about_gives_the_settings_in_sentences_and_explains_every_saved_column(read, shop):
     page = read(shop.explore(5, by="store", must_contain="Dairy", distinct_at_level=1))
     assert {
         "Each store has its own rows.",
-        "A list stops at its best 5 rows.",
-        "A row has at least 2 members.",
+        "Each list was cut after its best 5.",
+        "A row has 2 or more members.",
         "Each row has these, or something under them: Dairy.",
         "Members meet at least 1.1 times as often as their categories predict.",
     } < set(page.texts(".facts li"))
     assert not re.search("min len|floor on", page.text("#about"))
     assert set(page.saved().columns) <= set(page.texts(".definitions code"))
+    assert "cut after its best 5. There may be more." in page.text("#rows")
+
+
+def test_the_period_is_not_overstated(read):
+    sales, taxonomy = sample()
+    monthly = read(explore(sales.with_columns(date=pl.col("month") + "-01"), taxonomy))
+    assert "in the months from Jan 2026 to Feb 2026, and not a forecast" in monthly.text(".lede")
+    day = pl.col("date").str.to_date()
+    seldom = read(explore(sales.with_columns(date=pl.when(day.dt.day() < 3).then(day)), taxonomy))
+    assert "which may lie outside that time" in seldom.text(".basis")
+    assert "Jan" not in seldom.text(".lede")
+    blank = sales.drop("month").with_columns(date=pl.lit(None, pl.Date))
+    assert "these: store. It could not allow for shoppers or seasons" in read(
+        explore(blank, taxonomy, date="date")
+    ).text("#held-fixed")
+
+
+@pytest.mark.filterwarnings("ignore:There is no bundle")
+def test_it_says_which_sales_and_groups_it_has(read):
+    sales, taxonomy = sample()
+    store = pl.when(pl.col("tid") % 50 == 0).then(pl.lit("Kiosk")).otherwise("store")
+    sales = sales.with_columns(store=store)
+    page = read(explore(sales, taxonomy, by="store", where="store <> 'Harbour'"))
+    assert "Some of the sales were left out on purpose" in page.text(".basis")
+    assert "has 2 of the 3 on their own: those with any bundle." in page.text(".basis")
+    assert "In the sales that were not left out" in page.text("#map")
+
+
+def test_amounts_in_several_currencies_are_not_ranked_as_advice(read):
+    sales, taxonomy = sample()
+    currency = pl.when(store="Harbour").then(pl.lit("EUR")).otherwise(pl.lit("USD"))
+    shop = prepare(sales.with_columns(currency=currency), taxonomy, by="currency")
+    for dataset in (shop, None):
+        page = read(shop.find_bundles(by="currency"), dataset=dataset, kind="bundles")
+        assert "their order across groups means nothing" in page.text(".basis")
+        assert "to try first" not in page.text(".lede")
+        assert not page.locator("#touched, #map").count()
+    with pytest.raises(InputError, match="Keep one currency with where="):
+        shop.explore(by="currency")

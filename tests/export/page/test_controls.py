@@ -84,7 +84,7 @@ def test_a_phone_prints_on_as_few_sheets_as_a_desktop(read, shop):
         page = read(shop.explore(by="store"), width=width)
         page.select_option("#group", label="Harbour")
         page.emulate_media(media="print")
-        assert "The answer and the map are for every store together" in page.text(".basis")
+        assert "These figures are for every store together" in page.text(".basis")
         assert "for every store together" in page.text("#map")
         assert page.text("#table .status").endswith("store: Harbour")
         return len(re.findall(rb"/Type /Page\b", page.pdf(format="A4")))

@@ -22,11 +22,14 @@ export const root = {
   children: [],
 };
 
+const allSales = data.isFiltered ? "the sales that were not left out" : "all the sales";
+const { groupHeading } = data.sheets.at(-1);
+
 // What the figures of nodes and trends are about.
 export const coverage = [
-  data.only ? `the sales of ${data.only}` : "all the sales",
+  data.only ? `the sales of ${data.only}` : allSales,
   data.span,
-  data.sheets.at(-1).groupHeading && `for every ${data.sheets.at(-1).groupHeading} together`,
+  groupHeading && !data.only && `for every ${groupHeading} together`,
 ]
   .filter(Boolean)
   .join(", ");
