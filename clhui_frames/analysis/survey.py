@@ -200,6 +200,10 @@ class Survey:
         others = np.setdiff1d(np.arange(groups.keys.height), groups.with_keys(compared.rows[by]))
         if len(others) != 1:
             return compared
+        # It is missing too where each period was set against the one before.
+        stated = compared.rows.head(MOST_CHECKED).select("itemset", utility="baseline_utility")
+        if not self._has_counts(groups.keys[others.repeat(stated.height)].hstack(stated), by):
+            return compared
         (name,) = group_names(groups.keys[others])
         return compared._replace(settings={**compared.settings, "baseline": Fact(name)})
 

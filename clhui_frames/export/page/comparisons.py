@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+from ...core.compiling import read_only
+from ...core.floats import fewest_decimals
 from ...results.columns import COLUMNS, Column
 from ...results.display import printable
 from ...results.result import Result
@@ -14,6 +16,7 @@ LUCKY_SHARE = 0.05
 """Of the changes that are called firm, about this many at most are luck."""
 FEWEST_TESTED = 10
 """In fewer baskets, on both sides together, the test is too rough."""
+ROUNDED_DECIMALS = 4
 LONGEST_IN_HEADING = 24
 
 VERDICT = Column(
@@ -32,10 +35,15 @@ class Firmness(NamedTuple):
 
     @staticmethod
     def of(rows: pl.DataFrame) -> "Firmness":
-        """By the procedure of Benjamini and Hochberg."""
-        tested = rows.filter(_why_untested(rows).is_null())["p_value"].sort()
-        limits = pl.int_range(1, len(tested) + 1, eager=True) * LUCKY_SHARE / len(tested)
-        passing = (tested <= limits).arg_true()
+        """By the procedure of Benjamini and Hochberg, proof against rounded or sifted rows."""
+        tested = rows.filter(_why_untested(rows).is_null())["p_value"].cast(pl.Float64).sort()
+        decimals = fewest_decimals(read_only(tested.to_numpy()))
+        rounding = 0.5 / 10**decimals if decimals <= ROUNDED_DECIMALS and tested.sum() else 0
+        # Rows that all pass a test each may be the lucky twentieth of those that were compared.
+        is_sifted = len(tested) > 1 and tested[-1] <= LUCKY_SHARE
+        tests = len(tested) / LUCKY_SHARE if is_sifted else len(tested)
+        limits = pl.int_range(1, len(tested) + 1, eager=True) * LUCKY_SHARE / tests
+        passing = (tested + rounding <= limits).arg_true()
         return Firmness(tested[passing[-1]], passing[-1] + 1) if len(passing) else Firmness(-1, 0)
 
     def verdicts(self, rows: pl.DataFrame) -> pl.Series:
@@ -91,10 +99,11 @@ def in_the_pictures_order(result: Result) -> Result:
 
 
 def reworded(columns: dict[str, Column | None], baseline: str | None) -> dict[str, Column | None]:
-    """The change and its verdict come first, and the baseline is called by its name."""
+    """The change and its verdict come first. Each figure follows the baseline's, which is named."""
     named = {"baseline_utility": "Value", "baseline_baskets": "Baskets"}
     worded = {"change": COLUMNS["change"], "p_value": VERDICT}
-    columns = worded | columns | worded
+    in_pairs = ["baseline_utility", "utility", "baseline_baskets", "baskets"]
+    columns = worded | {n: columns[n] for n in in_pairs if n in columns} | columns | worded
     if baseline and len(baseline) <= LONGEST_IN_HEADING:
         for name in named.keys() & columns.keys():
             columns[name] = COLUMNS[name]._replace(

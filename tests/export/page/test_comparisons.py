@@ -33,7 +33,8 @@ def test_it_says_what_is_firm_and_what_was_not_tested(read, no_wine_in_the_harbo
     is_firm = false_discovery_control(rows["p_value"]) <= 0.05
     assert 0 < is_firm[:10].sum() < 10
     assert [row[3] for row in page.rows()] == ["firm" if f else "could be luck" for f in is_firm]
-    assert f"in {is_firm.sum()} of 24 rows. Changes from traffic and from" in page.text("#firmness")
+    assert f"{is_firm.sum()} of 24 rows have a firm change in reach" in page.text("#firmness")
+    assert "(the value of each) were not tested" in page.text("#firmness")
     assert "not tested either" not in page.text("#firmness")
 
     top = rows.row(0, named=True)
@@ -41,7 +42,8 @@ def test_it_says_what_is_firm_and_what_was_not_tested(read, no_wine_in_the_harbo
     assert page.text(".leaders p") == (
         f"{top['change']:,.2f}, from {top['baseline_utility']:,.2f} to {top['utility']:,.2f}. The "
         f"largest part, {top['from_reach']:,.0f}, comes from reach: a smaller share of the baskets "
-        f"holds it. Its baskets went from {top['baseline_baskets']} to {top['baskets']}. Change in "
+        f"holds it. The other parts offset it. "
+        f"Its baskets went from {top['baseline_baskets']} to {top['baskets']}. Change in "
         "reach: firm."
     )
     script = """bar => [...bar.querySelectorAll(".from_reach, .doubtful, circle")].flatMap(s =>
@@ -50,6 +52,45 @@ def test_it_says_what_is_firm_and_what_was_not_tested(read, no_wine_in_the_harbo
     scale = (dots[0] - dots[9]) / (rows["change"][0] - rows["change"][9])
     assert list(reach / scale) == pytest.approx(list(rows["from_reach"][:10].abs()), abs=2)
     assert list(is_solid) == list(is_firm[:10])
+    page.check("#firm")
+    assert_frame_equal(page.saved(), rows.filter(is_firm))
+    assert not page.locator("#table .cards").count()
+
+
+def test_sifting_or_rounding_the_rows_makes_no_luck_firm(read):
+    sales, taxonomy = sample()
+    shop = prepare(sales.with_columns(half=pl.col("tid") // 3 % 2), taxonomy, by="half")
+    changes = shop.compare_itemsets(shop.mine(top_k=1000), by="half")
+    lucky = changes.filter(pl.col("p_value") < 0.05)
+    assert lucky.height > 10
+    for rows in (changes, lucky, changes.with_columns(pl.col(pl.Float64).round(1))):
+        assert read(rows).text("#firmness").startswith("No change here is firm.")
+
+
+@pytest.mark.filterwarnings("ignore:Left out 1 partial week")
+def test_the_first_period_is_not_taken_for_the_baseline_of_all(read):
+    sales, taxonomy = sample()
+    sales = sales.filter(pl.col("date") >= "2026-01-05")
+    changes = prepare(sales, taxonomy).compare_itemsets([["Cheese", "Wine"]], every="week")
+    week = pl.col("date").str.to_date().dt.truncate("1w")
+    page = read(changes, dataset=prepare(sales.with_columns(period=week), taxonomy, by="period"))
+    assert page.is_visible("#map")
+    assert "a baseline that these rows do not name" in page.text(".lede")
+
+
+def test_returns_do_not_turn_the_words_around(read):
+    def said(*lines):
+        sales = pl.DataFrame(list(lines), ["year", "tid", "item", "qty"], orient="row")
+        teas = sales.with_columns(item=pl.lit("tea"), qty=pl.col("qty").sign())
+        teas = pl.concat([teas, teas.with_columns(tid=-pl.col("tid"), qty=pl.col("qty").abs())])
+        changes = prepare(pl.concat([sales, teas]), by="year").compare_itemsets(
+            [["urn"]], by="year"
+        )
+        return read(changes.cast({"baseline_utility": pl.Decimal(9, 2)})).text(".leaders p")
+
+    assert "a larger share of the baskets" in said((2025, 1, "urn", -1), (2026, 2, "urn", 9))
+    returned = said((2025, 1, "urn", 10), (2026, 2, "urn", 12), (2026, 3, "urn", -30))
+    assert "after any returns, it earns less for each basket" in returned
 
 
 def test_the_table_is_in_the_pictures_order_and_names_the_baseline(read, shop):

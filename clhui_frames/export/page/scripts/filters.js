@@ -37,6 +37,12 @@ function choiceFilter(id, label, choices) {
   return { control: element("label", {}, label, select), chosen };
 }
 
+function boxFilter(id, words, passes) {
+  const box = element("input", { type: "checkbox", id });
+  const control = element("label", { className: "check" }, box, words);
+  return { control, chosen: () => box.checked && { passes, words } };
+}
+
 // A buyer may look after several departments, or want the rows that join them.
 function departmentFilter(departments) {
   const boxes = departments.map(() => element("input", { type: "checkbox" }));
@@ -69,16 +75,15 @@ function departmentFilters(members) {
   const departments = distinct(members.map(departmentOf)).filter(isCategory);
   if (!departments.length) return [];
   departments.sort((a, b) => a.title.localeCompare(b.title, undefined, { numeric: true }));
-  const box = element("input", { type: "checkbox", id: "across" });
   const passes = ({ members }) =>
     members.length > 1 && distinct(members.map(departmentOf)).length === members.length;
-  return [
-    departmentFilter(departments),
-    {
-      control: element("label", { className: "check" }, box, "Only across departments"),
-      chosen: () => box.checked && { passes, words: "across departments" },
-    },
-  ];
+  return [departmentFilter(departments), boxFilter("across", "Only across departments", passes)];
+}
+
+function firmFilter() {
+  const verdicts = sheets[0].columns.find(({ name }) => name === "p_value")?.texts;
+  const passes = (row) => verdicts[row.at] === "firm";
+  return data.isComparison && boxFilter("firm", "Only firm changes", passes);
 }
 
 function levelFilter(members) {
@@ -110,7 +115,14 @@ function groupFilter() {
 export function startFilters(form, holder) {
   const members = distinct(sheets.flatMap((sheet) => sheet.rows).flatMap((row) => row.members));
   const [department, across] = departmentFilters(members);
-  const filters = [textFilter(), levelFilter(members), groupFilter(), across, department];
+  const filters = [
+    textFilter(),
+    levelFilter(members),
+    groupFilter(),
+    firmFilter(),
+    across,
+    department,
+  ];
   const present = filters.filter(Boolean);
   const options = { sorting: {}, mayOutline: true };
   const views = new Map(sheets.map((sheet) => [sheet, new Rows(sheet, [], options)]));
