@@ -15,6 +15,12 @@ from .steps import COMPARING, STEPS, BundleRule, Step
 LISTED = "yes"
 TOO_FEW = "no: too few baskets to be sure"
 TOO_WEAK = "no: too weak here"
+_NOT_PROVED: dict[Step, str] = {
+    BundleRule.chance: TOO_FEW,
+    BundleRule.customers: "no: too few customers to be sure",
+    BundleRule.parents: "no: not clearly more than their categories explain",
+    BundleRule.trip_lift: "no: not clearly more than when, where and who explain",
+}
 _BELOW_A_FLOOR: dict[Step, str] = {
     BundleRule.baskets: TOO_FEW,
     BundleRule.utility: "no: its value is under the threshold",
@@ -39,7 +45,7 @@ def _of_pairs(rule: BundleRule, pairs: Pairs) -> Array:
             continue
         if isinstance(verdict, Surprise):
             floors.append((~verdict.passed & (verdict.baskets <= verdict.expected), TOO_WEAK))
-            tests.append((~verdict.passed, TOO_FEW))
+            tests.append((~verdict.passed, _NOT_PROVED[step]))
         else:
             floors.append((~verdict.passed, _BELOW_A_FLOOR.get(step, TOO_WEAK)))
     fails, reasons = zip(*floors, *tests, strict=True)

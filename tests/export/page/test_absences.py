@@ -124,7 +124,7 @@ def test_a_groups_list_says_why_it_lacks_a_bundle(read):
         return {row[0]: row[-1] for row in page.rows(".details")}
 
     page.select_option("#group", label="Small")
-    assert "may have too few baskets to be sure" in page.text("#absent")
+    assert "may have too few baskets or customers to be sure" in page.text("#absent")
     page.click("#absent summary")
     (absent,) = page.rows("#absent")
     assert [absent[0], absent[2], absent[-1]] == [
@@ -143,3 +143,21 @@ def test_a_groups_list_says_why_it_lacks_a_bundle(read):
     cut.select_option("#group", label="Big")
     cut.get_by_role("button", name="By store").click()
     assert cut.rows(".details")[-1][::6] == ["Small", "no: a related or better row has its place"]
+
+
+@pytest.mark.filterwarnings("ignore:There is no bundle", "ignore:.*guests")
+def test_many_baskets_of_few_regulars_are_not_called_too_few_baskets(read):
+    sales = paired(["tea", "jam", "milk", "cake", "rice", "fish"])
+    tid, is_tea = pl.col("tid"), pl.col("item").is_in(["tea", "jam"])
+    town = sales.with_columns(store=pl.lit("Town"), who=tid)
+    village = sales.with_columns(
+        tid + 100, store=pl.lit("Village"), who=pl.when(is_tea).then(tid % 2).otherwise(tid) + 100
+    )
+    shop = prepare(pl.concat([town, village]), by="store", customer="who")
+    steps = shop.explain_bundle(["jam", "tea"], by="store").filter(passed=False)
+    assert steps["store", "step"].row(0) == ("Village", "customers")
+    page = read(shop.explore(by="store"))
+    page.select_option("#group", label="Town")
+    page.fill("#text", "tea")
+    page.get_by_role("button", name="By store").click()
+    assert page.rows(".details")[1][::6] == ["Village", "no: too few customers to be sure"]

@@ -65,7 +65,7 @@ function amongTheRows(row) {
 // For a list of the groups' own bundles. `group` is the one that is chosen, if any.
 export function absentFrom(group) {
   const why = note(
-    `Each ${groupNoun}'s list has only what its own baskets prove. A bundle that is missing may still sell there: the ${groupNoun} may have too few baskets to be sure.`,
+    `Each ${groupNoun}'s list has only what its own baskets prove. A bundle that is missing may still sell there: the ${groupNoun} may have too few baskets or customers to be sure.`,
   );
   if (!listed) return [why];
   const { of, group: places, groups } = data.breakdown;
