@@ -18,7 +18,7 @@ from .figures import table_columns
 SHARE_OF_ABOVE = {
     "of_above": Column(
         "share",
-        "Of the row above",
+        "Of its parent row",
         "Its value as a share of the row that it lies under.",
     )
 }

@@ -90,3 +90,21 @@ def test_a_phone_prints_on_as_few_sheets_as_a_desktop(read, shop):
         return len(re.findall(rb"/Type /Page\b", page.pdf(format="A4")))
 
     assert 0 < sheets(375) <= sheets(1200)
+
+
+def test_a_wide_table_stays_a_table_after_a_visit_to_a_group(read, shop):
+    page = read(shop.explore(by="store"))
+    for group in ("Harbour", "All sales"):
+        page.select_option("#group", label=group)
+        page.settle()
+        assert not page.locator("#table .cards").count()
+
+
+def test_a_phones_map_has_room_for_long_amounts(read):
+    worths = {"Grocery": 2_300_000.25, "Drug store": 600_000.5, "Fuel": 330_000.75}
+    sales = pl.DataFrame(
+        {"tid": range(30), "item": [*worths] * 10, "utility": [*worths.values()] * 10}
+    )
+    with pytest.warns(UserWarning, match="There is no bundle"):
+        page = read(explore(sales.with_columns(pl.col("tid") // 2), unit="$"), width=375)
+    assert page.texts(".tile b") == list(worths)

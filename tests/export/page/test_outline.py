@@ -12,7 +12,7 @@ OPEN_ALL = """() => {
     for (let next; (next = document.querySelector(closed)); ) next.click();
 }"""
 LINES = """body => [+body.dataset.depth, [...body.querySelectorAll("a")].map(a => a.textContent),
-    body.querySelector("[data-heading='Of the row above']").textContent]"""
+    body.querySelector("[data-heading='Of its parent row']").textContent]"""
 
 
 def refines(row, other, parents):

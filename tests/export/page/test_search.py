@@ -35,6 +35,7 @@ def test_it_finds_near_matches(read, named):
         "regency teacups": ["Regency teacup and saucer"],
         "strawberry": ["Strawberries"],
         "tomatoes": ["Tomato"],
+        "pinenuts": ["Pine nuts"],
         "knives": ["Frosting knife"],
         "spagetti": ["Spaghetti"],
         "spahgetti": ["Spaghetti"],

@@ -133,11 +133,11 @@ export function startFilters(form, holder) {
     const sheet =
       chosen.find((choice) => choice.sheet)?.sheet ?? sheets.find(({ rows }) => rows.length);
     const view = views.get(sheet);
+    if (view.element.parentNode !== holder) holder.replaceChildren(view.element, absent);
     view.show(
       sheet.rows.filter((row) => chosen.every(({ passes }) => passes(row))),
       chosen,
     );
-    if (view.element.parentNode !== holder) holder.replaceChildren(view.element, absent);
     const isOfGroups = data.noun === "bundle" && sheet.groupHeading;
     absent.replaceChildren(...(isOfGroups ? absentFrom(chosen.find((c) => c.group)?.group) : []));
   };

@@ -37,6 +37,7 @@ export class Grid {
 
   fit = () => {
     const room = this.element.clientWidth;
+    if (!room) return;
     this.table.classList.remove("cards");
     this.table.classList.toggle("cards", room < NARROW || this.table.offsetWidth > room);
   };

@@ -41,17 +41,21 @@ function captionOf(drawn, parent) {
   if (!all) return "Nothing was sold.";
   if (!parent.children.some((node) => node.utility)) return "Everything here is too rare to list.";
   if (!drawn.length) return "Nothing that the page lists here has a value above zero.";
-  if (drawn.length === all) return "A box is as large as its value. Click one to open it.";
+  if (drawn.length === all) return "A box is as large as its value, and opens to its figures.";
   const share = percent(worthOfAll(drawn), worthOf(parent));
   const part = share && `, with ${share} of the value`;
-  return `The map has only the largest ${drawn.length} of ${grouped(all)}${part}. Click a box to open it.`;
+  return `The map has only the largest ${drawn.length} of ${grouped(all)}${part}. Each box opens to its figures.`;
 }
 
 // Draws as many as have room for their labels, and says how many those are.
 function drawTiles(board, nodes, parent, width) {
   const tiles = nodes.map((node) => tileOf(node, parent));
   for (; tiles.length; tiles.pop()) {
-    const height = Math.min(width < 600 ? 520 : 440, 100 + 70 * tiles.length);
+    // On a phone the boxes must lie one above the other to have room for their labels.
+    const height =
+      width < 600
+        ? Math.min(560, Math.max(170, width * (tiles.length - 0.75)))
+        : Math.min(440, 100 + 70 * tiles.length);
     const boxes = squarified(nodes.slice(0, tiles.length).map(worthOf), width, height);
     for (const [at, box] of boxes.entries()) {
       Object.assign(tiles[at].style, {

@@ -39,6 +39,12 @@ function isOneSlipFrom(a, b) {
   );
 }
 
+// As "icecream" is of "ice cream".
+const splitsOf = (word) =>
+  isPliable(word)
+    ? [...word].slice(2, -1).map((_, at) => `${word.slice(0, at + 2)} ${word.slice(at + 2)}`)
+    : [];
+
 // For each typed word, the spellings that stand for it. Slips count only if nothing else is found.
 export function spellingsOf(query, texts) {
   const typed = folded(query);
@@ -47,7 +53,7 @@ export function spellingsOf(query, texts) {
   if (texts.some((text) => plain.every((forms) => hasAny(text, forms)))) return plain;
   const known = [...new Set(texts.flatMap(wordsIn))];
   const slipsOf = (form) => (isPliable(form) ? known.filter((k) => isOneSlipFrom(form, k)) : []);
-  return plain.map((forms) => [...forms, ...forms.flatMap(slipsOf)]);
+  return plain.map((forms) => [...forms, ...forms.flatMap(slipsOf), ...forms.flatMap(splitsOf)]);
 }
 
 export const hasAny = (text, forms) => forms.some((form) => text.includes(form));

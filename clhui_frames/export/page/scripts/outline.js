@@ -32,7 +32,7 @@ export class Outline {
     };
     this.element.replaceChildren(
       note(
-        "A row opens to the more specific rows within it. Those share baskets, so their shares of it can come to more than 100%.",
+        "A row opens to the more specific rows within it. Those share baskets, so their shares of it can come to more than 100%. Each row is here once, under the smallest that it is within: to find one, use a filter.",
       ),
     );
     for (const [heading, own] of Object.entries(parts).filter(([, own]) => own.length)) {

@@ -79,7 +79,6 @@ function companionTable(node) {
   if (!rows.length) return note("None was found. ", decoded(whyNone, node.place));
   // It is undefined where the page leaves it out.
   for (const row of rows) row.companion = nodes[data.companions.companion[row.at]];
-  if (!rows.length) return note("Nothing is bought with it clearly more often than by chance.");
   const name = {
     name: "companion",
     heading: "Companion",
@@ -90,7 +89,9 @@ function companionTable(node) {
   const which = all > rows.length ? `The ${rows.length} best of its ${grouped(all)}` : "All its";
   const columns = [name, ...figureColumns(data.companions.columns)];
   return [
-    note(`${which} companions, ranked by the extra value of each.`),
+    note(
+      `${which} companions, ranked by the extra value of each. A bundle's extra value may be lower, as it counts only the part that earns least.`,
+    ),
     new Table(columns, rows, { lead: "extra_utility" }).element,
   ];
 }

@@ -1,7 +1,7 @@
 // Some rows of a result, as a table or an outline, and a way to save them.
 
-import { counted, data, grouped } from "./data.js";
-import { button, element, members } from "./dom.js";
+import { counted, data, grouped, sheets } from "./data.js";
+import { button, element, members, note } from "./dom.js";
 import { figureColumns } from "./grid.js";
 import { groupColumn, groupOpener } from "./groups.js";
 import { Outline } from "./outline.js";
@@ -23,6 +23,7 @@ export class Rows {
     { className: "note", role: "alert", hidden: true },
     "If nothing was saved, this viewer forbids it. Open the file in a browser's own tab, and save there.",
   );
+  #none = note("No row on this page passes all of these filters.");
   #flip = button("", () => this.#arrange(!this.#isFlat));
   #save = button("Save as CSV", () => this.#download());
 
@@ -40,16 +41,18 @@ export class Rows {
     this.#table = new Table(columns, [], { openers, ...order });
     this.#outline = mayOutline && sheet.outline && new Outline(sheet, columns, openers);
     const bar = element("div", { className: "status" }, this.#status, this.#flip, this.#save);
-    this.element = element("div", {}, bar, this.#advice, this.#view);
+    this.element = element("div", {}, bar, this.#advice, this.#view, this.#none);
     this.show(rows);
   }
 
   // `choices` are the filters, whose words a printed page needs as it has no controls.
   show(rows, choices = []) {
-    const all = counted(this.#sheet.rows.length, data.noun);
+    const inGroups = this.#sheet.groupHeading && sheets.length > 1 ? " in groups" : "";
+    const all = counted(this.#sheet.rows.length, data.noun) + inGroups;
     const count = rows.length < this.#sheet.rows.length ? `${grouped(rows.length)} of ${all}` : all;
     this.#status.textContent = [count, ...choices.map(({ words }) => words)].join(" · ");
     this.#save.disabled = !rows.length;
+    this.#none.hidden = rows.length > 0;
     this.#table.show(rows);
     // Only the choice of a group keeps every row's place in the outline.
     this.#isNarrowed = choices.some((choice) => !choice.sheet);
