@@ -51,7 +51,7 @@ _PLAINER = {
     "items": "products",
     "nodes": "hierarchy",
     "total utility": "total value",
-    "within": "held fixed",
+    "within": "also held fixed",
 }
 
 
@@ -81,7 +81,7 @@ class Survey:
         if not by:
             return self
         groups = self.analyst.groups(by)
-        named = _named(groups, result.rows.select(by))
+        named = _named(groups, result.rows[by])
         # A comparison has no rows for its baseline.
         if named.keys.height + ("baseline_utility" in result.own_columns) >= groups.keys.height:
             return self
@@ -159,7 +159,7 @@ class Survey:
         if not by or by != self._prepared_among(result):
             return None
         groups = self.analyst.groups(by)
-        named = _named(groups, result.rows.select(by))
+        named = _named(groups, result.rows[by])
         if not 0 < named.keys.height <= MOST_GROUPS:
             return None
 

@@ -76,8 +76,8 @@ def _against_chance(rows: pl.DataFrame, times: str, causes: str) -> Panel:
         "unsplit": baskets - split,
     }
     words = {
-        "chance": "expected by chance",
-        "context": f"expected from the same {causes}",
+        "chance": "explained by chance alone",
+        "context": f"and by the same {causes}",
         "beyond": "the extra, beyond that",
         "unsplit": "in all",
     }
@@ -86,7 +86,7 @@ def _against_chance(rows: pl.DataFrame, times: str, causes: str) -> Panel:
     expected = (expected_baskets(row, times) for row in rows.iter_rows(named=True))
     texts = [
         count
-        + f", with {usual} expected" * bool(usual)
+        + f", against {usual} explained" * bool(usual)
         + f" ({lift}\N{MULTIPLICATION SIGN})" * bool(lift)
         for count, usual, lift in zip(counts, expected, lifts, strict=True)
     ]

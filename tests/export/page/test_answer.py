@@ -22,22 +22,23 @@ def test_the_first_two_screens_of_a_phone_have_three_bundles_by_one_named_figure
     page, bundles = read(shop.explore(by="store", unit="$"), width=375), shop.find_bundles()
     cards = [" ".join(text.split()) for text in page.texts(".leaders p")]
     assert cards == [
-        f"${extra:.0f} extra value so far. Bought together in {baskets} baskets, where "
-        f"{baskets / lift:.0f} would be expected."
+        f"${extra:.0f} extra value. Bought together in {baskets} baskets, where chance "
+        f"would explain {baskets / lift:.0f}."
         for extra, baskets, lift in bundles["attach_value", "baskets", "trip_lift"].rows()
     ]
     assert page.texts(".leaders a") == bundles["labels"].explode().to_list()
     assert page.text(".basis") == (
         "4,000 baskets, from 1 Jan 2026 to 28 Feb 2026, with a value of $58,514.63 in all. Values "
         "are totals of qty x unit_profit. These figures are for every store together. The table "
-        "also has each of the 3 on its own."
+        "also has each store on its own, 3 in all."
     )
     assert page.text(".lede p") == (
-        "The three bundles to try first, ranked by extra value. That is what each has already "
-        "brought in beyond the expected from 1 Jan 2026 to 28 Feb 2026, and not a forecast."
+        "The three bundles to try first, ranked by extra value: what shoppers' buying them "
+        "together brought in beyond chance from 1 Jan 2026 to 28 Feb 2026. It is not a forecast, "
+        "and the amounts cannot be added up."
     )
     assert bundles["member_utility"][0].arg_min() == 0
-    assert "earns least, which for the first is Cheese." in page.text(".lede")
+    assert "made least: in the first bundle, that is Cheese." in page.text(".lede")
     caveat = page.locator(".caveat").bounding_box()
     assert caveat["y"] + caveat["height"] < 2 * 667
     text = page.text("main")
@@ -141,7 +142,7 @@ def test_about_gives_the_settings_in_sentences_and_explains_every_saved_column(r
 def test_the_period_is_not_overstated(read):
     sales, taxonomy = sample()
     monthly = read(explore(sales.with_columns(date=pl.col("month") + "-01"), taxonomy))
-    assert "in the months from Jan 2026 to Feb 2026, and not a forecast" in monthly.text(".lede")
+    assert "in the months from Jan 2026 to Feb 2026. It is not a forecast" in monthly.text(".lede")
     day = pl.col("date").str.to_date()
     seldom = read(explore(sales.with_columns(date=pl.when(day.dt.day() < 3).then(day)), taxonomy))
     assert "which may lie outside that time" in seldom.text(".basis")
