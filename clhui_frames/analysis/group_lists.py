@@ -12,7 +12,6 @@ from .pairs import Pairs
 from .scope import Scope
 from .steps import COMPARING, STEPS, BundleRule, Step
 
-LISTED = "yes"
 TOO_FEW = "no: too few baskets to be sure"
 TOO_WEAK = "no: too weak here"
 _NOT_PROVED: dict[Step, str] = {

@@ -13,23 +13,22 @@ from ..core.compiling import Array
 from ..core.floats import MAX_DECIMALS
 from ..core.lists import Lists
 from ..core.progress import Progress
-from ..engine.properties import Contexts
 from ..engine.sales import LocalSales
 from ..errors import warn
 from ..frames.tables import places_of
 from ..inputs.column_roles import is_named
 from ..results import flat
 from ..results.about import Fact, Facts
-from ..results.backdrop import SEASONS, SHOPPERS, STORES, Backdrop, Breakdown, HeldFixed, Trends
+from ..results.backdrop import Backdrop, Breakdown, HeldFixed, Trends
 from ..results.columns import PERIOD
 from ..results.display import group_names
 from ..results.result import Result
 from .analyst import Analyst
+from .breakdown import break_down
 from .companions import companions_of_all
 from .cover import cover
 from .frames import node_frame
-from .given import GivenItemsets, Question, in_every_group, in_own_groups
-from .group_lists import LISTED, why_unlisted
+from .given import GivenItemsets, Question, in_own_groups
 from .groups import Groups
 from .itemsets import Miner
 from .measures import measure
@@ -39,14 +38,9 @@ from .trends import baskets_by_day, span_of, trends_of
 MOST_CHECKED = 5000
 """The rows that are counted again, to see that they come from these sales."""
 MOST_GROUPS = 5000
-MOST_MEASURED = 300_000
-"""Itemsets times groups."""
-MOST_KEPT = 25_000
-"""The rows of a breakdown."""
 GROUPS_LISTED = 8
 MANY_GROUPS, SMALL_GROUP = 20, 100
 
-WHY = "why it is not listed"
 _PLAINER = {
     "items": "products",
     "nodes": "hierarchy",
@@ -135,10 +129,10 @@ class Survey:
         stated, own = result.rows["trip_lift"].cast(pl.Float64), self.measures(result)["trip_lift"]
         if not np.allclose(stated, own, 0, 0.0051, equal_nan=True):
             return None
-        contexts, summary = self.whole.contexts, self.analyst.data.summary
-        if summary.date and self._daily.is_empty():  # no basket has one
-            contexts = contexts._replace(timing=[])
-        return _held_fixed(contexts, summary.customer)
+        timing, audience = ([column.name for column in own] for own in self.whole.contexts)
+        summary = self.analyst.data.summary
+        is_blank = summary.date and self._daily.is_empty()
+        return HeldFixed.of([] if is_blank else timing, audience, summary.customer)
 
     def touched(self, result: Result) -> float | None:
         """The value of its rows' lines, each counted once. Windows share lines, and give None."""
@@ -162,31 +156,9 @@ class Survey:
         named = _named(groups, result.rows[by])
         if not 0 < named.keys.height <= MOST_GROUPS:
             return None
-
-        itemsets = itemsets.head(MOST_MEASURED // named.keys.height)
-        figures = in_every_group(
-            GivenItemsets.of(itemsets.to_frame()), self.whole, named, self._in_group
-        )
-        place = pl.int_range(pl.len())
-        figures = (
-            figures.drop(named.keys.columns)
-            .with_columns(of=place % len(itemsets), group=place // len(itemsets))
-            .filter(pl.col("baskets") > 0)
-            .sort("of", "group")
-        )
-        if self.bundler:
-            listed = result.rows.select(
-                "itemset", group=named.with_keys(result.rows[by]), listed=True
-            )
-            figures = figures.join(listed, ["itemset", "group"], "left", maintain_order="left")
-            figures = figures.with_columns(
-                listed=pl.when("listed").then(pl.lit(LISTED)).otherwise(WHY)
-            )
-        kept = figures["of"][MOST_KEPT] if figures.height > MOST_KEPT else len(itemsets)
         others = 0 if self.only else groups.keys.height - named.keys.height
-        return Breakdown(
-            itemsets.head(kept), named.keys, figures.filter(pl.col("of") < kept), others
-        )
+        breakdown = break_down(itemsets, result.rows, named, self.whole, self.bundler)
+        return breakdown._replace(unnamed_groups=others)
 
     def trends(self, itemsets: pl.Series) -> Trends | None:
         """In all the sales that it covers: one group's could be one person's."""
@@ -234,18 +206,11 @@ class Survey:
         more = [f"and {keys.height - GROUPS_LISTED:,} more"] * (keys.height > GROUPS_LISTED)
         return f"{', '.join(keys.columns)}: {'; '.join(group_names(keys[:GROUPS_LISTED]) + more)}"
 
-    def _in_group(self, scope: Scope, itemsets: Lists) -> pl.DataFrame:
-        measured = measure(scope, itemsets)
-        if self.bundler is None:
-            return measured
-        return measured.with_columns(why_unlisted(self.bundler, scope, itemsets).alias(WHY))
-
     def _ask_about(self, result: Result, question: Question) -> pl.DataFrame:
         """Each row's members, in its own group."""
         by = self._prepared_among(result)
-        given = GivenItemsets.of(
-            result.rows.select(*by, itemset=pl.concat_list(*result.kind.sides))
-        )
+        members = result.rows.select(itemset=pl.concat_list(*result.kind.sides))
+        given = GivenItemsets.of(pl.DataFrame([*map(result.rows.get_column, by), *members]))
         return in_own_groups(given, by, self.whole, self.analyst.groups(by), question)
 
     def _prepared_among(self, result: Result) -> list[str]:
@@ -274,25 +239,6 @@ class Survey:
         counted = in_own_groups(given, by, self.whole, groups, _count)[figures.name]
         rounding = 0.5 if (figures % 1 == 0).all() else 0.05
         return bool(np.allclose(figures, counted, 1e-9, rounding))
-
-
-def _held_fixed(contexts: Contexts, customer: str | None) -> HeldFixed:
-    def cause(name: str) -> str:
-        if name == customer or is_named(name, "customer"):
-            return SHOPPERS
-        return STORES if is_named(name, "store") else name
-
-    audience = [cause(column.name) for column in reversed(contexts.audience)]
-    causes = list(dict.fromkeys(audience + [SEASONS] * bool(contexts.timing)))
-    # A column of some other name may well be the store or the shopper.
-    are_known = set(audience) <= {SHOPPERS, STORES}
-    usual = [SHOPPERS, STORES] * are_known + [SEASONS]
-    missing = [cause for cause in usual if cause not in causes]
-    # Dates that were read from text have an hour, whether or not they spell one.
-    names = [
-        column.name.replace("weekday and hour", "time of the week") for column in contexts.columns
-    ]
-    return HeldFixed(names, causes, missing)
 
 
 def _anonymous_baskets(part: LocalSales, _: Progress) -> int:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+from ..inputs.column_roles import is_named
+
 USUAL_CAUSES = SHOPPERS, STORES, SEASONS = "shoppers", "stores", "seasons"
 
 
@@ -51,6 +53,21 @@ class HeldFixed(NamedTuple):
     missing: list[str]
     """The usual causes for which no column is in use."""
 
+    @staticmethod
+    def of(timing: list[str], audience: list[str], customer: str | None) -> "HeldFixed":
+        def cause(name: str) -> str:
+            if name == customer or is_named(name, "customer"):
+                return SHOPPERS
+            return STORES if is_named(name, "store") else name
+
+        who_and_where = list(dict.fromkeys(map(cause, reversed(audience))))
+        causes = who_and_where + [SEASONS] * bool(timing)
+        # A column of some other name may well be the store or the shopper.
+        usual = USUAL_CAUSES if set(who_and_where) <= {SHOPPERS, STORES} else [SEASONS]
+        # Dates that were read from text have an hour, whether or not they spell one.
+        timing = [name.replace("weekday and hour", "time of the week") for name in timing]
+        return HeldFixed(timing + audience, causes, [c for c in usual if c not in causes])
+
 
 class Breakdown(NamedTuple):
     """Some itemsets in each group that the result has rows for."""
@@ -63,7 +80,7 @@ class Breakdown(NamedTuple):
     Where it is known, `listed` says whether it is among the group's bundles, and why not.
     An itemset has no row for a group in which no basket holds it.
     """
-    unnamed_groups: int
+    unnamed_groups: int = 0
 
 
 class Trends(NamedTuple):

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 from clhui_frames import InputError, InputWarning, explore, mine_clhui, prepare, write_results
-from clhui_frames.analysis import survey
+from clhui_frames.analysis import breakdown
 from tests.cases import GROCERY, edge_frame, sales_frame, sample
 
 
@@ -121,9 +121,9 @@ def test_measures_are_added_from_the_sales_that_the_rows_came_from_and_no_others
     ["MOST_KEPT", "MOST_MEASURED"],
 )
 def test_a_row_has_its_figures_in_all_groups_or_in_none(text_of, monkeypatch, limit):
-    monkeypatch.setattr(survey, limit, 8)
-    breakdown = data_in(text_of(explore(*sample(), by="store")))["breakdown"]
-    assert breakdown["of"] == [0, 0, 0, 1, 1, 1]
+    monkeypatch.setattr(breakdown, limit, 8)
+    figures = data_in(text_of(explore(*sample(), by="store")))["breakdown"]
+    assert figures["of"] == [0, 0, 0, 1, 1, 1]
 
 
 def test_it_needs_no_matplotlib(tmp_path):
