@@ -2,8 +2,9 @@
 
 import base64
 import hashlib
+from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...errors import InputError, counted
 from ...options import StorageOptions
@@ -22,6 +23,9 @@ from .script import FIRST_ROWS, data_for_script, joined_script
 from .strips import TREND_FIGURES
 from .tables import BREAKDOWN_FIGURES, RowTable
 from .timeline import timeline_of
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 
 class Page:
@@ -76,22 +80,12 @@ def write_page(contents: Contents, place: Place, *, decimal_comma: bool) -> None
 
 
 def _render(contents: Contents, decimal_comma: bool) -> str:
-    import jinja2
-
     directory = Directory(contents)
     tables = [RowTable(excerpt, directory) for excerpt in contents.excerpts]
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.globals.update(counted=counted, expected=expected_baskets)
-    environment.filters.update(printable=printable, series=in_series)
     opening = next(table for table in tables if table.excerpt is contents.opening)
     definitions = _definitions(tables, contents)
     in_csv = opening.excerpt.result.own_columns if opening.excerpt.total else {}
-    return environment.get_template("page.html").render(
+    return _template().render(
         **contents._asdict(),
         kind=contents.kind,
         asked=contents.excerpts[-1].result.settings,
@@ -116,6 +110,22 @@ def _render(contents: Contents, decimal_comma: bool) -> str:
         script=joined_script(),
         digest=_digest,
     )
+
+
+@cache
+def _template() -> "Template":
+    """Compiling it takes longer than all else on a small page."""
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.globals.update(counted=counted, expected=expected_baskets)
+    environment.filters.update(printable=printable, series=in_series)
+    return environment.get_template("page.html")
 
 
 def _answer(contents: Contents, directory: Directory) -> dict[str, Any]:
