@@ -33,8 +33,8 @@ def test_the_first_two_screens_of_a_phone_have_three_bundles_by_one_named_figure
         "also has each store on its own, 3 in all."
     )
     assert page.text(".lede p") == (
-        "The three bundles to try first, ranked by extra value: what shoppers' buying them "
-        "together brought in beyond chance from 1 Jan 2026 to 28 Feb 2026. It is not a forecast, "
+        "The three bundles to try first, ranked by extra value: what they earned "
+        "together beyond chance from 1 Jan 2026 to 28 Feb 2026. It is not a forecast, "
         "and the amounts cannot be added up."
     )
     assert bundles["member_utility"][0].arg_min() == 0
