@@ -6,7 +6,7 @@ from ...results.about import FEWEST_BASKETS_NAMED
 from ..csv_results import csv_lines
 from .contents import Contents
 
-PAGE_BYTES = 4_300_000
+PAGE_BYTES = 4_800_000
 LEAST_BYTES = 1_500_000
 """The nodes get this much whatever the rows take."""
 ROW_BYTES, NODE_BYTES, COMPANION_BYTES = 90, 44, 45
