@@ -132,7 +132,7 @@ def companions(_):
 
 def page(_):
     yield "work", "time", "against", "time", "ratio", "size", "nodes left out"
-    keywords = load("journey").keywords
+    keywords = load("journey").keywords | {"customer": CUSTOMERS["journey"]}
     for times, rounds in [(1, 3), (10, 1)]:
         sales = wider_journey(times)
         with TemporaryDirectory() as folder:
