@@ -33,9 +33,9 @@ def test_the_first_two_screens_of_a_phone_have_three_bundles_by_one_named_figure
         "also has each store on its own, 3 in all."
     )
     assert page.text(".lede p") == (
-        "The three bundles to try first, ranked by extra value: what they earned "
-        "together beyond chance from 1 Jan 2026 to 28 Feb 2026. It is not a forecast, "
-        "and the amounts cannot be added up."
+        "The three bundles to try first, ranked by extra value: a cautious figure for what "
+        "they earned together beyond chance from 1 Jan 2026 to 28 Feb 2026. It is not a "
+        "forecast, and the amounts cannot be added up."
     )
     assert bundles["member_utility"][0].arg_min() == 0
     assert "made least: in the first bundle, that is Cheese." in page.text(".lede")
@@ -115,7 +115,9 @@ def test_a_mined_result_leads_with_combinations_and_says_what_they_touch(read, s
     share = touched / float(shop.summary().total_utility)
     assert f"10 rows touch {touched:,.2f} of the sales, or {share:.1%}," in page.text("#touched")
     assert "worth" not in page.text("#touched")
-    assert "No row on this page combines" in read(mined.filter(length=1)).text(".lede")
+    singles = read(mined.filter(length=1))
+    assert "No row on this page combines" in singles.text(".lede")
+    assert not singles.locator("#held-fixed").count()
 
 
 def test_rows_of_groups_touch_only_their_own_groups_lines(read, shop):
@@ -175,3 +177,18 @@ def test_amounts_in_several_currencies_are_not_ranked_as_advice(read):
         assert not page.locator("#touched, #map").count()
     with pytest.raises(InputError, match="Keep one currency with where="):
         shop.explore(by="currency")
+
+
+def test_companions_and_rules_lead_with_their_own_figures(read, shop):
+    found = shop.find_companions("Pasta")
+    extra, rate, baskets, lift = found["extra_utility", "attach_rate", "baskets", "trip_lift"].row(
+        0
+    )
+    assert read(found, dataset=shop).text(".leaders p") == (
+        f"{extra:.0f} extra value. Of the baskets with the first, {rate:.2%} also have the second. "
+        f"That is {baskets} baskets, where chance would explain {baskets / lift:.0f}."
+    )
+    rules = shop.association_rules(shop.find_bundles()).sort("lift", descending=True)
+    assert read(rules.reverse()).texts(".leaders b")[0] in {
+        f"{c:.2%}" for c in rules["confidence"][:2]
+    }
