@@ -57,7 +57,7 @@ def test_each_row_lies_under_the_least_valuable_one_that_it_refines(seed, tmp_pa
 
 @pytest.mark.slow
 def test_it_opens_with_combinations_of_departments_and_goes_down_to_products(read, shop):
-    mined = shop.mine("3%")
+    mined = shop.mine("3%", max_len=3)
     page = read(mined, dataset=shop)
     assert page.texts(".outline h3") == ["Combinations", "Single categories and products"]
     departments = mined.filter(pl.col("levels").list.max() == 1, pl.col("levels").list.len() > 1)
