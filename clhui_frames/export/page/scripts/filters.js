@@ -3,7 +3,7 @@
 import { data, departmentOf, isCategory, lineage, sheets } from "./data.js";
 import { element, isolated } from "./dom.js";
 import { absentFrom } from "./groups.js";
-import { folded, hasAny, spellingsOf } from "./matching.js";
+import { folded, hasEach, spellingsOf } from "./matching.js";
 import { Rows } from "./rows.js";
 
 const distinct = (values) => [...new Set(values)];
@@ -14,14 +14,17 @@ function textFilter() {
   const textOf = (row) => {
     const names = row.members.flatMap(lineage).flatMap((node) => [node.title, node.id]);
     const columns = row.sheet.columns.filter((column) => !names.length || !column.ranks);
-    row.text ??= folded([row.group, ...names, ...columns.map((c) => c.texts[row.at])].join(" "));
-    return row.text;
+    return folded([row.group, ...names, ...columns.map((c) => c.texts[row.at])].join(" "));
   };
   const chosen = () => {
     if (!folded(input.value)) return false;
-    const texts = sheets.flatMap(({ rows }) => rows.map(textOf));
-    const spellings = spellingsOf(input.value, texts);
-    const passes = (row) => spellings.every((forms) => hasAny(row.text, forms));
+    const rows = sheets.flatMap((sheet) => sheet.rows);
+    for (const row of rows) row.text ??= textOf(row);
+    const spellings = spellingsOf(
+      input.value,
+      rows.map((row) => row.text),
+    );
+    const passes = (row) => hasEach(row.text, spellings);
     return { passes, words: `names like “${input.value.trim()}”` };
   };
   return { control: element("label", {}, "Name contains", input), chosen };

@@ -50,10 +50,12 @@ export function spellingsOf(query, texts) {
   const typed = folded(query);
   const words = wordsIn(typed).length ? wordsIn(typed) : [typed];
   const plain = words.map((word) => [...new Set(formsOf(word))]);
-  if (texts.some((text) => plain.every((forms) => hasAny(text, forms)))) return plain;
+  if (texts.some((text) => hasEach(text, plain))) return plain;
   const known = [...new Set(texts.flatMap(wordsIn))];
   const slipsOf = (form) => (isPliable(form) ? known.filter((k) => isOneSlipFrom(form, k)) : []);
   return plain.map((forms) => [...forms, ...forms.flatMap(slipsOf), ...forms.flatMap(splitsOf)]);
 }
 
 export const hasAny = (text, forms) => forms.some((form) => text.includes(form));
+
+export const hasEach = (text, spellings) => spellings.every((forms) => hasAny(text, forms));

@@ -2,7 +2,7 @@
 
 import { counted, data, grouped, isCategory, nodes, pathTo } from "./data.js";
 import { addressOf, element, isolated, members, note, pathOf } from "./dom.js";
-import { folded, hasAny, spellingsOf } from "./matching.js";
+import { folded, hasAny, hasEach, spellingsOf } from "./matching.js";
 import { nodeColumns } from "./nodes.js";
 import { Table } from "./table.js";
 
@@ -20,7 +20,7 @@ function matchesOf(query) {
     nodes.map((node) => node.text),
   );
   const ranks = nodes
-    .filter((node) => spellings.every((forms) => hasAny(node.text, forms)))
+    .filter((node) => hasEach(node.text, spellings))
     .map((node) => ({
       node,
       isExact: [node.name, node.title, node.id].some((name) => folded(name) === typed),
