@@ -15,6 +15,17 @@ export const note = (...children) => element("p", { className: "note" }, ...chil
 
 export const button = (text, onclick) => element("button", { type: "button", onclick }, text);
 
+// A button that opens and closes something. `onToggle` is told whether that is now open.
+export function toggle(text, onToggle) {
+  const made = button(text, () => {
+    const isOpen = made.ariaExpanded === "false";
+    made.ariaExpanded = String(isOpen);
+    onToggle(isOpen);
+  });
+  made.ariaExpanded = "false";
+  return made;
+}
+
 export const addressOf = (node) => (node === root ? "#map" : `#node-${node.place}`);
 
 export const link = (node) => element("a", { href: addressOf(node) }, isolated(node.title));

@@ -3,7 +3,7 @@
 // A column has a `name` and a `heading`, gives each row's `text`, and may draw it with `content`.
 // One of figures also gives each row's exact `value`, or its rank.
 
-import { button, element, gauge } from "./dom.js";
+import { element, gauge, toggle } from "./dom.js";
 
 const NARROW = 640;
 
@@ -60,14 +60,11 @@ export class Grid {
   #opener(row, { label, of }) {
     const colSpan = this.#columns.length;
     let panel;
-    const opener = button(label, () => {
-      const wasOpen = opener.ariaExpanded === "true";
-      opener.ariaExpanded = String(!wasOpen);
-      if (wasOpen) return panel.remove();
+    const opener = toggle(label, (isOpen) => {
+      if (!isOpen) return panel.remove();
       panel = element("tr", { className: "details" }, element("td", { colSpan }, of(row)));
       opener.closest("tr").after(panel);
     });
-    opener.ariaExpanded = "false";
     return opener;
   }
 }

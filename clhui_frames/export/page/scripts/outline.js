@@ -1,7 +1,7 @@
 // Mined rows as an outline, in which each opens to those that refine it.
 
 import { data, grouped } from "./data.js";
-import { button, element, note } from "./dom.js";
+import { button, element, note, toggle } from "./dom.js";
 import { figureColumns, Grid } from "./grid.js";
 
 export class Outline {
@@ -62,14 +62,12 @@ export class Outline {
   #branch(grid, row, depth) {
     const under = this.#under[row.at];
     if (!under.length) return bodyAt(depth, grid.line(row));
-    const refiner = button(`${grouped(under.length)} within`, () => {
-      const wasOpen = refiner.ariaExpanded === "true";
-      refiner.ariaExpanded = String(!wasOpen);
+    const refiner = toggle(`${grouped(under.length)} within`, (isOpen) => {
       while (Number(body.nextSibling?.dataset.depth) > depth) body.nextSibling.remove();
-      if (!wasOpen) body.after(...this.#branches(grid, under, depth + 1));
+      if (isOpen) body.after(...this.#branches(grid, under, depth + 1));
       grid.fit();
     });
-    Object.assign(refiner, { className: "refiner", ariaExpanded: "false" });
+    refiner.className = "refiner";
     const body = bodyAt(depth, grid.line(row, refiner));
     return body;
   }
