@@ -1,6 +1,5 @@
 """A page's rows as text, for its script and for its first view."""
 
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -69,11 +68,10 @@ class RowTable:
             "csv": lines,
             "breakdown": self._places_among(contents.breakdown),
             "trend": self._places_among(contents.trends),
-            "outline": self.outline,
+            "outline": self._outline(),
         }
 
-    @cached_property
-    def outline(self) -> dict[str, Any] | None:
+    def _outline(self) -> dict[str, Any] | None:
         """None unless some mined row refines another, which only a tree of the sales shows."""
         if self.excerpt.result.kind is not ITEMSETS or not self._directory.is_tree:
             return None
