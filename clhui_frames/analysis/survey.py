@@ -110,7 +110,7 @@ class Survey:
         scope, totals = self._covered, self._covered.sales.totals
         return Backdrop(
             totals.basket_count,
-            scope.sales.fold(_anonymous_baskets, add, scope.progress),
+            scope.sales.fold(_anonymous_baskets, add, scope.progress) if scope.has_customers else 0,
             span_of(self._daily, scope) if self._daily.height else None,
             scope.scale.to_decimal(totals.net),
             self._values_in_words,
@@ -242,7 +242,8 @@ class Survey:
 
 
 def _anonymous_baskets(part: LocalSales, _: Progress) -> int:
-    return 0 if (customer := part.properties.customer) is None else customer.null_count()
+    assert part.properties.customer is not None
+    return part.properties.customer.null_count()
 
 
 def _named(groups: Groups, keys: pl.DataFrame) -> Groups:
