@@ -37,7 +37,9 @@ class Measures:
         members = found.members
         parts = _count(scope, members).member_utility if parts is None else parts
         amounts, trip_lift = scope.scale.to_amounts, self.trip_lift
-        least = members.reduce(np.minimum, parts)
+        # Under a trip lift of 1, the member that earns most falls furthest short.
+        least, most = (members.reduce(end, parts) for end in (np.minimum, np.maximum))
+        attached = np.where(trip_lift < 1, most, least)
         member_utility = members.to_series(amounts(parts))
         # Members that share lines, as in a graph, have no parts that add up.
         if not (adds_up := members.reduce(np.add, parts) == found.utility).all():
@@ -53,7 +55,7 @@ class Measures:
             "adjusted_lift": nullable(self.adjusted_lift),
             "interest": nullable(self.interest),
             "excess_utility": nullable(from_the_trip(amounts(found.utility), trip_lift)),
-            "attach_value": nullable(from_the_trip(amounts(least), trip_lift)),
+            "attach_value": nullable(from_the_trip(amounts(attached), trip_lift)),
         }
         if scope.has_customers:
             customers = scope.customers(members)

@@ -122,6 +122,9 @@ class Pairs:
 
 
 def from_the_trip(amounts: Array, trip_lift: Array) -> Array:
-    """The part of each amount that neither chance nor the contexts explain."""
-    part: Array = amounts * (1 - ratio(np.ones(len(amounts)), trip_lift))
-    return part
+    """The part of each amount that neither chance nor the contexts explain.
+
+    A loss that is made less often than by chance is no gain from buying together, so it is NaN.
+    """
+    part = amounts * (1 - ratio(np.ones(len(amounts)), trip_lift))
+    return np.where((trip_lift < 1) & (part > 0), np.nan, part)

@@ -90,7 +90,8 @@ COLUMNS = {
         "Extra value",
         "What the member that earns least makes in those baskets, less the part that chance, "
         "and when, where and who, explain. It is a cautious figure for what goes with the pairing, "
-        "and not a forecast.",
+        "and not a forecast. Where they meet less often than that, it is the largest shortfall of "
+        "any member.",
         is_headline=True,
         is_plain=True,
     ),

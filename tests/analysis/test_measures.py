@@ -24,6 +24,11 @@ def near(value):
     return None if value is None else pytest.approx(float(value), rel=1e-9, abs=1e-9)
 
 
+def lowest_part(amounts, lift):
+    part = lift and min(amount * (1 - 1 / lift) for amount in amounts)
+    return None if not lift or (lift < 1 and part > 0) else part
+
+
 @tolerates_odd_shops
 @pytest.mark.parametrize("graph", [False, True])
 @pytest.mark.kernels
@@ -53,8 +58,8 @@ def test_each_measure_is_its_definition(graph):
                 "adjusted_lift": near(naive.adjusted_lift(itemset)),
                 "trip_lift": near(lift),
                 "interest": near(naive.interest(itemset) if is_tree else None),
-                "excess_utility": near(lift and utility * (1 - 1 / lift)),
-                "attach_value": near(lift and min(parts) * (1 - 1 / lift)),
+                "excess_utility": near(lowest_part([utility], lift)),
+                "attach_value": near(lowest_part(parts, lift)),
             }, seed
 
 
@@ -67,6 +72,18 @@ def test_measuring_a_result_gives_it_back_in_the_order_given(kind):
             fraction=1, shuffle=True, seed=seed
         )
         assert_frame_equal(measure_itemsets(kind(result), dataset), result)
+
+
+@pytest.mark.parametrize(
+    ("wine", "attach_value", "excess_utility"),
+    [(5, -151.72, -121.38), (0.5, -15.17, None), (-5, None, None)],
+)
+def test_a_loss_leader_gains_nothing_from_what_it_avoids(wine, attach_value, excess_utility):
+    worth = {"milk": -1.0, "wine": float(wine), "tea": 2.0, "jam": 3.0}
+    baskets = [["milk", "wine"]] * 10 + [["milk", "tea"], ["wine", "jam"]] * 100
+    sales = sales_frame(*((n, item, worth[item]) for n, own in enumerate(baskets) for item in own))
+    row = measure_itemsets([["milk", "wine"]], sales)["trip_lift", "attach_value", "excess_utility"]
+    assert row.select(pl.all().round(2)).row(0) == (0.25, attach_value, excess_utility)
 
 
 def test_itemsets_may_be_typed_by_label_and_in_any_order(kind):
