@@ -11,7 +11,7 @@ from ..core.lists import Lists
 from ..engine.sales import LocalSales
 from .baselines import Comparisons
 from .evidence import repeat_factors
-from .frames import of_members
+from .frames import nullable, of_members
 from .given import GivenItemsets
 from .groups import Groups, refuse_clash
 from .scope import Scope
@@ -63,6 +63,10 @@ def _changes(members: Lists, now: Standing, then: Standing, scope: Scope) -> pl.
     utility, bought, before = map(scope.scale.to_amounts, (now.units, now.bought_units, then.units))
     growth, is_new = now.all_baskets / max(then.all_baskets, 1), then.baskets == 0
     each = before / np.maximum(then.baskets, 1)
+    traffic = np.where(is_new, 0.0, before * (growth - 1)) + 0.0  # no -0.0
+    reach = np.where(is_new, bought, (now.baskets - then.baskets * growth) * each)
+    if not then.all_baskets:  # no share of no baskets can have changed
+        traffic, reach = reach, traffic
     return pl.DataFrame(
         {
             "itemset": of_members(members, scope.taxonomy.ids),
@@ -70,10 +74,10 @@ def _changes(members: Lists, now: Standing, then: Standing, scope: Scope) -> pl.
             "utility": utility,
             "baseline_utility": before,
             "change": scope.scale.to_amounts(now.units - then.units),
-            "from_traffic": np.where(is_new, 0.0, before * (growth - 1)) + 0.0,  # no -0.0
-            "from_reach": np.where(is_new, bought, (now.baskets - then.baskets * growth) * each),
+            "from_traffic": traffic,
+            "from_reach": reach,
             "from_spend": utility - np.where(is_new, bought + before, now.baskets * each),
-            "p_value": _p_values(now, then),
+            "p_value": nullable(_p_values(now, then)),
             "baskets": now.baskets,
             "baseline_baskets": then.baskets,
         }
@@ -84,11 +88,12 @@ def _p_values(now: Standing, then: Standing) -> Array:
     """A two-sided, pooled test of the two shares of baskets."""
     from scipy.special import ndtr
 
+    if not (now.all_baskets and then.all_baskets):
+        return np.full(len(now.baskets), np.nan)
     (held, of), (held_then, of_then) = (
-        (side.baskets / side.repeats, max(side.all_baskets, 1) / side.repeats)
-        for side in (now, then)
+        (side.baskets / side.repeats, side.all_baskets / side.repeats) for side in (now, then)
     )
     pooled = (held + held_then) / (of + of_then)
     spread = np.sqrt(pooled * (1 - pooled) * (1 / of + 1 / of_then))
     distance = np.abs(held / of - held_then / of_then) / np.where(spread > 0, spread, np.inf)
-    return np.asarray(2 * ndtr(-distance * bool(now.all_baskets and then.all_baskets)))
+    return np.asarray(2 * ndtr(-distance))

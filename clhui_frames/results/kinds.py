@@ -27,7 +27,7 @@ class ResultKind(NamedTuple):
         return (lead.abs() if self is CHANGES else lead).fill_null(float("-inf"))
 
     def fits(self, frame: pl.DataFrame) -> bool:
-        """Only a rule that no basket meets may lack a figure, and windows that overlap a test."""
+        """Only a rule that no basket meets may lack a figure, and a comparison its test."""
         own, types = own_columns(frame.columns), frame.schema
         return (
             {*self.sides, *self.needs} <= set(own)

@@ -184,7 +184,7 @@ def compared(then, now):
         return records(rows.drop("side", "itemset", "labels"))
     worth = measure_itemsets(GIVEN, pl.concat([then, now]), TAXONOMY)["utility"]
     sign, empty = (1, "baseline_utility") if now.height else (-1, "utility")
-    return [{"change": sign * utility, empty: 0, "p_value": 1} for utility in worth]
+    return [{"change": sign * utility, empty: 0, "p_value": None} for utility in worth]
 
 
 def daily(first, last, closed=()):
@@ -253,6 +253,15 @@ def test_rows_by_period_say_what_they_lack_when_given_back(tmp_path):
         data.cover_itemsets(monthly)
     with pytest.warns(InputWarning, match="do not say how long their periods are"):
         write_results(monthly, tmp_path / "a.xlsx", dataset=data)
+
+
+def test_a_week_with_no_sales_and_the_recovery_are_both_traffic():
+    sales = daily("2026-01-05", "2026-01-25").remove(pl.col("date").dt.week() == 3)
+    found = compare_itemsets([["tea", "jam"]], sales, every="week")
+    assert found["from_traffic", "from_reach", "from_spend", "p_value"].rows() == [
+        (-14, 0, 0, None),
+        (14, 0, 0, None),
+    ]
 
 
 def test_year_on_year():

@@ -58,7 +58,7 @@ def _why_untested(rows: pl.DataFrame) -> pl.Expr:
     if all(rows.schema.get(n, pl.Null).is_numeric() for n in ("baskets", "baseline_baskets")):
         now, then = pl.col("baskets"), pl.col("baseline_baskets")
         baskets = now + then
-    # Different shares get a p of 1 only where one side has no sales at all.
+    # Stored results may have a p of 1, and not a null, where one side has no sales at all.
     has_one_side = (p == 1) & ((now == 0) != (then == 0))
     return (
         pl.when(p.is_null() | has_one_side)

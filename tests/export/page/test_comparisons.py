@@ -144,7 +144,7 @@ def test_what_cannot_be_tested_is_not_called_luck(read, shop):
     closed = prepare(sales.remove(store="Harbour", month="2026-02"), taxonomy, by="store")
     changes = closed.compare_itemsets(pair, by="store", every="month")
     assert verdicts(changes.filter(store="Harbour")) == ({"not tested"}, True)
-    stored_long_ago = changes.drop("baskets", "baseline_baskets")
+    stored_long_ago = changes.drop("baskets", "baseline_baskets").fill_null(1.0)
     assert verdicts(stored_long_ago) == ({"not tested", "could be luck"}, True)
 
 
@@ -159,3 +159,10 @@ def test_more_baskets_deepen_a_loss(read):
     lede = read(shop.compare_itemsets([["bag"]], by="year"), dataset=shop).text(".lede")
     assert "against 2025: year: 2026 bag -2, from -1 to -3." in lede
     assert "there are more baskets" in lede
+
+
+def test_a_store_that_opens_has_more_baskets(read):
+    sales, taxonomy = sample()
+    opened = prepare(sales.remove(store="Harbour", month="2026-01"), taxonomy, by="store")
+    changes = opened.compare_itemsets([["Cheese", "Wine"]], by="store", every="month")
+    assert "traffic: there are more baskets" in read(changes.filter(store="Harbour")).text(".lede")
