@@ -1,6 +1,6 @@
 """The periods that some sales span, and which of them are whole. docs/groups.md has the rules."""
 
-from datetime import date
+from datetime import date, timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +11,8 @@ from ..errors import InputError, counted, some, warn
 from ..options import Every
 from ..results.columns import PERIOD
 
-WHOLE_SHARE = 0.8
-"""Of its trading days, that the sales must span for a period not to be partial."""
+LACKING_SHARE, LACKING_DAYS = 1 / 20, 3
+"""A period is partial if more of its trading days than either lie outside the sales."""
 MOST_STRAY = 3
 """So few days, more than a year from all the others, are mistakes or stand for no date."""
 
@@ -74,7 +74,7 @@ class Calendar(NamedTuple):
         if partial := [str(self.starts[end]) for end in sorted(ends) if end not in self.whole]:
             warn(
                 f"Left out {counted(len(partial), f'partial {self.every}')}, from "
-                f"{' and '.join(partial)}: the sales span under four fifths of the trading days."
+                f"{' and '.join(partial)}: the sales lack some of the trading days."
             )
 
 
@@ -90,8 +90,19 @@ def _is_partial(start: date, interval: str, traded: pl.Series) -> bool:
     if name_months(traded):
         first, last = traded.dt.month_start()[0], traded.dt.month_end()[-1]
     days = pl.date_range(start, pl.lit(start).dt.offset_by(interval), closed="left", eager=True)
-    days = days.filter(days.dt.weekday().is_in(traded.dt.weekday().unique().implode()))
-    return days.is_between(first, last).sum() < WHOLE_SHARE * len(days)
+    days = days.filter(days.dt.weekday().is_in(_trading_weekdays(traded).implode()))
+    lacking = (~days.is_between(first, last)).sum()
+    return lacking > min(LACKING_SHARE * len(days), LACKING_DAYS)
+
+
+def _trading_weekdays(traded: pl.Series) -> pl.Series:
+    """Those with sales in most of the weeks that have any. If sales are that rare, all with any."""
+    mondays = traded.dt.truncate("1w").unique()
+    days = pl.concat([mondays + timedelta(days=later) for later in range(7)])
+    days = days.filter(days.is_between(traded[0], traded[-1]))
+    by_weekday = pl.DataFrame({"weekday": days.dt.weekday(), "sold": days.is_in(traded.implode())})
+    usual = by_weekday.group_by("weekday").mean().filter(pl.col("sold") > 0.5)["weekday"]
+    return usual if len(usual) else traded.dt.weekday().unique()
 
 
 def stray_days(days: pl.Series) -> pl.Series:

@@ -42,13 +42,17 @@ def start_of(day, every):
 
 def whole_periods(days, every):
     """(The starts of all periods from the first day to the last, those that are not partial.)"""
-    first, last, weekdays = min(days), max(days), {day.weekday() for day in days}
+    first, last, weeks = min(days), max(days), {start_of(day, "week") for day in days}
+    chances = [
+        [d for week in weeks if first <= (d := week + ONE_DAY * n) <= last] for n in range(7)
+    ]
+    weekdays = [n for n in range(7) if 2 * len(days.intersection(chances[n])) > len(chances[n])]
     trading = {}
     for day in (first + ONE_DAY * n for n in range(-370, (last - first).days + 370)):
         trading.setdefault(start_of(day, every), []).extend([day] * (day.weekday() in weekdays))
     starts = [start for start in trading if start_of(first, every) <= start <= last]
-    spanned = {s: sum(first <= day <= last for day in trading[s]) for s in starts}
-    return starts, [s for s in starts if 5 * spanned[s] >= 4 * len(trading[s])]
+    lacking = {s: sum(not first <= day <= last for day in trading[s]) for s in starts}
+    return starts, [s for s in starts if lacking[s] <= 3 and 20 * lacking[s] <= len(trading[s])]
 
 
 def spans(sales, every, window):
@@ -203,9 +207,25 @@ def daily(first, last, closed=()):
             ["2017-12-01"],
             "1 partial month, from 2018-01",
         ),
-        (daily("2026-04-07", "2026-05-25"), "month", ["2026-05-01"], None),
+        (daily("2026-04-02", "2026-05-30"), "month", ["2026-05-01"], None),
+        (daily("2026-03-03", "2026-05-31"), "month", ["2026-05-01"], "from 2026-03-01:"),
+        (daily("2026-01-04", "2026-09-26"), "quarter", ["2026-04-01"], "from 2026-07-01:"),
+        (daily("2026-01-05", "2026-01-24"), "week", ["2026-01-12"], "from 2026-01-19:"),
+        (daily("2026-01-05", "2026-01-24", [7]), "week", ["2026-01-12", "2026-01-19"], None),
+        (  # one stray Sunday
+            daily("2026-01-05", "2026-01-24").remove(date=date(2026, 1, 18)),
+            "week",
+            ["2026-01-12", "2026-01-19"],
+            None,
+        ),
+        (  # no weekday sells in most weeks
+            daily("2026-01-30", "2026-03-31").filter(pl.col("tid") % 4 == 0),
+            "month",
+            ["2026-03-01"],
+            "from 2026-01-01:",
+        ),
         (daily("2026-04-08", "2026-07-24"), "month", ["2026-06-01"], "2 partial months"),
-        (daily("2026-01-06", "2026-01-15", [6, 7]), "week", ["2026-01-12"], None),
+        (daily("2026-01-05", "2026-01-16", [6, 7]), "week", ["2026-01-12"], None),
         (daily("2026-01-07", "2026-01-23", [6, 7]), "week", ["2026-01-19"], "from 2026-01-05:"),
         (
             daily("2026-01-01", "2026-02-01").filter(pl.col("date").dt.day() == 1),
@@ -297,7 +317,7 @@ def test_a_basket_is_listed_in_each_of_its_windows():
 
 
 def test_a_window_longer_than_the_sales_gives_no_row_and_says_why():
-    with pytest.warns(InputWarning, match="window=13 needs as many whole weeks, and .* have 8"):
+    with pytest.warns(InputWarning, match="window=13 needs as many whole weeks, and .* have 7"):
         assert mine_clhui(*sample(), top_k=1, every="week", window=13).is_empty()
 
 

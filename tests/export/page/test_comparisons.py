@@ -108,7 +108,7 @@ def test_the_table_is_in_the_pictures_order_and_names_the_baseline(read, shop):
     assert named.text("#baseline").startswith("The baseline is the hill.")
 
 
-@pytest.mark.filterwarnings("ignore:Left out 1 partial week", "ignore:The baseline is")
+@pytest.mark.filterwarnings("ignore:Left out 2 partial weeks", "ignore:The baseline is")
 @pytest.mark.parametrize("as_text", [False, True])
 def test_periods_are_drawn_and_listed_in_their_order(read, shop, as_text):
     changes = shop.compare_itemsets(shop.find_bundles(), every="week")

@@ -26,7 +26,11 @@ def stretched(times):
 
 @pytest.mark.parametrize(
     ("times", "every", "layout", "partial"),
-    [(1, "week", "%-d %b %Y", [0]), (7, "month", "%b %Y", [13]), (40, "quarter", "Q%q %Y", [25])],
+    [
+        (1, "week", "%-d %b %Y", [0, 8]),
+        (7, "month", "%b %Y", [13]),
+        (40, "quarter", "Q%q %Y", [25]),
+    ],
 )
 def test_a_bundle_opens_to_its_figures_in_each_period(read, times, every, layout, partial):
     shop = prepare(*stretched(times))
