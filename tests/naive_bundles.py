@@ -128,8 +128,7 @@ class NaiveBundles(Naive):
 
     def is_strong(self, pair, mined):
         return (
-            self.lift(pair) > 1
-            and self.passes(pair, min_adjusted_lift=1.5, min_interest=1.1)
+            self.passes(pair, min_adjusted_lift=1.5, min_interest=1.1)
             and tail(self.count(pair), self.expected(*pair)) <= 0.05 / mined
         )
 
@@ -173,8 +172,7 @@ class NaiveBundles(Naive):
         strong = [
             other
             for other in met
-            if self.lift([node, other]) > 1
-            and self.adjusted_lift([node, other]) >= 1.5
+            if self.adjusted_lift([node, other]) >= 1.5
             and tail(self.count([node, other]), self.expected(node, other)) <= 0.05 / len(met)
         ]
         real = [o for o in strong if self.is_real((o, node), len(met), len(strong), members=1)]

@@ -11,8 +11,7 @@ REASONS = {
     "unsold": "what was asked for is in no basket",
     "length": "a bundle needs room for two members and for must_contain, and max_len leaves none",
     "filters": "no pair reaches {floors}, under the other filters",
-    "lift": "of the {pairs} in enough baskets, none has a lift above 1",
-    "chance": "the {pairs} left, with a lift above 1, could be chance",
+    "chance": "the {pairs} in enough baskets could be chance",
     "adjusted_lift": "of the {pairs} beyond chance, none reaches min_adjusted_lift",
     "interest": "the {pairs} beyond chance fell short of min_interest",
     "customers": "the {pairs} beyond chance came from too few customers",
@@ -26,13 +25,12 @@ REASONS = {
 the steps that compare pairs always keep one."""
 
 _BEYOND_CHANCE = "Some pairs meet more often than by chance, but"
-_TESTED = "Of the pairs in enough baskets to test, none meets clearly more often than by chance."
 _AS_THEIR_CATEGORIES = f"{_BEYOND_CHANCE} not clearly more often than their categories do."
 _PLAINLY = {
     "unsold": "What was asked for is in no basket.",
     "length": "The settings leave no room for a bundle's members, so nothing was tested.",
-    "lift": _TESTED,
-    "chance": _TESTED,
+    "chance": "Of the pairs in enough baskets to test, none meets clearly more often than by "
+    "chance.",
     "adjusted_lift": f"{_BEYOND_CHANCE} by too little to be listed.",
     "interest": _AS_THEIR_CATEGORIES,
     "customers": f"{_BEYOND_CHANCE} among too few customers to be sure.",

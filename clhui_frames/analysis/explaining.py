@@ -100,11 +100,6 @@ class _Telling(NamedTuple):
         reason = f"They earn {earned:,f} there, and minutil comes to {needed:,f}."
         return _Said(reason, float(earned), float(needed))
 
-    def lift(self, _: Mask) -> _Said:
-        lift = self.pairs.lift[0]
-        reason = f"They meet {lift:,.2f} times as often as independent products would"
-        return _Said(f"{reason}, which must be more than 1.", lift, 1)
-
     def chance(self, test: Surprise) -> _Said:
         cause = "Baskets of the same sizes, filled at random, would hold both"
         return _against(test, f"{cause} {_times(test.expected[0])} times.")

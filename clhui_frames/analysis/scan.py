@@ -34,7 +34,7 @@ def scan(
     sieve = None
     if dropped is not None:
         is_sifted = (asked & others)[nodes]
-        sieve = Sieve.of(nodes, is_sifted, expectations.least, scope.taxonomy, scope.sales.totals)
+        sieve = Sieve.of(nodes, is_sifted, expectations.least, scope.taxonomy)
     for met in sales.pairs(nodes, int(start), floors, sieve, scope.threads, scope.progress):
         yield Pairs(
             expectations,

@@ -109,9 +109,6 @@ class BundleRule:
     def utility(self, pairs: Pairs) -> Floor | None:
         return None if self.minutil is None else Floor(pairs.utility, self.minutil)
 
-    def lift(self, pairs: Pairs) -> Mask:
-        return Mask(pairs.lift > 1)
-
     def chance(self, pairs: Pairs) -> Surprise:
         return Surprise(pairs.baskets, pairs.expected, self._tests("utility", pairs))
 
@@ -242,7 +239,6 @@ STEPS: tuple[Step, ...] = (
     BundleRule.filters,
     BundleRule.baskets,
     BundleRule.utility,
-    BundleRule.lift,
     BundleRule.chance,
     BundleRule.adjusted_lift,
     BundleRule.interest,

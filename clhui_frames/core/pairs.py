@@ -78,23 +78,22 @@ def in_batches(
 
 
 class Sieve(NamedTuple):
-    """A few bulk orders make millions of pairs that have a lift and are no surprise at all. Where
-    their nodes are unrelated, such pairs are counted here and not listed."""
+    """A few bulk orders make millions of pairs that are no surprise at all. Where their nodes are
+    unrelated, such pairs are counted here and not listed."""
 
     least: LeastExpected
-    shares: Array
-    """Each node's baskets, over the root of all baskets. Infinity keeps its pairs listed."""
+    is_sifted: Array
+    """For each node. The pairs of any other are all listed."""
     lineages: Lists
     dropped: Array
     """For each node."""
 
     @staticmethod
-    def of(
-        nodes: Array, is_sifted: Array, least: LeastExpected, taxonomy: Taxonomy, totals: Totals
-    ) -> "Sieve":
-        shares = np.where(is_sifted, totals.baskets[nodes] / np.sqrt(totals.basket_count), np.inf)
+    def of(nodes: Array, is_sifted: Array, least: LeastExpected, taxonomy: Taxonomy) -> "Sieve":
         lineages, list_of = lineage_among(nodes, taxonomy)
-        return Sieve(least, shares, lineages.take(list_of[nodes]), np.zeros(len(nodes), np.int64))
+        return Sieve(
+            least, is_sifted, lineages.take(list_of[nodes]), np.zeros(len(nodes), np.int64)
+        )
 
 
 _TALLYING = threading.Lock()
@@ -216,7 +215,7 @@ def _count(
 
 @inner_kernel
 def _falls_through(sieve: Sieve, first: int, second: int, baskets: int) -> bool:
-    if baskets < 1.001 * sieve.shares[first] * sieve.shares[second]:
+    if not (sieve.is_sifted[first] and sieve.is_sifted[second]):
         return False
     offsets, above = sieve.lineages
     for node, other in ((first, second), (second, first)):

@@ -286,6 +286,15 @@ def test_postage_does_not_fill_the_list_and_bundles_hold_later():
         assert (later["adjusted_lift"] >= 1.5).sum() >= 46
 
 
+def test_a_real_pair_is_found_where_most_orders_hold_one_item():
+    rng = random.Random(0)
+    others = [rng.sample(PRODUCTS, 2) for _ in range(300)]
+    baskets = [["tea"], ["mug"]] * 1500 + [["tea", "mug"]] * 70 + others
+    (row,) = records(find_bundles(frame_of(baskets)))
+    assert row["itemset"] == ("mug", "tea")
+    assert row["lift"] < 0.1 < 3 < row["trip_lift"]
+
+
 def test_top_k_cuts_and_defaults_can_be_changed():
     everything = find_bundles(*sample())
     assert find_bundles(*sample(), 1).equals(everything.head(1))

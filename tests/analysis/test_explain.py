@@ -58,7 +58,7 @@ def test_every_step_passes_exactly_for_the_bundles(seed):
         steps = data.explain_bundle(rng.sample(pair, 2), **keywords)
         assert (not failed(steps)) == (pair in bundles), steps.rows()
         for row in records(steps.drop_nulls()):
-            assert (row["figure"] >= row["needed"]) == row["passed"] or row["figure"] == 1, row
+            assert (row["figure"] >= row["needed"]) == row["passed"], row
 
 
 def test_the_figures_are_those_of_the_twin():
@@ -67,7 +67,7 @@ def test_the_figures_are_those_of_the_twin():
     bundles = itemsets(data.find_bundles(None))
     pair, tested = bundles[1], data.mine("0.03%", min_len=2, max_len=2, min_baskets=10).height
     steps = {row["step"]: row for row in records(data.explain_bundle(pair))}
-    for name in ("utility", "lift", "adjusted_lift", "trip_lift"):
+    for name in ("utility", "adjusted_lift", "trip_lift"):
         assert steps[name]["figure"] == pytest.approx(float(getattr(twin, name)(pair)))
     needed, expected = steps["chance"]["needed"], twin.expected(*pair)
     assert tail(needed, expected) <= 0.05 / tested < tail(needed - 1, expected)
@@ -199,7 +199,7 @@ def test_a_group_with_no_bundle_gives_its_reason():
     with pytest.warns(InputWarning) as warned:
         assert find_bundles(two_stores(), by="store")["store"].to_list() == ["North"]
     assert [str(warning.message) for warning in warned] == [
-        "There is no bundle in 'South': of the 3 pairs in enough baskets, none has a lift above 1. "
+        "There is no bundle in 'South': the 3 pairs in enough baskets could be chance. "
         "There is no bundle in 'Kiosk': no pair reaches minutil in min_baskets baskets, under the "
         "other filters."
     ]
@@ -211,7 +211,7 @@ def test_a_group_with_no_bundle_gives_its_reason():
         ("fig", {}, "^There is no companion of 'fig': no pair reaches min_baskets"),
         (["jam", "fig"], {}, "^There is no companion of 'fig': [^:]*$"),
         ("jam", {"min_adjusted_lift": 9}, "of 'jam': of the 1 candidate beyond chance, none reach"),
-        ("tea", {"by": "store"}, "of 'tea' in 'South': of the 2 .* of 'tea' in 'Kiosk': no pair"),
+        ("tea", {"by": "store"}, "of 'tea' in 'South': the 2 .* of 'tea' in 'Kiosk': no pair"),
         ("jam", {"by": "store"}, "'jam' in 'Kiosk' or of 'jam' in 'South': .* is in no basket"),
         (None, {"min_baskets": 1000}, "^There is no companion: no pair reaches min_baskets"),
         (None, {"by": "store"}, "^There is no companion in 'South': .* companion in 'Kiosk': "),
