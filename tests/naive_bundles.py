@@ -20,16 +20,18 @@ def evidence(count, lift):
 
 
 class NaiveBundles(Naive):
-    def __init__(self, lines, edges, customer_of=None, timing=(), audience=()):
-        """Each context of `timing` and `audience` gives the kind of each tid, or None."""
+    def __init__(self, lines, edges, customer_of=None, timing=(), places=()):
+        """`customer_of` and each context of `timing` and `places` give each tid's kind, or None."""
         super().__init__(lines, edges)
         tids = dict.fromkeys(tid for tid, *_ in lines)
         self.customers = [(customer_of or {}).get(tid) or ("nobody", tid) for tid in tids]
-        self.timing, self.audience = (
-            [[("alone", tid) if kinds[tid] is None else kinds[tid] for tid in tids] for kinds in of]
-            for of in (timing, audience)
+        self.timing, self.places, self.who = (
+            [[kinds[tid] for tid in tids] for kinds in contexts]
+            for contexts in (timing, places, [customer_of] if customer_of else [])
         )
+        self.contexts = [*self.timing, *self.places, *self.who]
         self.expected, self.factors = cache(self.expected), cache(self.factors)
+        self.loyalty = cache(self.loyalty)
         self.holders = defaultdict(set)
         for number, nodes in enumerate(self.contents):
             for node in nodes:
@@ -64,7 +66,7 @@ class NaiveBundles(Naive):
             sizes = [size for size in self.by_size() if ceil(log2(size)) == band]
             own = {n for n, basket in enumerate(self.baskets) if len(basket) in sizes}
             cells, with_a, with_b, with_both = (
-                Counter(kinds[n] for n in own & numbers)
+                Counter(("alone", n) if kinds[n] is None else kinds[n] for n in own & numbers)
                 for numbers in (own, *map(self.holding, ([first], [second], [first, second])))
             )
             if with_a and with_b:
@@ -79,11 +81,31 @@ class NaiveBundles(Naive):
         return weighted / self.expected(first, second)
 
     def factors(self, *pair):
-        return [self.factor(kinds, *pair) for kinds in [*self.timing, *self.audience]]
+        return [self.factor(kinds, *pair) for kinds in self.contexts]
+
+    def loyalty(self, place):
+        visits = defaultdict(list)
+        for customer, kind in zip(*self.who, self.places[place], strict=True):
+            if None not in (customer, kind):
+                visits[customer].append(kind)
+        chances = [
+            (own.count(kind) - 1) / (len(own) - 1)
+            for own in visits.values()
+            for kind in own
+            if len(own) > 1
+        ]
+        return sum(chances) / len(chances) if chances else 1
 
     def expected_in_context(self, *pair):
-        factors, timing = [max(factor, 1) for factor in self.factors(*pair)], len(self.timing)
-        return self.expected(*pair) * prod(factors[:timing]) * max(factors[timing:], default=1)
+        factors = (max(factor, 1) for factor in self.factors(*pair))
+        timing, places, who = (
+            [next(factors) for _ in of] for of in (self.timing, self.places, self.who)
+        )
+        audience = place = max(places, default=1)
+        for customer in who:
+            loyalty = self.loyalty(places.index(place)) if places else 1
+            audience *= max(1, customer / (1 + loyalty * (place - 1)))
+        return self.expected(*pair) * prod(timing) * audience
 
     def trip_lift(self, itemset):
         pairs = combinations(itemset, 2)
@@ -141,7 +163,7 @@ class NaiveBundles(Naive):
             for parent in self.parents[member]
             if parent not in self.lineage(other)
         ]
-        in_context = [self.expected_in_context(*pair)] if self.timing or self.audience else []
+        in_context = [self.expected_in_context(*pair)] if self.contexts else []
         return tail(ceil(n / repeats), self.expected(*pair) / repeats) <= 0.05 / mined and all(
             tail(n, 1.1 * expected) <= 0.05 / strong for expected in from_parents + in_context
         )

@@ -112,9 +112,26 @@ class Pairs:
     @property
     def expected_in_context(self) -> Array:
         """`expected`, times the timing and the audience."""
-        timing, audience = np.hsplit(np.fmax(self.factors, 1), [len(self.scope.contexts.timing)])
-        expected: Array = self.expected * timing.prod(axis=1) * audience.max(axis=1, initial=1)
+        timing = np.fmax(self.factors[:, : len(self.scope.contexts.timing)], 1).prod(axis=1)
+        expected: Array = self.expected * timing * self._audience
         return expected
+
+    @property
+    def _audience(self) -> Array:
+        """The strongest place's factor, times what the customer's has beyond it.
+
+        A customer's other baskets are from the same place only so often, so the customer's factor
+        holds only that share of the place's.
+        """
+        contexts, factors = self.scope.contexts, np.fmax(self.factors, 1)
+        places = factors[:, contexts.of_places]
+        place: Array = places.max(axis=1, initial=1)
+        if contexts.customer is None:
+            return place
+        customer = factors[:, contexts.of_places.stop]
+        loyalty = self.scope.loyalties[places.argmax(axis=1)] if contexts.places else 1
+        audience: Array = place * np.maximum(1, customer / (1 + loyalty * (place - 1)))
+        return audience
 
     @property
     def trip_lift(self) -> Array:

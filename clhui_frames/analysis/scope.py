@@ -1,6 +1,7 @@
 """The sales that one question is about, and the means to answer it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from operator import add
 
 import numpy as np
@@ -16,6 +17,7 @@ from ..core.taxonomy import Taxonomy
 from ..engine.properties import Contexts
 from ..engine.sales import LocalSales, Sales
 from ..inputs.amounts import Scale
+from .regulars import loyalties
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,11 @@ class Scope:
         return self.sales.by_customer().fold(
             _customers, Customers.plus, self.progress, itemsets, self.threads
         )
+
+    @cached_property
+    def loyalties(self) -> Array:
+        """For each place, in sales that have a place and a customer: see `regulars`."""
+        return loyalties(self.sales, self.contexts.of_places, self.progress)
 
     @property
     def sizes(self) -> Array:

@@ -129,7 +129,9 @@ class Survey:
         stated, own = result.rows["trip_lift"].cast(pl.Float64), self.measures(result)["trip_lift"]
         if not np.allclose(stated, own, 0, 0.0051, equal_nan=True):
             return None
-        timing, audience = ([column.name for column in own] for own in self.whole.contexts)
+        contexts = self.whole.contexts
+        names = [column.name for column in contexts.columns]
+        timing, audience = names[: len(contexts.timing)], names[len(contexts.timing) :]
         summary = self.analyst.data.summary
         is_blank = summary.date and self._daily.is_empty()
         return HeldFixed.of([] if is_blank else timing, audience, summary.customer)

@@ -9,18 +9,26 @@ import polars as pl
 from ..core.compiling import Array
 from ..core.numbering import NO_KIND
 from ..frames.ids import factorize
+from ..inputs.column_roles import named_like
 
 
 class Contexts(NamedTuple):
     """What trip lift holds fixed. Each column sorts the baskets into kinds."""
 
     timing: list[pl.Series]
-    audience: list[pl.Series]
-    """Any customer comes last."""
+    places: list[pl.Series]
+    """The `within` columns, such as the store, but for the customer's."""
+    customer: pl.Series | None
+    """The column of `customer=`, or else a `within` column that is named like one."""
 
     @property
     def columns(self) -> list[pl.Series]:
-        return [*self.timing, *self.audience]
+        return [*self.timing, *self.places, *([] if self.customer is None else [self.customer])]
+
+    @property
+    def of_places(self) -> range:
+        """Where the places are among the columns."""
+        return range(len(self.timing), len(self.timing) + len(self.places))
 
 
 class Properties(NamedTuple):
@@ -64,7 +72,10 @@ class Properties(NamedTuple):
             timing = self.calendar.select(
                 pl.when(pl.first().is_not_null()).then(kind)
             ).get_columns()
-        return Contexts(timing, [*self.within, *([] if self.customer is None else [self.customer])])
+        if self.customer is None and (found := named_like("customer", self.within.columns)):
+            places = [column for column in self.within if column.name != found[0]]
+            return Contexts(timing, places, self.within[found[0]])
+        return Contexts(timing, self.within.get_columns(), self.customer)
 
     def take(self, baskets: Array) -> "Properties":
         def taken(values: Any) -> Any:

@@ -117,9 +117,8 @@ def twin_of(sales, has_customers):
             by_tid("date", lambda time: time.isocalendar()[:2]),
             by_tid("date", lambda time: (time.weekday(), getattr(time, "hour", 0))),
         ]
-    audience = [by_tid("store"), *[customer_of] * bool(has_customers)]
     lines = sales["tid", "item", "utility"].rows()
-    return NaiveBundles(lines, EDGES, customer_of, timing, audience)
+    return NaiveBundles(lines, EDGES, customer_of, timing, [by_tid("store")])
 
 
 @pytest.mark.parametrize(

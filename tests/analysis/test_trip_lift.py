@@ -11,7 +11,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from benchmarks.confounded import CAUSES, LOYAL, STRONG, outcome, shop
+from benchmarks.confounded import CAUSES, LOYAL, ROAMING, STRONG, outcome, shop
 from benchmarks.datasets import load
 from clhui_frames import find_bundles, measure_itemsets, mine_clhui, prepare
 from clhui_frames.analysis import expectations
@@ -143,19 +143,30 @@ def test_planted_pairs_are_found_and_false_rows_are_rare(causes, strength, runs)
 
 
 @pytest.mark.slow
+def test_store_and_customer_both_count_where_customers_roam():
+    roaming, strong = (
+        [outcome(shop(seed, CAUSES, strength)) for seed in range(20)]
+        for strength in (ROAMING, STRONG)
+    )
+    assert all(planted == 2 for planted, _ in roaming + strong)
+    assert sum(false > 0 for _, false in roaming) <= 2
+    assert sum(false for _, false in strong) < 2 * 20
+
+
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.* lacks .* sold item")
 @pytest.mark.parametrize(
     ("pair", "figures"),
     [
-        (["DELI > CHEESES", "DELI > DELI MEATS"], [3.903, 1.007, 1.045, 1.144, 1.788, 2.072]),
-        (["GROCERY > CAT FOOD", "CAT LITTER"], [9.291, 1.028, 1.047, 1.380, 4.258, 2.028]),
+        (["DELI > CHEESES", "DELI > DELI MEATS"], [3.903, 1.007, 1.045, 1.144, 1.788, 1.975]),
+        (["GROCERY > CAT FOOD", "CAT LITTER"], [9.291, 1.028, 1.047, 1.380, 4.258, 1.819]),
         (
             ["MEAT > TURKEY", "GROCERY > DINNER MXS:DRY > STUFFING MIXES"],
             [3.497, 1.477, 1.035, 0.934, 0.952, 2.287],
         ),
         (
             ["NUTRITION", "PRODUCE > ORGANICS FRUIT & VEGETABLES"],
-            [2.254, 1.001, 1.008, 1.295, 2.063, 1.083],
+            [2.254, 1.001, 1.008, 1.295, 2.063, 0.991],
         ),
     ],
 )
