@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 from itertools import combinations
 from math import ceil, log, log2, prod
 
@@ -81,7 +81,27 @@ class NaiveBundles(Naive):
         return weighted / self.expected(first, second)
 
     def factors(self, *pair):
-        return [self.factor(kinds, *pair) for kinds in self.contexts]
+        """Those of the contexts, and then that of their gaps."""
+        parts = [part for part in self.by_gaps if all(map(part.holders.get, pair))]
+        parts = {part: own for part in parts if (own := part.expected(*pair)) > 1e-12}
+        total = sum(parts.values())
+        weighted = (
+            sum(own * part.factor(part.contexts[n], *pair) for part, own in parts.items())
+            for n in range(len(self.contexts))
+        )
+        return [
+            *(factor / total if total else 1 for factor in weighted),
+            total / self.expected(*pair),
+        ]
+
+    @cached_property
+    def by_gaps(self):
+        lines = defaultdict(list)
+        for number, basket in enumerate(self.baskets):
+            gaps = tuple(kinds[number] is None for kinds in self.contexts)
+            lines[gaps] += [(number, *line) for line in basket.items()]
+        edges = [(child, parent) for child in self.parents for parent in self.parents[child]]
+        return [NaiveBundles(own, edges, None, self.contexts) for own in lines.values()]
 
     def loyalty(self, place):
         visits = defaultdict(list)
@@ -105,7 +125,7 @@ class NaiveBundles(Naive):
         for customer in who:
             loyalty = self.loyalty(places.index(place)) if places else 1
             audience *= max(1, customer / (1 + loyalty * (place - 1)))
-        return self.expected(*pair) * prod(timing) * audience
+        return self.expected(*pair) * next(factors) * prod(timing) * audience
 
     def trip_lift(self, itemset):
         pairs = combinations(itemset, 2)

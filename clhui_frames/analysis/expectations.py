@@ -35,10 +35,36 @@ class Expectations:
         return least_of_pairs(self.least, self._place[pairs])
 
     def factors(self, pairs: Array) -> Array:
-        """For each context, how many times as often as that they meet on different trips."""
+        """For each context, how many times as often as that they meet on different trips.
+
+        A last column has the same for the gaps. Baskets that lack a date, say, are compared only
+        with each other, so that having one is a cause of its own, which no context counts again.
+        """
+        factors = np.ones((len(pairs), len(self.scope.contexts.columns) + 1))
+        if not (len(pairs) and self.scope.contexts.columns):
+            return factors
+        if len(self.scope.by_gaps) == 1:
+            factors[:, :-1] = self._of_contexts(pairs)
+        else:
+            expected = np.array([part.baskets(pairs) for part in self._by_gaps])
+            own = np.array([part._of_contexts(pairs) for part in self._by_gaps])
+            weighted, total = np.nansum(own * expected[..., None], axis=0), expected.sum(axis=0)
+            factors[:, :-1] = ratio(weighted, total[:, None])
+            factors[:, -1] = ratio(total, self.baskets(pairs))
+        if self._weeks_fix_the_hour():
+            factors[:, 1] = 1
+        return factors
+
+    @cached_property
+    def _by_gaps(self) -> list["Expectations"]:
+        for scope in self.scope.by_gaps:
+            scope.sales.keep_index(self._nodes)
+        return [Expectations(scope, self._nodes) for scope in self.scope.by_gaps]
+
+    def _of_contexts(self, pairs: Array) -> Array:
         factors = np.ones((len(pairs), len(self.scope.contexts.columns)))
         rows = np.flatnonzero((baskets := self.scope.sales.totals.baskets)[pairs].all(axis=1))
-        if not (factors.size and len(rows)):
+        if not len(rows):
             return factors
         # The work for a pair is to read the baskets of its second node, so that is the rarer.
         turn = np.lexsort((pairs[rows], -baskets[pairs[rows]]))
@@ -46,8 +72,6 @@ class Expectations:
         order = np.argsort(turned[:, 0], kind="stable")
         for run in batches(len(order), FACTORS_AT_ONCE):
             factors[rows[order[run]]] = self._factors(turned[order[run]])
-        if self._weeks_fix_the_hour():
-            factors[:, 1] = 1
         return factors
 
     def _factors(self, pairs: Array) -> Array:

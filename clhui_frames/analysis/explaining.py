@@ -134,9 +134,12 @@ class _Telling(NamedTuple):
         )
 
     def trip_lift(self, test: Surprise) -> _Said:
-        pair, contexts = self.pairs, self.rule.scope.contexts.columns
-        named = zip(contexts, pair.factors[0], strict=True)
-        factors = ", ".join(f"{context.name} {factor:,.3f}" for context, factor in named)
+        pair, scope = self.pairs, self.rule.scope
+        names = [context.name for context in scope.contexts.columns]
+        if len(scope.by_gaps) > 1:
+            names.append("which of those a basket lacks")
+        named = zip(names, np.nan_to_num(pair.factors[0], nan=1), strict=False)
+        factors = ", ".join(f"{name} {factor:,.3f}" for name, factor in named)
         expected, lift = pair.expected_in_context[0], pair.trip_lift[0]
         needed = test.needed / expected
         reason = (

@@ -106,14 +106,15 @@ class Pairs:
 
     @cached_property
     def factors(self) -> Array:
-        """A column for each context."""
+        """A column for each context, and a last one for their gaps."""
         return self.expectations.factors(self.nodes)
 
     @property
     def expected_in_context(self) -> Array:
-        """`expected`, times the timing and the audience."""
-        timing = np.fmax(self.factors[:, : len(self.scope.contexts.timing)], 1).prod(axis=1)
-        expected: Array = self.expected * timing * self._audience
+        """`expected`, times the gaps' factor, the timing and the audience."""
+        factors = np.fmax(self.factors, 1)
+        timing = factors[:, : len(self.scope.contexts.timing)].prod(axis=1)
+        expected: Array = self.expected * factors[:, -1] * timing * self._audience
         return expected
 
     @property

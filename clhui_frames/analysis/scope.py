@@ -1,8 +1,8 @@
 """The sales that one question is about, and the means to answer it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from operator import add
+from operator import add, or_
 
 import numpy as np
 
@@ -62,6 +62,14 @@ class Scope:
         )
 
     @cached_property
+    def by_gaps(self) -> list["Scope"]:
+        """For sales that have a context: their baskets, parted by which contexts they lack."""
+        patterns = sorted(self.sales.fold(_gap_patterns, or_, self.progress))
+        if len(patterns) < 2:
+            return [self]
+        return [replace(self, sales=self.sales.changed(_with_gaps, gaps)) for gaps in patterns]
+
+    @cached_property
     def loyalties(self) -> Array:
         """For each place, in sales that have a place and a customer: see `regulars`."""
         return loyalties(self.sales, self.contexts.of_places, self.progress)
@@ -83,6 +91,14 @@ class Scope:
     def itemsets_by_node(self, itemsets: Lists, nodes: Array) -> Array:
         """For each itemset and each of these nodes, the baskets that hold both."""
         return self.sales.fold(_itemsets_by_node, add, self.progress, itemsets, nodes, self.threads)
+
+
+def _gap_patterns(part: LocalSales, _: Progress) -> set[int]:
+    return set(np.unique(part.gaps).tolist())
+
+
+def _with_gaps(part: LocalSales, gaps: int) -> LocalSales:
+    return part.where(part.gaps == gaps)
 
 
 def _baskets(part: LocalSales, progress: Progress, itemsets: Lists, threads: int) -> Array:

@@ -11,6 +11,7 @@ from ..core.compiling import Array
 from ..core.counting import Counts
 from ..core.indexed import IndexedBaskets
 from ..core.lists import Lists
+from ..core.numbering import NO_KIND
 from ..core.pairs import Floors, PairCounts, PairTable, Sieve, in_batches
 from ..core.progress import Progress
 from ..core.strata import Apart, Grain, Strata, meetings_apart
@@ -149,6 +150,12 @@ class LocalSales:
     @cached_property
     def kinds(self) -> Array:
         return number_kinds(self.properties.contexts.columns)
+
+    @cached_property
+    def gaps(self) -> Array:
+        """For each basket, a bit for each context that it has no value of."""
+        gaps: Array = (self.kinds == NO_KIND) @ (1 << np.arange(self.kinds.shape[1]))
+        return gaps
 
     @cached_property
     def strata(self) -> Strata:

@@ -71,7 +71,7 @@ def test_the_figures_are_those_of_the_twin():
         assert steps[name]["figure"] == pytest.approx(float(getattr(twin, name)(pair)))
     needed, expected = steps["chance"]["needed"], twin.expected(*pair)
     assert tail(needed, expected) <= 0.05 / tested < tail(needed - 1, expected)
-    contexts = ["week", "weekday and hour", "store", "who"]
+    contexts = ["week", "weekday and hour", "store", "who", "which of those a basket lacks"]
     factors = ", ".join(map("{} {:.3f}".format, contexts, twin.factors(*pair)))
     assert factors in steps["trip_lift"]["reason"]
     assert f"bundle 2 of {len(bundles)}" in steps["idea"]["reason"]

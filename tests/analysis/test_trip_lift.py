@@ -1,5 +1,6 @@
 """What sells at the same times, in the same stores or to the same people is no bundle."""
 
+import random
 import re
 from datetime import date, timedelta
 from itertools import combinations
@@ -16,7 +17,15 @@ from benchmarks.datasets import load
 from clhui_frames import find_bundles, measure_itemsets, mine_clhui, prepare
 from clhui_frames.analysis import expectations
 from clhui_frames.engine.cluster import strata
-from tests.analysis.test_bundles import TAXONOMY, itemsets, random_shop, twin_of
+from tests.analysis.test_bundles import (
+    PRODUCTS,
+    TAXONOMY,
+    frame_of,
+    itemsets,
+    random_shop,
+    twin_of,
+    visits,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:There is no bundle", "ignore:One regular customer")
 
@@ -102,6 +111,33 @@ def test_dates_that_only_name_a_month_count_the_season_once(on_dask):
         return measure_itemsets([["ice cream", "sun cream"]], sales)["trip_lift"].item()
 
     assert lift(kiosk(date=pl.date(2026, WEEK + 4, 1))) == lift(kiosk(month=WEEK))
+
+
+@pytest.mark.parametrize(
+    "gapped", [["date"], ["week"], ["store"], ["who"], ["date", "store", "who"]], ids=" ".join
+)
+@pytest.mark.parametrize("sells_where_known", [True, False])
+def test_having_a_context_is_one_cause_and_counts_once(gapped, sells_where_known):
+    rng, tid = random.Random(0), pl.col("tid")
+    baskets = [*visits(rng, 4000, range(1, 9), [("a00", "b00")], rate=0.02)]
+    baskets += visits(rng, 4000, products=PRODUCTS[32:])
+    is_known = (tid < 4000) == sells_where_known
+    contexts = {
+        "date": pl.datetime(2026, 1, 5) + pl.duration(hours=tid.hash(0) % 1500),
+        "week": tid % 9,
+        "store": tid % 4,
+        "who": tid % 101,
+    }
+    sales = frame_of(baskets).with_columns(
+        pl.when(is_known).then(contexts[n]).alias(n) for n in gapped
+    )
+    customer = "who" if "who" in gapped else None
+    whole, half = (
+        measure_itemsets([["a00", "b00"]], own, customer=customer)["trip_lift"].item()
+        for own in (sales, sales.filter(tid < 4000))
+    )
+    assert whole == pytest.approx(half)
+    assert half > 2
 
 
 def test_a_week_runs_from_monday_over_the_turn_of_a_year():
