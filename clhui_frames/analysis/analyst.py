@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import polars as pl
 from ..core.itemsets import Itemsets
 from ..core.progress import tracking
 from ..engine.loaded import Loaded
+from ..engine.summary import Summary
 from ..errors import InputError, some, warn
 from ..frames.kinds import FrameKind
 from ..inputs.names import find_nodes
@@ -74,6 +75,12 @@ class Analyst:
         if (window := options.window or 0) > (count := len(calendar.whole)):
             warn(f"window={window} needs as many whole {every}s, and the sales have {count:,}.")
         return Analyst(data, self.frame_kind, calendar, options.window), [*listed(by), PERIOD]
+
+    @cached_property
+    def summary(self) -> Summary:
+        """With what takes a pass over the customers, which loading does not pay for."""
+        with self.scope(RunOptions()) as whole:
+            return replace(self.data.summary, compared_share=whole.compared_share)
 
     def nodes(self) -> pl.DataFrame:
         self.data.currencies.refuse_mixing()

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from ..core.compiling import Array
+from ..engine.summary import of_shoppers
 from ..errors import counted
 from ..results.columns import EXPLANATION
 from .bundles import bundled_pairs
@@ -148,6 +149,8 @@ class _Telling(NamedTuple):
             f"{_times(expected)} baskets and leaves a trip lift of {lift:,.3f}, where it takes "
             f"{needed:,.3f} to rule out luck."
         )
+        if scope.compared_share is not None:
+            reason += f" {of_shoppers(scope.compared_share).capitalize()}."
         return _Said(reason, lift, needed)
 
     def keep(self, verdict: Mask) -> _Said:

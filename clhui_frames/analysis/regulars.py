@@ -3,14 +3,29 @@
 from operator import add
 
 import numpy as np
+import polars as pl
 
 from ..core.compiling import Array
 from ..core.numbering import NO_KIND
 from ..core.progress import Progress
+from ..core.strata import band_of
 from ..engine.sales import LocalSales, Sales
 
 CERTAIN = 2**30
 """Chances are added up as whole numbers, so that the sum does not depend on their order."""
+
+
+def compared_share(sales: Sales, progress: Progress) -> float:
+    """The share of the baskets whose customer has another to set them against."""
+    compared: int = sales.by_customer().fold(_compared_baskets, add, progress)
+    return compared / max(sales.totals.basket_count, 1)
+
+
+def _compared_baskets(part: LocalSales, _: Progress) -> int:
+    customer = part.kinds[:, -1]
+    band = band_of(np.diff(part.indexed.baskets.offsets))
+    strata = pl.DataFrame({"customer": customer, "band": band, "gaps": part.gaps})
+    return int(strata.filter(customer != NO_KIND).is_duplicated().sum())
 
 
 def loyalties(sales: Sales, places: range, progress: Progress) -> Array:

@@ -17,7 +17,7 @@ from ..core.taxonomy import Taxonomy
 from ..engine.properties import Contexts
 from ..engine.sales import LocalSales, Sales
 from ..inputs.amounts import Scale
-from .regulars import loyalties
+from .regulars import compared_share, loyalties
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,13 @@ class Scope:
         if len(patterns) < 2:
             return [self]
         return [replace(self, sales=self.sales.changed(_with_gaps, gaps)) for gaps in patterns]
+
+    @cached_property
+    def compared_share(self) -> float | None:
+        """That of the baskets which can show a customer's taste; None with no customer."""
+        if self.contexts.customer is None:
+            return None
+        return compared_share(self.sales, self.progress)
 
     @cached_property
     def loyalties(self) -> Array:

@@ -14,6 +14,7 @@ from ..core.floats import MAX_DECIMALS
 from ..core.lists import Lists
 from ..core.progress import Progress
 from ..engine.sales import LocalSales
+from ..engine.summary import FEW_COMPARED, of_shoppers
 from ..errors import warn
 from ..frames.tables import places_of
 from ..inputs.column_roles import is_named
@@ -85,7 +86,7 @@ class Survey:
 
     def facts(self) -> Facts:
         data, totals = self.analyst.data, self._covered.sales.totals
-        layout, described = data.layout, data.summary.described()
+        layout, described = data.layout, self.analyst.summary.described()
         if self.only:
             described = {
                 "only": self._only_in_words,
@@ -129,12 +130,17 @@ class Survey:
         stated, own = result.rows["trip_lift"].cast(pl.Float64), self.measures(result)["trip_lift"]
         if not np.allclose(stated, own, 0, 0.0051, equal_nan=True):
             return None
-        contexts = self.whole.contexts
-        names = [column.name for column in contexts.columns]
-        timing, audience = names[: len(contexts.timing)], names[len(contexts.timing) :]
-        summary = self.analyst.data.summary
-        is_blank = summary.date and self._daily.is_empty()
-        return HeldFixed.of([] if is_blank else timing, audience, summary.customer)
+        timing, places, customer = self.whole.contexts
+        is_blank = self.analyst.data.summary.date and self._daily.is_empty()
+        held = HeldFixed.of(
+            [] if is_blank else [column.name for column in timing],
+            [column.name for column in places],
+            None if customer is None else customer.name,
+        )
+        if (share := self._covered.compared_share) is None:
+            return held
+        contexts = held.contexts[:-1] if share < FEW_COMPARED else held.contexts
+        return held._replace(contexts=contexts, shoppers=of_shoppers(share))
 
     def touched(self, result: Result) -> float | None:
         """The value of its rows' lines, each counted once. Windows share lines, and give None."""

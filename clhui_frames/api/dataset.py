@@ -78,7 +78,7 @@ class Dataset(Generic[Answer]):
         self._analyst = analyst
 
     def __repr__(self) -> str:
-        summary = self.summary()
+        summary = self._analyst.data.summary
         return (
             f"<Dataset: {counted(summary.baskets, 'basket')}, {counted(summary.lines, 'line')}, "
             f"{counted(summary.items, 'item')}, {counted(len(summary.nodes_by_level), 'level')}; "
@@ -87,7 +87,7 @@ class Dataset(Generic[Answer]):
 
     def summary(self) -> Summary:
         """Counts and totals, to check that the data was read as it was meant."""
-        return analyst_of(self).data.summary
+        return analyst_of(self).summary
 
     def threshold(self, minutil: Minutil) -> Decimal:
         """The least utility that reaches `minutil`: what a share such as "2%" comes to."""

@@ -56,7 +56,7 @@ def run(arguments: Namespace) -> None:
         raise InputError("Put commas, and no spaces, between the pairs of storage_options=.")
     if command == "summary":
         with scheduler(arguments.scheduler):
-            return print(_read(arguments).data.summary)
+            return print(_read(arguments).summary)
 
     keywords = given(arguments, OPTIONS[command])
     cover = CoverOptions(**given(arguments, CoverOptions))
@@ -138,7 +138,8 @@ def _output(arguments: Namespace) -> Place | None:
 
 def _read(arguments: Namespace) -> Analyst:
     analyst, name = read_sales(arguments)
-    summary = analyst.data.summary
+    rests_on_trip_lift = arguments.command in (*OF_BUNDLES, "companions")
+    summary = analyst.summary if rests_on_trip_lift else analyst.data.summary
     say(
         f"Read {name}: {counted(summary.lines, 'line')}, {counted(summary.baskets, 'basket')}, "
         f"{counted(summary.items, 'item')}, {counted(len(summary.nodes_by_level), 'level')}"

@@ -4,8 +4,20 @@ import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from math import floor
 
 from ..errors import counted
+
+FEW_COMPARED = 0.5
+
+
+def of_shoppers(compared_share: float) -> str:
+    """How far trip lift holds the customer fixed, in words."""
+    percent = floor(100 * compared_share + 1e-9)  # just under a half must not read as 50%
+    words = f"{percent}% of the baskets can be compared with another of the same customer"
+    if compared_share < FEW_COMPARED:
+        return f"only {words}, so a bundle may be two things that the same people like"
+    return words
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,6 +59,9 @@ class Summary:
     """Why a column that looks like the date is left unused."""
     remarks: Mapping[str, str]
     """On how the files were read."""
+    compared_share: float | None = None
+    """With a customer: the share of the baskets whose customer has another of about that size.
+    Only those can show that the same people like two things."""
 
     def described(self) -> dict[str, str]:
         """Each fact in words, by its heading."""
@@ -80,6 +95,7 @@ class Summary:
             "calendar": ", ".join(self.calendar),
             "within": ", ".join(self.within),
             "customer": self.customer,
+            "shoppers": self.compared_share is not None and of_shoppers(self.compared_share),
             "label": self.label,
             "currency": self.currency and f"{self.currency}: {', '.join(self.currencies)}",
         }

@@ -48,18 +48,22 @@ class HeldFixed(NamedTuple):
     """What a trip lift allows for, beside the size of baskets."""
 
     contexts: list[str]
+    """Any customer comes last."""
     causes: list[str]
     """The same in everyday words, such as `shoppers`."""
     missing: list[str]
     """The usual causes for which no column is in use."""
+    shoppers: str = ""
+    """With a customer: for how many of the baskets it could be allowed for."""
 
     @staticmethod
-    def of(timing: list[str], audience: list[str], customer: str | None) -> "HeldFixed":
+    def of(timing: list[str], places: list[str], customer: str | None) -> "HeldFixed":
         def cause(name: str) -> str:
             if name == customer or is_named(name, "customer"):
                 return SHOPPERS
             return STORES if is_named(name, "store") else name
 
+        audience = places if customer is None else [*places, customer]
         who_and_where = list(dict.fromkeys(map(cause, reversed(audience))))
         causes = who_and_where + [SEASONS] * bool(timing)
         # A column of some other name may well be the store or the shopper.

@@ -26,6 +26,7 @@ from tests.analysis.test_bundles import (
     twin_of,
     visits,
 )
+from tests.cases import records
 
 pytestmark = pytest.mark.filterwarnings("ignore:There is no bundle", "ignore:One regular customer")
 
@@ -138,6 +139,25 @@ def test_having_a_context_is_one_cause_and_counts_once(gapped, sells_where_known
     )
     assert whole == pytest.approx(half)
     assert half > 2
+
+
+@pytest.mark.parametrize(
+    ("regulars", "words"),
+    [
+        (12, "^[^:]*: .* 60% of the baskets can be compared with another of the same customer.$"),
+        (4, "Only 20% of .*, so a bundle may be two things that the same people like.$"),
+    ],
+)
+def test_it_says_how_many_baskets_could_show_a_taste(any_kind, regulars, words):
+    """Guests and those who came once cannot, nor one whose other basket is of another size."""
+    who = ["regular"] * regulars + ["twice", "twice", None, None, *map(str, range(16 - regulars))]
+    baskets = [["tea", "jam"]] * 20
+    baskets[regulars] = ["tea", "jam", "bun"]
+    data = prepare(any_kind(frame_of(baskets, who)), customer="who")
+    assert data.summary().compared_share == regulars / 20
+    assert ("the same people like" in str(data.summary())) == (regulars < 10)
+    steps = {row["step"]: row["reason"] for row in records(data.explain_bundle(["tea", "jam"]))}
+    assert re.search(words, steps["trip_lift"])
 
 
 def test_a_week_runs_from_monday_over_the_turn_of_a_year():

@@ -87,6 +87,14 @@ def test_it_says_what_was_held_fixed_and_what_could_not_be(read, shop):
         assert "The rows do not say" in said(bare.find_bundles(), dataset=dataset)
 
 
+def test_the_customer_is_not_called_fixed_where_few_come_back(read):
+    sales, taxonomy = sample()
+    who = pl.when(pl.col("tid") % 8 == 0).then(pl.col("tid") % 200).otherwise("tid")
+    said = read(explore(sales.with_columns(who=who), taxonomy, customer="who")).text("#held-fixed")
+    assert "these: week, time of the week, store. Only 12% of the baskets can be compared" in said
+    assert "a bundle may be two things that the same people like" in said
+
+
 def test_baskets_with_no_customer_or_no_date_are_counted(read):
     sales, taxonomy = sample()
     tid, day = pl.col("tid"), pl.col("date").str.to_date()
@@ -96,7 +104,11 @@ def test_baskets_with_no_customer_or_no_date_are_counted(read):
     )
     page = read(explore(sales, taxonomy, customer="who"))
     assert "counts as one. There are 1,000 such baskets" in page.text("#anonymous")
-    assert "shopper in 1,000 baskets with no customer's id" in page.text("#held-fixed")
+    share = prepare(sales, taxonomy, customer="who").summary().compared_share
+    assert 0.5 < share < 0.75
+    assert f"store, who. {int(100 * share)}% of the baskets can be compared" in page.text(
+        "#held-fixed"
+    )
     assert "from 1 Jan 2026 to 28 Feb 2026" in page.text(".basis")
     assert "That counts 3 baskets with no date, or a stray one" in page.text(".basis")
     undated = read(explore(sales, taxonomy, date=False))
