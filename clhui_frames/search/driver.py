@@ -50,21 +50,22 @@ def _search_levels(
     nodes = np.flatnonzero(is_heavy & query.candidates(levels, taxonomy)).astype(np.int32)
     if not len(nodes):
         return Effort()
-    # See `Forest`. Where the sums would not fit, or members overlap, results are counted again.
-    is_exact = taxonomy.is_tree and (totals.gain + 2) * (totals.loss + 1) < 2**63
-    base = totals.loss + 1 if is_exact else 1
-    is_sure = is_exact and collector.counts_as_found(query)
-    longest = _longest(indexed, query)
-    top_k = goal.top_k if goal.top_k and goal.top_k * longest <= MOST_IN_A_HEAP and is_sure else 0
     # The more specific row must be sure to pass the filters too.
+    is_sure = collector.counts_as_found(query)
     is_unbounded = query.max_len >= len(totals.by_size) - 1 and not query.distinct_at_level
     skips = query.skips_unclosed and query.algorithm == "refine" and is_sure and is_unbounded
+    # See `Forest`. Where the sums would not fit, or members overlap, results are counted again.
+    is_exact = taxonomy.is_tree and (totals.gain + 2) * (totals.loss + 1) < 2**63
+    searched, unit = _coarsened(indexed) if skips and not is_exact else (indexed, 1)
+    base = searched.totals.loss + 1 if is_exact or skips else 1
+    fits_a_heap = (goal.top_k or 0) * _longest(indexed, query) <= MOST_IN_A_HEAP
+    top_k = goal.top_k if goal.top_k and fits_a_heap and is_exact and is_sure else 0
     rules = refine.Rules(0, bool(goal.top_k), top_k, goal.min_len, skips)
     prover = None
     if not skips and Prover.applies(indexed, query, collector):
         prover = Prover(indexed, nodes, query, collector)
         prover.try_long_baskets()
-    prepared, twins = _prepare(indexed, nodes, base, query, rules)
+    prepared, twins = _prepare(searched, nodes, base, query, rules)
     settle = _settler(indexed, nodes, base, is_exact, collector)
 
     def report(found: Itemsets) -> None:
@@ -79,7 +80,7 @@ def _search_levels(
     def limits(max_work: Array) -> Limits:
         minutil, last = collector.cutoff
         return Limits(
-            minutil=minutil * base,
+            minutil=-(-minutil // unit) * base,
             max_len=query.max_len,
             min_baskets=query.min_baskets,
             max_found=collector.batch(raises_itself=bool(top_k) and prepared.places is not None),
@@ -88,6 +89,18 @@ def _search_levels(
         )
 
     return run_search(prepared, limits, report, collector.spend, query.threads, collector.progress)
+
+
+def _coarsened(indexed: IndexedBaskets) -> tuple[IndexedBaskets, int]:
+    """Baskets whose gains and losses fit one sum, and how many units one of their gains is.
+
+    `closure` must see which lines lose, but not how much. Gains are rounded up, so they stay
+    bounds, and no line that has any comes to zero.
+    """
+    units = indexed.baskets.units
+    unit = indexed.totals.gain * (int(np.count_nonzero(units < 0)) + 1) // 2**62 + 1
+    coarse = np.where(units < 0, -1, -(-units // unit))
+    return IndexedBaskets(indexed.baskets._replace(units=coarse), indexed.taxonomy), unit
 
 
 def _longest(indexed: IndexedBaskets, query: Query) -> int:

@@ -96,6 +96,11 @@ def test_online_retail_at_its_cliff():
             mined("online_retail", share)
 
 
+@needs_benchmark_data
+def test_online_retails_closed_rows_under_its_cliff():
+    assert len(mined("online_retail", "0.9%", keep="closed")) == 279
+
+
 def test_journeys_best_rows_above_a_floor_on_lift():
     result = mined("journey", None, top_k=100, min_len=2, min_adjusted_lift=1.5)
     assert count_and_sum(result) == (100, 1_636_500.28)

@@ -119,6 +119,26 @@ def test_one_long_basket_is_one_row_and_a_short_search(keep, siblings):
     assert (members, utility) == (tuple(range(56)), 56)
 
 
+@pytest.mark.parametrize("scale", [10**10, 10**15])
+def test_keep_prunes_where_gains_times_losses_pass_64_bits(scale, seeds):
+    lines = [(1, item, scale + item) for item in range(56)] + [(2, 99, -scale)]
+    ((members, *_),) = rows_of(
+        prepare(sales_frame(*lines)).mine(14 * scale, keep="closed", max_results=2000)
+    )
+    assert members == tuple(range(56))
+    for seed in seeds(100):
+        shop = Shop(seed, baskets=4)
+        rng, options = shop.rng, shop.filters("keep", *["top_k"] * (seed % 2))
+        lines = [(t, i, rng.randint(-3, 9) * scale + rng.randint(-2, 2)) for t, i, _ in shop.lines]
+        naive = Naive(lines, shop.edges)
+        minutil = max(1, int(rng.choice(list(naive.everything.values()))))
+        found = mine_clhui(sales_frame(*lines), shop.taxonomy, minutil, **shop.keywords, **options)
+        expected = [itemset for itemset, *_ in naive.mine(minutil, **options)]
+        assert found["itemset", "utility"].rows() == [
+            (list(itemset), naive.everything[itemset]) for itemset in expected
+        ], seed
+
+
 @pytest.fixture
 def as_if_large(monkeypatch):
     """Shares, slices, parts and bitmaps, on sales that a brute force can mine."""
