@@ -122,6 +122,21 @@ def test_kernels_are_only_where_the_cache_looks_for_changes():
     }
 
 
+def test_a_block_of_zeros_in_a_cached_kernel_is_noticed(tmp_path, monkeypatch):
+    def compiled():
+        double = kernel(lambda x: 2 * x)
+        assert double(21) == 42
+        return bool(double.stats.cache_misses)
+
+    monkeypatch.setattr(caching, "folders", lambda: [tmp_path])
+    assert (compiled(), compiled()) == (True, False)
+    (path,) = tmp_path.iterdir()
+    content = path.read_bytes()
+    code = content.index(b"ELF") + 64 if sys.platform == "linux" else len(content) // 2
+    path.write_bytes(content[:code] + bytes(512) + content[code + 512 :])
+    assert (compiled(), compiled()) == (True, False)
+
+
 def test_kernels_work_with_no_folder_to_cache_in(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setattr(caching, "folders", lambda: [tmp_path / "file" / "cache"])

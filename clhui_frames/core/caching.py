@@ -70,8 +70,8 @@ class KernelCache:
     def load_overload(self, signature: Any, context: Any) -> Any:
         aside.wait_for(self.function.__name__)
         for path in self.paths(signature, context):
-            with suppress(Exception):  # a damaged pickle can raise anything
-                parts = pickle.loads(path.read_bytes())
+            with suppress(Exception):
+                parts = pickle.loads(_unsealed(path.read_bytes()))
                 rtsys.initialize(context)  # all else that Numba would set up is for compiling
                 return CompileResult._rebuild(context, *parts)
         return None
@@ -88,8 +88,7 @@ class KernelCache:
                     if _sources() not in path.name:
                         path.unlink(missing_ok=True)
                 name = self._names(signature, compiled.target_context)[0]
-                (draft := folder / f"{name}.{os.getpid()}").write_bytes(dumps(compiled._reduce()))
-                draft.replace(folder / name)
+                _replace(folder / name, _sealed(dumps(compiled._reduce())))
 
     def _names(self, signature: Any, context: Any) -> tuple[str, str]:
         """(For the processor that Numba compiles for, and for any.)"""
@@ -98,6 +97,27 @@ class KernelCache:
         start = f"{self.name}-{_digest(str(tuple(signature)))}-{_sources()}-{_digest(*versions)}"
         own = "any" if processor == ANY_PROCESSOR and not features else _digest(processor, features)
         return f"{start}-{own}{SUFFIX}", f"{start}-any{SUFFIX}"
+
+
+def _sealed(content: bytes) -> bytes:
+    return sha256(content).digest() + content
+
+
+def _unsealed(stored: bytes) -> bytes:
+    """Damaged machine code may still unpickle, and would crash every run that loads it."""
+    content = stored[sha256().digest_size :]
+    if _sealed(content) != stored:
+        raise ValueError("The checksum does not match.")
+    return content
+
+
+def _replace(path: Path, content: bytes) -> None:
+    draft = path.with_name(f"{path.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @cache
