@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from ..core.compiling import Array
+from ..core.forks import refuse_fork
 from ..core.lists import Lists
 from ..core.ordering import sort_members
 from ..core.taxonomy import Taxonomy
-from ..core.threads import refuse_fork
 from ..errors import InputError, counted, some, warn
 from ..frames.ids import clean_ids, factorize, in_one_type
 from ..frames.kinds import FrameKind

@@ -10,7 +10,7 @@ from ..analysis.analyst import Analyst
 from ..analysis.cover import cover
 from ..analysis.given import GivenItemsets, Question
 from ..analysis.itemsets import minutil_in_units
-from ..core.threads import refuse_fork
+from ..core.forks import refuse_fork
 from ..engine.summary import Summary
 from ..errors import counted
 from ..export.page.document import Page

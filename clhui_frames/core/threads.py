@@ -1,6 +1,5 @@
 """Work in threads, so that the caller's stays free."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -20,20 +19,6 @@ Out = TypeVar("Out")
 SHARE_OF_WORK = 500_000
 """The fewest lines that repay a thread."""
 SLICE_ROWS = 1 << 20
-
-
-_first_users: list[int] = []
-
-
-def refuse_fork() -> None:
-    """Polars' threads do not survive a fork, and a child that calls on them waits for ever."""
-    if not _first_users:
-        _first_users.append(os.getpid())
-    if _first_users[0] != os.getpid():
-        raise RuntimeError(
-            "This process was forked from one that had used clhui-frames, and would hang. Start it "
-            'with spawn: multiprocessing.get_context("spawn").Pool(). by= mines groups in parallel.'
-        )
 
 
 def shares_of(size: int, work: int) -> list[slice]:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from ..core.threads import refuse_fork
+from ..core.forks import refuse_fork
 from ..errors import InputError
 from .counts import CELLS_AT_ONCE, Filled, filled_cells
 from .keys import stacked_frames

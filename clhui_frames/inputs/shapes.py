@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ..core.forks import refuse_fork
 from ..core.lists import Lists
 from ..errors import InputError
 from ..frames.faults import refuse_rows
@@ -23,6 +24,7 @@ PART_STRIDE = 2**32
 
 def as_sales_table(df: Frame) -> Table:
     """Like `as_table`, but a list of baskets will do, or a generator of them."""
+    refuse_fork()
     df = list(df) if isinstance(df, Iterator) and not hasattr(df, "__arrow_c_stream__") else df
     is_column = isinstance(df, pl.Series) or is_instance(df, "pandas", "Series")
     if not (isinstance(df, list | tuple) or is_column):

@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from typing import TypeAlias
 from urllib.parse import unquote
 
-from ..core.threads import refuse_fork
+from ..core.forks import refuse_fork
 from ..errors import InputError, some, warn
 from ..options import StorageOptions
 from .delta import files_of_table, refuse_inside_table, tables_among

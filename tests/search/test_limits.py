@@ -158,10 +158,13 @@ def test_a_forked_child_is_refused_instead_of_hanging():
     script = """if True:
         import multiprocessing, pandas as pd
         from clhui_frames import mine_clhui, prepare, read_table
+        from clhui_frames.core import forks
+        forks.PROBE_SECONDS = 0.5
         sales = pd.read_csv("data/feacp/sales.csv")
         data = prepare(sales)
         calls = [
             lambda: mine_clhui(sales, top_k=1),
+            lambda: mine_clhui([["tea", "jam"]], top_k=1),
             lambda: data.mine(top_k=1),
             lambda: read_table("data/feacp/sales.csv", ids="tid"),
         ]
@@ -174,7 +177,28 @@ def test_a_forked_child_is_refused_instead_of_hanging():
                 except RuntimeError as error:
                     print(error)
     """
-    assert run_script(script).stdout.count('get_context("spawn")') == 3
+    assert run_script(script).stdout.count('get_context("spawn")') == 4
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="fork is Linux's default")
+@pytest.mark.parametrize(
+    ("before", "said"), [("pl.Series([2, 1, 3]).sort()", 'get_context("spawn")'), ("", "rows: 1")]
+)
+def test_a_fork_is_refused_if_its_parent_has_used_only_polars(before, said):
+    script = f"""if True:
+        import multiprocessing, polars as pl
+        {before}
+        def ask():
+            from clhui_frames import mine_clhui
+            return len(mine_clhui([["tea", "jam"]], top_k=1))
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            try:
+                print("rows:", pool.apply_async(ask).get(100))
+            except RuntimeError as error:
+                print(error)
+    """
+    assert said in run_script(script).stdout
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
+from ...core.forks import refuse_fork
 from ...errors import InputError, counted
 from ...options import StorageOptions
 from ...readers.places import PathLike, Place
@@ -80,6 +81,7 @@ def write_page(contents: Contents, place: Place, *, decimal_comma: bool) -> None
 
 
 def _render(contents: Contents, decimal_comma: bool) -> str:
+    refuse_fork()
     directory = Directory(contents)
     tables = [RowTable(excerpt, directory) for excerpt in contents.excerpts]
     opening = next(table for table in tables if table.excerpt is contents.opening)
