@@ -1,7 +1,12 @@
+import os
+import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
 
 import polars as pl
+import psutil
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -208,3 +213,33 @@ def test_a_full_disk_is_one_message_and_leaves_the_earlier_file(tmp_path, extens
     assert (run.returncode, "Traceback" in run.stderr) == (2, False), run.stderr
     assert "Cannot write" in run.stderr.splitlines()[-1]
     assert [path.read_text() for path in tmp_path.iterdir()] == ["last night's"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="it sends signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize(
+    "arguments",
+    [["compile"], ["mine", DATA / "feacp" / "sales.csv", "--top-k", "1", "--n-jobs", "2"]],
+)
+def test_a_compile_that_is_stopped_leaves_no_process(tmp_path, name, arguments):
+    script = """if True:
+        import signal
+        from clhui_frames.cli import command
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        command()
+    """
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_CPU_NAME": "generic"}
+    with psutil.Popen([sys.executable, "-c", script, *arguments], env=environment) as run:
+        while not (children := run.children()):
+            assert run.poll() is None
+            time.sleep(0.02)
+        run.send_signal(getattr(signal, name))
+
+    def is_working(child):
+        with suppress(psutil.NoSuchProcess):
+            return child.status() != psutil.STATUS_ZOMBIE
+
+    while any(map(is_working, children)):
+        time.sleep(0.02)
+    assert not list(tmp_path.rglob("search.*")), "a child went on to compile the search"

@@ -1,15 +1,16 @@
 """`clhui compile`: every kernel, for any processor of this architecture."""
 
 import compileall
-import subprocess
 import sys
 import time
 from pathlib import Path
+from subprocess import PIPE, Popen
 
-from ..core.aside import with_our_imports
+from ..core.aside import ENDS_WITH_PARENT, with_our_imports
 from ..core.caching import writable_folder
-from ..core.pool import Pool
 from ..core.processors import ANY_PROCESSOR
+from ..core.progress import Progress
+from ..core.threads import in_threads
 from ..errors import PACKAGE, InputError
 from ..options import RunOptions
 from .rehearsals import REHEARSALS
@@ -25,13 +26,14 @@ def compile_kernels() -> None:
 
     def rehearse(number: int) -> None:
         script = f"from {PACKAGE}.cli.rehearsals import REHEARSALS; REHEARSALS[{number}]()"
-        command = [sys.executable, "-P", "-W", "ignore", "-c", script]
-        run = subprocess.run(command, env=environment, capture_output=True, text=True)
-        if run.returncode:
-            raise RuntimeError(f"Compiling failed:\n{run.stderr}")
+        command = [sys.executable, "-P", "-W", "ignore", "-c", ENDS_WITH_PARENT + script]
+        with Popen(command, env=environment, stdin=PIPE, stderr=PIPE, text=True) as child:
+            assert child.stderr
+            said = child.stderr.read()
+            if child.wait():
+                raise RuntimeError(f"Compiling failed:\n{said}")
 
     say(f"Compiling for any {ANY_PROCESSOR} processor, which takes about a minute on two cores")
-    with Pool(RunOptions().threads) as pool:
-        list(pool.map(rehearse, range(len(REHEARSALS))))
+    list(in_threads(rehearse, range(len(REHEARSALS)), RunOptions().threads, Progress()))
     compileall.compile_dir(package, quiet=2)
     say(f"Compiled into {folder} in {time.perf_counter() - started:.0f} s")

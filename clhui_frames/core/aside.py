@@ -13,9 +13,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-_SCRIPT = """
-import importlib, os, pickle, sys
+ENDS_WITH_PARENT = """
+import os, threading
+threading.Thread(target=lambda: os.read(0, 1) or os._exit(1), daemon=True).start()
+"""
+"""For a child whose parent holds its standard input open. However that ends, the pipe closes."""
+
+_SCRIPT = f"""
+import importlib, pickle, sys
 module, name, signature = pickle.load(sys.stdin.buffer)
+{ENDS_WITH_PARENT}
 getattr(importlib.import_module(module), name).compile(signature)
 os._exit(0)
 """
@@ -42,8 +49,8 @@ def start(module: str, name: str, signature: Any) -> bool:
             stderr=subprocess.DEVNULL,
         )
         assert helper.stdin
-        with helper.stdin as pipe:
-            pickle.dump((module, name, signature), pipe)
+        pickle.dump((module, name, signature), helper.stdin)
+        helper.stdin.flush()
     return name in _helpers
 
 
@@ -58,7 +65,13 @@ def wait_for(name: str) -> None:
         while _chores:
             _chores.pop()()
         helper.wait()
-        _helpers.pop(name, None)
+        _dismiss(name)
+
+
+def _dismiss(name: str) -> None:
+    if helper := _helpers.pop(name, None):
+        with suppress(OSError), helper:  # which closes its pipe, and waits
+            helper.kill()
 
 
 def is_running() -> bool:
@@ -67,6 +80,5 @@ def is_running() -> bool:
 
 @atexit.register
 def _stop() -> None:
-    for helper in list(_helpers.values()):
-        helper.kill()
-        helper.wait()
+    for name in list(_helpers):
+        _dismiss(name)
