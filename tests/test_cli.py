@@ -211,8 +211,24 @@ def test_a_full_disk_is_one_message_and_leaves_the_earlier_file(tmp_path, extens
     command = [sys.executable, "-B", "-c", script, "mine", paper, "--minutil", "1", "-o", target]
     run = subprocess.run(command, capture_output=True, text=True)
     assert (run.returncode, "Traceback" in run.stderr) == (2, False), run.stderr
-    assert "Cannot write" in run.stderr.splitlines()[-1]
+    assert run.stderr.splitlines()[-1] == f"clhui: error: Cannot write {target}: File too large."
     assert [path.read_text() for path in tmp_path.iterdir()] == ["last night's"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it sends signals")
+def test_a_write_that_is_terminated_leaves_only_the_earlier_file(tmp_path):
+    script = """if True:
+        import os, signal, sys, polars as pl
+        from clhui_frames import write_results
+        rows = pl.DataFrame({"itemset": [["tea"]], "utility": 1})
+        write_results(rows, sys.argv[1])
+        assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+        os.fsync = lambda _: signal.raise_signal(signal.SIGTERM)
+        write_results(rows.clear(), sys.argv[1])
+    """
+    run = subprocess.run([sys.executable, "-c", script, tmp_path / "r.csv"])
+    assert run.returncode == -signal.SIGTERM
+    assert [read_results(path).height for path in tmp_path.iterdir()] == [1]
 
 
 @pytest.mark.slow

@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -46,6 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, TooManyResultsError, OSError) as error:
         problem = error.problem if isinstance(error, AdviceError) else str(error)
+        problem = re.sub(r"^\[Errno \d+\] ", "", problem)
         say(f"clhui: error: {in_flags(problem)}")
         if isinstance(error, AdviceError):
             say(f"Try: {command_with(typed, error.keywords)}")

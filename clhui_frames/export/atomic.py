@@ -2,8 +2,11 @@
 
 import io
 import os
+import re
 import secrets
 import shutil
+import signal
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
@@ -49,8 +52,15 @@ def _renaming(path: Path) -> Iterator[BinaryIO]:
                 os.fsync(file.fileno())
             draft.replace(target)
         except OSError as error:
-            reason = error.strerror or str(error)
-            raise OSError(error.errno, f"Cannot write {path}: {reason}") from None
+            raise failed_write(path, error) from None
+
+
+def failed_write(target: object, error: OSError) -> OSError:
+    """With its cause in words. Polars gives the system's number only in its text."""
+    found = re.search(r"os error (\d+)", str(error))
+    if number := error.errno or (found and int(found[1])):
+        return OSError(number, f"Cannot write {target}: {os.strerror(number)}.")
+    return OSError(f"Cannot write {target}: {error}.")
 
 
 @contextmanager
@@ -60,13 +70,35 @@ def _draft_beside(path: Path) -> Iterator[tuple[Path, Path]]:
     if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
         raise InputError(f"Cannot write {path}: it is a folder, a device or a read-only file.")
     draft = target.with_name(f".clhui-{secrets.token_hex(6)}.tmp")
-    try:
-        draft.touch(exist_ok=False)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}: {target.parent}.") from None
-    try:
+    with _temporary(draft):
+        try:
+            draft.touch(exist_ok=False)
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}: {target.parent}.") from None
         if target.exists():
             shutil.copymode(target, draft)
         yield draft, target
+
+
+@contextmanager
+def _temporary(path: Path) -> Iterator[None]:
+    """It is removed at the end, also where a scheduler's SIGTERM would end us without unwinding."""
+
+    def remove() -> None:
+        with suppress(OSError):
+            path.unlink()
+
+    def terminate(number: int, _: object) -> None:
+        remove()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    if is_unhandled := is_main and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield
     finally:
-        draft.unlink(missing_ok=True)
+        remove()
+        if is_unhandled:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
