@@ -33,6 +33,10 @@ class InputWarning(UserWarning):
     """The answer was computed, but something in the data may not be what was meant."""
 
 
+class NoSalesWarning(InputWarning):
+    """No line is left to answer from. The command makes this an error."""
+
+
 def some(values: Iterable[object], limit: int = SHOWN) -> str:
     """Quote the first few values: `'a', 'b', ...`."""
     first = list(islice(values, limit + 1))
@@ -52,9 +56,9 @@ def without_secrets(text: str) -> str:
     )
 
 
-def warn(message: str) -> None:
+def warn(message: str, category: type[InputWarning] = InputWarning) -> None:
     """Issue a warning that points at the caller's line, however deep we are."""
     # Other modules' frames, such as contextlib's, may lie between ours.
     frames = enumerate(walk_stack(currentframe()), 1)
     ours = [n for n, (f, _) in frames if f.f_globals.get("__name__", "").startswith(f"{PACKAGE}.")]
-    warnings.warn(message, InputWarning, stacklevel=max(ours) + 1)
+    warnings.warn(message, category, stacklevel=max(ours) + 1)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import polars as pl
 import psutil
@@ -11,7 +12,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from benchmarks.datasets import FOLDER
-from clhui_frames import find_bundles, mine_clhui, read_results
+from clhui_frames import InputWarning, find_bundles, mine_clhui, read_results
 from tests.cases import DATA, GROCERY, needs_benchmark_data, sample
 
 SAMPLE = [GROCERY / "sales.csv", "--taxonomy", GROCERY / "taxonomy.csv"]
@@ -259,3 +260,26 @@ def test_a_compile_that_is_stopped_leaves_no_process(tmp_path, name, arguments):
     while any(map(is_working, children)):
         time.sleep(0.02)
     assert not list(tmp_path.rglob("search.*")), "a child went on to compile the search"
+
+
+@pytest.mark.parametrize("command", [["mine", "--minutil", "1%"], ["bundles"], ["companions"]])
+@pytest.mark.parametrize(
+    ("lines", "keywords", "cause"),
+    [
+        ("", {}, "has no lines"),
+        ("1,tea,0\n", {}, "a quantity of zero"),
+        ("1,tea,1\n", {"where": "qty > 5"}, "keeps none of the 1 line"),
+        ("1,tea,1\n", {"exclude": "tea"}, "leaves none of the lines"),
+    ],
+)
+def test_sales_with_no_line_keep_last_nights_report(files, clhui, command, lines, keywords, cause):
+    files({"s.csv": f"tid,item,qty\n{lines}", "r.csv": "last night's"})
+    flags = [word for name, value in keywords.items() for word in (f"--{name}", value)]
+    (said,) = clhui(*command, "s.csv", *flags, "-o", "r.csv", status=2).err.splitlines()
+    assert said.startswith("clhui: error:")
+    assert cause in said
+    assert Path("r.csv").read_text() == "last night's"
+    assert cause in clhui("summary", "s.csv", *flags).err
+    with pytest.warns(InputWarning) as warned:
+        assert find_bundles(pl.read_csv("s.csv"), **keywords).is_empty()
+    assert [cause in str(warning.message) for warning in warned] == [True]

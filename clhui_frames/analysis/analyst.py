@@ -72,7 +72,7 @@ class Analyst:
         data, calendar = self._dated[every]
         if options.window or isinstance(options, CompareOptions):
             calendar.check_span()
-        if (window := options.window or 0) > (count := len(calendar.whole)):
+        if (window := options.window or 0) > (count := len(calendar.whole)) and data.summary.lines:
             warn(f"window={window} needs as many whole {every}s, and the sales have {count:,}.")
         return Analyst(data, self.frame_kind, calendar, options.window), [*listed(by), PERIOD]
 
@@ -239,7 +239,7 @@ class Analyst:
 
     def _saying_why(self, result: Result, ends: list[DeadEnd], by: Grouping | None) -> Result:
         noun = result.kind.noun
-        if ends:
+        if ends and self.data.summary.lines:  # else loading has said why
             warn(why_each_has_none(noun, ends, self.groups(by)))
         return result if result.rows.height else result._replace(why_none=why_none(noun, ends))
 

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ..errors import InputError, TooManyResultsError
+from ..errors import InputError, NoSalesWarning, TooManyResultsError
 from .arguments import build_parser
 from .wording import command_with, in_flags
 
@@ -36,6 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         with warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
+            if arguments.command != "summary":  # an empty report must not replace the last one
+                warnings.simplefilter("error", NoSalesWarning)
             warnings.showwarning = lambda message, *_, **__: say(
                 f"clhui: warning: {in_flags(str(message))}"
             )
@@ -45,7 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os._exit(130)  # a normal exit would wait for a thread that is still compiling
     except BrokenPipeError:  # the reader, such as head, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (InputError, TooManyResultsError, OSError) as error:
+    except (InputError, NoSalesWarning, TooManyResultsError, OSError) as error:
         problem = error.problem if isinstance(error, AdviceError) else str(error)
         problem = re.sub(r"^\[Errno \d+\] ", "", problem)
         say(f"clhui: error: {in_flags(problem)}")

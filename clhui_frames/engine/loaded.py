@@ -14,7 +14,7 @@ from ..checks.totals import count_sums, refuse_total_rows
 from ..core.compiling import Array
 from ..core.lists import Lists
 from ..core.progress import Progress
-from ..errors import InputError, counted, some, warn
+from ..errors import InputError, NoSalesWarning, counted, some, warn
 from ..frames.findings import Findings
 from ..inputs.amounts import Scale
 from ..inputs.catalog import Catalog, Products
@@ -141,8 +141,8 @@ def finish(
         check_lone_items(taxonomy.ids.gather(items), own)
     if own.customer is not None:
         warn_of_guests(traits.busiest, totals.basket_count, own.customer)
-    if findings.left_out and not tally.lines:
-        warn(f"where= keeps none of the {counted(findings.left_out, 'line')} of {own.table}.")
+    if not tally.lines:
+        warn(_why_no_lines(findings, catalog, layout), NoSalesWarning)
 
     def amount(units: int) -> Decimal:
         return scale.to_decimal(units) if len(currencies.among()) < 2 else Decimal("NaN")
@@ -180,3 +180,18 @@ def finish(
     return Loaded(
         sales, cells, currencies, traits.contexts, scale, summary, layout, catalog.products
     )
+
+
+def _why_no_lines(findings: Findings, catalog: Catalog, layout: Layout) -> str:
+    table = layout.sales.table
+    if len(catalog.node):
+        return f"exclude= leaves none of the lines of {table}."
+    if findings.left_out:
+        return f"where= keeps none of the {counted(findings.left_out, 'line')} of {table}."
+    if findings.skipped_rows:
+        return f"{table} has no complete line."
+    if "export" in layout.remarks:
+        return f"{table} has no sales. It was read as {layout.remarks['export']}."
+    if layout.sales.worth.quantity:
+        return f"{table} has no lines, or only those with a quantity of zero."
+    return f"{table} has no lines."

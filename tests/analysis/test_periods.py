@@ -322,7 +322,10 @@ def test_a_window_longer_than_the_sales_gives_no_row_and_says_why():
 
 
 def test_sales_with_no_line_have_no_period():
-    assert mine_clhui(daily("2026-01-01", "2026-01-03").clear(), top_k=1, every="day").is_empty()
+    with pytest.warns(InputWarning, match="has no lines"):
+        assert mine_clhui(
+            daily("2026-01-01", "2026-01-03").clear(), top_k=1, every="day"
+        ).is_empty()
 
 
 def test_each_store_is_compared_in_its_own_currency():

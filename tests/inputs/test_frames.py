@@ -129,6 +129,7 @@ def test_an_empty_id_is_refused(kind, column, empty):
 
 
 @pytest.mark.parametrize("minutil", [1, "2%"])
+@pytest.mark.filterwarnings("ignore:df has no lines")
 def test_no_sales_give_an_empty_frame_of_the_usual_types(kind, minutil):
     sales, taxonomy = sample()
     usual = mine_clhui(sales, taxonomy, "20%", metrics=True).schema

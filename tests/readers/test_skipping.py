@@ -137,7 +137,7 @@ def test_a_partition_that_is_ruled_out_is_not_opened(files, mine):
 
     files({"s/week=1/0.parquet": "broken", **{f"s/week={n}/0.parquet": week(n) for n in (9, 10)}})
     assert mine("s --where 'week > 1 AND utility > 0'", warned="two items") == {"tea": 19}
-    assert mine("s --where 'week > 10'", warned="keeps none") == {}
+    mine("s --where 'week > 10'", refused="keeps none")
     mine("s --where 'week > 1 OR utility > 0'", refused="Cannot read s/week=1/0.parquet")
 
 
