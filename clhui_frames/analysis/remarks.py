@@ -4,7 +4,7 @@ import polars as pl
 
 from ..core.taxonomy import Taxonomy
 from ..errors import InputError, warn
-from ..inputs.column_roles import named_like
+from ..frames.column_roles import named_like
 from ..inputs.layout import Layout
 
 FEW_ROWS = 10

@@ -16,8 +16,8 @@ from ..core.progress import Progress
 from ..engine.sales import LocalSales
 from ..engine.summary import FEW_COMPARED, of_shoppers
 from ..errors import warn
+from ..frames.column_roles import is_named
 from ..frames.tables import places_of
-from ..inputs.column_roles import is_named
 from ..results import flat
 from ..results.about import Fact, Facts
 from ..results.backdrop import Backdrop, Breakdown, HeldFixed, Trends

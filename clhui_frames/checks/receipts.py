@@ -14,10 +14,10 @@ import polars as pl
 
 from ..core.compiling import Array
 from ..errors import InputError, some, warn
+from ..frames.column_roles import is_named
 from ..frames.faults import hidden
 from ..frames.series import changes_in
 from ..frames.tables import FILE_COLUMN, Table, glance_at, is_unnamed, only
-from ..inputs.column_roles import is_named
 from ..inputs.layout import SalesLayout
 from ..options import DataOptions
 

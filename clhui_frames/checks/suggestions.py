@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 
 from ..errors import InputError
+from ..frames.column_roles import are_amounts, named_like
 from ..frames.series import is_text
 from ..frames.tables import Table, glance_at, is_unnamed
-from ..inputs.column_roles import are_amounts, named_like
 from ..inputs.shapes import single_values
 from ..inputs.vendors import export_in
 from ..options import DataOptions, listed

@@ -8,8 +8,8 @@ import polars as pl
 from ..core.baskets import Baskets, Totals
 from ..core.compiling import Array
 from ..errors import InputError, some, warn
+from ..frames.column_roles import TOTAL_NAME
 from ..frames.series import changes_in
-from ..inputs.column_roles import TOTAL_NAME
 from ..inputs.layout import SalesLayout
 
 NEARLY_ALL = 0.9

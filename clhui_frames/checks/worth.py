@@ -3,9 +3,9 @@
 import polars as pl
 
 from ..errors import some
+from ..frames.column_roles import are_amounts, are_flags, is_named, plain_numbers_in
 from ..frames.series import changes_in, is_text
 from ..frames.tables import MissingColumnError, Table, glance_at, is_unnamed
-from ..inputs.column_roles import are_amounts, are_flags, is_named, plain_numbers_in
 from ..inputs.layout import Layout
 from ..inputs.shapes import single_values
 from ..inputs.worth import Worth, counts_once, is_lookup

@@ -8,8 +8,8 @@ import polars as pl
 
 from ..core.compiling import Array
 from ..core.numbering import NO_KIND
+from ..frames.column_roles import named_like
 from ..frames.ids import factorize
-from ..inputs.column_roles import named_like
 
 
 class Contexts(NamedTuple):

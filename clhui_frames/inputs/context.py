@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import polars as pl
 
+from ..frames.column_roles import CURRENCIES, are_flags, is_named, named_like, words
 from ..frames.series import changes_in, is_text, with_gaps
 from ..frames.tables import FILE_COLUMN, ORIGIN, Table, glance_at, is_unnamed, only
 from ..options import DataOptions, listed
-from .column_roles import CURRENCIES, are_flags, is_named, named_like, words
 from .dates import Spelling, are_dates
 from .worth import Worth
 

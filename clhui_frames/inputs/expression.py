@@ -10,11 +10,11 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import polars as pl
 
 from ..errors import InputError, some
+from ..frames.column_roles import are_amounts, are_flags
 from ..frames.counts import as_counts
 from ..frames.faults import hidden, refuse_rows
 from ..frames.series import from_pandas, is_instance, is_text, with_gaps
 from ..frames.tables import MissingColumnError, PartitionedTable, Table, glance_at
-from .column_roles import are_amounts, are_flags
 from .dates import are_dates
 
 Content: TypeAlias = Literal["text", "amounts", "dates", "flags"]

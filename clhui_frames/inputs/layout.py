@@ -8,9 +8,9 @@ from typing import Any
 import polars as pl
 
 from ..errors import InputError, some, warn
+from ..frames.column_roles import is_named, named_like
 from ..frames.tables import FILE_COLUMN, MissingColumnError, Table
 from ..options import DataOptions, Grouping, listed
-from .column_roles import is_named, named_like
 from .context import Context, find_context, on_first_lines
 from .dates import Spelling
 from .expression import Expression, column_name, is_computed

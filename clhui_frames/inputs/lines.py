@@ -9,6 +9,7 @@ import polars as pl
 
 from ..core.compiling import Array
 from ..core.threads import look_up
+from ..frames.column_roles import plain_numbers_in
 from ..frames.faults import refuse_rows, remedy_for_gaps
 from ..frames.findings import Findings
 from ..frames.ids import clean_ids, factorize_rows
@@ -18,7 +19,6 @@ from ..frames.tables import Reading, Request, Table, only
 from ..options import listed
 from .amounts import check_numeric
 from .catalog import Catalog
-from .column_roles import plain_numbers_in
 from .expression import Expression
 from .formulas import amounts_of
 from .layout import SalesLayout

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import polars as pl
 
 from ..errors import InputError, counted, some, warn
+from ..frames.column_roles import is_named, words
 from ..frames.ids import clean_ids, standard_spelling
 from ..frames.keys import stacked_frames
 from ..frames.libraries import as_table
 from ..frames.tables import SAMPLE_ROWS, Frame, Table, folded
 from ..options import DataOptions
-from .column_roles import is_named, words
 
 
 def as_taxonomy(taxonomy_df: Frame, options: DataOptions) -> Table | None:

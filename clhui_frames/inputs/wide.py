@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from ..errors import InputError, some
+from ..frames.column_roles import TOTAL_NAME, are_flags, is_named, plain_numbers_in
 from ..frames.tables import (
     ORIGIN,
     SAMPLE_ROWS,
@@ -19,7 +20,6 @@ from ..frames.tables import (
     is_unnamed,
 )
 from ..options import DataOptions, Grouping, Names, listed
-from .column_roles import TOTAL_NAME, are_flags, is_named, plain_numbers_in
 from .expression import names_in
 from .shapes import PART_STRIDE
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from ..errors import InputError
+from ..frames.column_roles import named_like
 from ..frames.tables import MissingColumnError, Table
 from ..options import DataOptions
-from .column_roles import named_like
 from .expression import Expression
 from .formulas import parse_formula
 

@@ -9,9 +9,9 @@ import polars as pl
 import pyarrow as pa
 
 from ..errors import InputError, some
+from ..frames.column_roles import words
 from ..frames.findings import Findings, name_of
 from ..frames.tables import SAMPLE_ROWS, Table
-from ..inputs.column_roles import words
 from ..inputs.shapes import basket_lines
 from ..inputs.wide import ID_ROWS
 from ..options import Names, StorageOptions

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ..inputs.column_roles import is_named
+from ..frames.column_roles import is_named
 
 USUAL_CAUSES = SHOPPERS, STORES, SEASONS = "shoppers", "stores", "seasons"
 

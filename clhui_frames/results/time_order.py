@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from ..inputs.column_roles import is_named
+from ..frames.column_roles import is_named
 
 
 def names_time(keys: pl.Series) -> bool:

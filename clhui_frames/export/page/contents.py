@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from ...errors import counted
-from ...inputs.column_roles import is_named
+from ...frames.column_roles import is_named
 from ...results.about import NO_FACTS, Facts
 from ...results.backdrop import USUAL_CAUSES, Backdrop, Breakdown, Companions, HeldFixed, Trends
 from ...results.display import printable

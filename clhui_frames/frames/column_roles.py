@@ -9,8 +9,8 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from ..frames.counts import FLAGS
-from ..frames.series import is_text
+from .counts import FLAGS
+from .series import is_text
 
 CURRENCIES = (
     "USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|HKD|SGD|KRW|INR|IDR|THB|AED|ILS|TRY|BRL|MXN|ZAR|SEK|NOK"
