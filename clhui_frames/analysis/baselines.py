@@ -104,6 +104,8 @@ def _named(groups: Groups, baseline: Any) -> int:
         keys = pl.DataFrame({name: from_objects([value], is_amount=False) for name, value in named})
         group = int(groups.with_keys(keys)[0])
     if group < 0:
+        if groups.are_personal:
+            raise InputError("The baseline is none of the groups.")
         names = map(groups.name_of, range(groups.keys.height))
         raise InputError(f"The baseline {baseline!r} is none of the groups: {some(names, 20)}.")
     return group

@@ -50,7 +50,7 @@ class GivenItemsets(NamedTuple):
         table = as_table(itemsets, "itemsets")
         name = table.find("itemset") or table.find("itemsets")  # the plural is mlxtend's
         if name is None:
-            raise InputError(f"itemsets has no column 'itemset', only {some(table.columns, 40)}.")
+            raise InputError(f"itemsets has no column 'itemset', only {table.listing()}.")
         named = ["itemset" if c == table.find("itemset") else c for c in table.columns]
         leading = [c for c in group_columns(named) if c not in ("utility", "levels")]
         frame = table.read([*leading, name])
@@ -163,10 +163,11 @@ def _groups_of(keys: pl.DataFrame, groups: Groups) -> Array:
     group = groups.with_keys(keys)
     if (is_unknown := group < 0).any():
         unknown = keys.filter(is_unknown).unique(maintain_order=True)
+        which = "" if groups.are_personal else f": {some(unknown.iter_rows(named=True))}"
         warn(
-            f"The sales have no baskets in {counted(unknown.height, 'group')} of the itemsets: "
-            f"{some(unknown.iter_rows(named=True))}. Those rows count zero. To measure them in "
-            "other groups, drop those columns or pass by=."
+            f"The sales have no baskets in {counted(unknown.height, 'group')} of the itemsets"
+            f"{which}. Those rows count zero. To measure them in other groups, drop those columns "
+            "or pass by=."
         )
     return group
 

@@ -29,6 +29,8 @@ class Groups(NamedTuple):
     keys: pl.DataFrame
     """A row for each group, in the order of the results. It has no columns without `by`."""
     cells: Lists
+    are_personal: bool = False
+    """Whether the keys say who bought."""
 
     @staticmethod
     def of(data: Loaded, by: Sequence[object], kind: FrameKind) -> "Groups":
@@ -39,9 +41,15 @@ class Groups(NamedTuple):
         group, keys = factorize_rows([data.cells[column] for column in columns])
         ranks = pl.DataFrame({f"_{c.name}": ranks_of(c, kind.blanks.get(c.name)) for c in keys})
         order = ranks.with_row_index().sort(ranks.columns, nulls_last=True)["index"].to_numpy()
-        return Groups(keys[order], Lists.grouping(group).take(order))
+        personal = {name.removesuffix(COMPUTED) for name in data.layout.sales.personal}
+        return Groups(
+            keys[order], Lists.grouping(group).take(order), not personal.isdisjoint(columns)
+        )
 
     def name_of(self, group: int) -> object:
+        """For a message, which names no customer."""
+        if self.are_personal:
+            return f"group {group + 1:,}"
         return self.keys[group, 0] if self.keys.width == 1 else self.keys.row(group)
 
     def with_keys(self, keys: pl.DataFrame) -> Array:

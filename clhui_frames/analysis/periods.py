@@ -70,7 +70,8 @@ def in_windows(periods: Groups, calendar: Calendar, length: int) -> Groups:
     slots, window = np.unique(timeline.slots(part, end), return_inverse=True)
     parts = Lists.grouping(window)
     cells = periods.cells.take(part[parts.values])
-    return Groups(timeline.keys(slots), Lists(cells.offsets[parts.offsets], cells.values))
+    cells = Lists(cells.offsets[parts.offsets], cells.values)
+    return periods._replace(keys=timeline.keys(slots), cells=cells)
 
 
 def in_periods(data: Loaded, every: Every, progress: Progress) -> tuple[Loaded, Calendar]:

@@ -16,7 +16,6 @@ from ..core.progress import Progress
 from ..engine.sales import LocalSales
 from ..engine.summary import FEW_COMPARED, of_shoppers
 from ..errors import warn
-from ..frames.column_roles import is_named
 from ..frames.tables import places_of
 from ..results import flat
 from ..results.about import Fact, Facts
@@ -232,10 +231,7 @@ class Survey:
         are_small = (
             count >= MANY_GROUPS and self.whole.sales.totals.basket_count < SMALL_GROUP * count
         )
-        is_customer = sales.customer in by or any(
-            is_named(c, "customer", "email", "person") for c in by
-        )
-        return are_small or is_customer or set(sales.tid) <= set(by)
+        return are_small or groups.are_personal or set(sales.tid) <= set(by)
 
     def _has_counts(self, stated: pl.DataFrame, by: list[str]) -> bool:
         """Whether the last column is what these sales give, but for rounding."""
@@ -256,7 +252,7 @@ def _anonymous_baskets(part: LocalSales, _: Progress) -> int:
 
 def _named(groups: Groups, keys: pl.DataFrame) -> Groups:
     chosen: Array = np.setdiff1d(groups.with_keys(keys.unique()), [-1])
-    return Groups(groups.keys[chosen], groups.cells.take(chosen))
+    return groups._replace(keys=groups.keys[chosen], cells=groups.cells.take(chosen))
 
 
 def _withheld(reason: str) -> "Survey | None":

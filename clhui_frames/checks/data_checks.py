@@ -88,10 +88,10 @@ def warn_of_respellings(catalog: Catalog, layout: Layout, is_item_a_level: bool)
 
 def warn_of_guests(busiest: Counter[object], baskets: int, column: str) -> None:
     """One id for all unknown buyers would make their real bundles look like one person's habit."""
-    (customer, most), (_, second) = [*busiest.most_common(2), (None, 0), (None, 0)][:2]
+    most, second, *_ = [*sorted(busiest.values(), reverse=True), 0, 0]
     if most >= max(GUEST_BASKETS, GUEST_SHARE * baskets, GUEST_LEAD * second):
         warn(
-            f"The customer {customer!r} has {most / baskets:.0%} of the baskets, far more than any "
-            f"other. If that stands for guests, empty those cells of {column!r}: as one person's "
-            "habit, their purchases hide real bundles."
+            f"The commonest value of {column!r} has {most / baskets:.0%} of the baskets, far more "
+            "than any other. If it stands for guests, empty those cells: as one person's habit, "
+            "their purchases hide real bundles."
         )

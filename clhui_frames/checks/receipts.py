@@ -151,9 +151,7 @@ def check_receipts(
 ) -> None:
     """`spread_with` reads the sales again, with these unused columns beside the others."""
     numbers = [name for name in layout.tid if name not in layout.context.periods]
-    is_customer = numbers and all(
-        name == layout.customer or is_named(name, "customer", "email", "person") for name in numbers
-    )
+    is_customer = numbers and layout.personal.issuperset(numbers)
     if options.allow_split_baskets or is_customer:
         return None
     counts, known, is_in_order = spread.counts, layout.context.describing, spread.is_in_order

@@ -6,10 +6,11 @@ from typing import Any
 
 import polars as pl
 
-from ..errors import InputError
-from ..frames.column_roles import are_amounts, named_like
-from ..frames.series import is_text
+from ..errors import InputError, counted
+from ..frames.column_roles import are_amounts, look_like_data, named_like
+from ..frames.series import is_text, with_gaps
 from ..frames.tables import Table, glance_at, is_unnamed
+from ..inputs.dates import are_dates
 from ..inputs.shapes import single_values
 from ..inputs.vendors import export_in
 from ..options import DataOptions, listed
@@ -49,13 +50,30 @@ def with_advice(
         guess.find_hierarchy()
         guess.find_customer()
         return AdviceError(str(error), guess.keywords) if guess.keywords else error
-    firsts = {c.name: f" ({str(c.first(ignore_nulls=True))[:30]})" for c in rows if c.count()}
-    columns = (repr(name[:40]) + firsts.get(name, "") for name in sales.columns[:SHOWN_COLUMNS])
     return InputError(
-        f"{str(error).replace(sales.listing(), ', '.join(columns))} The receipt's column is tid=, "
-        f"the product's is item=, and that of a line's value is utility=. "
+        f"{str(error).replace(sales.listing(), _described(sales, rows))} The receipt's column is "
+        f"tid=, the product's is item=, and that of a line's value is utility=. "
         + _other_readings(sales, rows)
     )
+
+
+def _described(sales: Table, rows: pl.DataFrame) -> str:
+    """Each column's kind, and how many values the first rows have. Any cell may be personal."""
+    is_headless, described = look_like_data(sales.columns), []
+    for number, name in enumerate(sales.columns[:SHOWN_COLUMNS], 1):
+        shown = f"number {number}" if is_headless else repr(name[:40])
+        described.append(f"{shown} ({_kind_of(rows[name])})" if name in rows.columns else shown)
+    return ", ".join(described)
+
+
+def _kind_of(cells: pl.Series) -> str:
+    if cells.dtype.is_nested():
+        return "lists" if cells.dtype in (pl.List, pl.Array) else "records"
+    if (cells := with_gaps(cells).drop_nulls()).is_empty():
+        return "empty"
+    kind = "dates" if are_dates(cells) else "numbers" if are_amounts(cells) else "text"
+    kind = "flags" if cells.dtype == pl.Boolean else kind
+    return f"{kind}, {counted(cells.n_unique(), 'value')}"
 
 
 def _other_readings(sales: Table, rows: pl.DataFrame) -> str:

@@ -173,7 +173,9 @@ def _compare(
         (bundles,) = analyst.bundles(bundle_threshold(None), search, None)
         itemsets = bundles.rows
     result = analyst.changes(GivenItemsets.of(itemsets), options, by, baseline)
-    say(f"Compared {counted(result.rows['itemset'].n_unique(), 'itemset')} with {result.baseline}")
+    is_person = analyst.groups(by).are_personal and not options.every
+    name = "the baseline" if is_person else result.baseline
+    say(f"Compared {counted(result.rows['itemset'].n_unique(), 'itemset')} with {name}")
     return result
 
 

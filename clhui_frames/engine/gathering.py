@@ -165,6 +165,7 @@ def _find_fault(
             keys = only(first, layout.own_tid).hstack(
                 [cells[n].gather(first[CELL]) for n in layout.splitting]
             )
+            keys = only(keys, [name for name in keys.columns if name not in layout.personal])
             where = f"{layout.table} column {problem}"
             return RowsError(where, len(baskets), list(keys.to_dicts()), remedy, "basket")
     return None

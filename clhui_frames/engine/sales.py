@@ -18,6 +18,8 @@ from ..core.strata import Apart, Grain, Strata, meetings_apart
 from ..core.taxonomy import Taxonomy
 from ..core.threads import in_threads
 from ..errors import TooManyResultsError, counted, some
+from ..frames.column_roles import is_personal
+from ..frames.tables import only
 from ..search.collector import Collector
 from ..search.proof import LongBasketsError
 from ..search.query import Query
@@ -203,11 +205,13 @@ class LocalSales:
         return Lists.grouping(self.properties.cell)
 
     def _blaming(self, error: LongBasketsError) -> str:
-        tid = self.properties.take(error.baskets[:20]).tid
+        own = self.properties.take(error.baskets[:20])
+        customer = None if own.customer is None else own.customer.name
+        tid = only(own.tid, [n for n in own.tid.columns if n != customer and not is_personal(n)])
         names = sorted(tid.to_series() if tid.width == 1 else tid.rows())
         baskets = counted(len(error.baskets), "long basket")
         return (
-            f"{error.message} {baskets} does: {some(names) or 'that of its group'}. If those are "
+            f"{error.message} {baskets} does{f': {some(names)}' if names else ''}. If those are "
             "bulk orders, leave them out of the sales."
         )
 

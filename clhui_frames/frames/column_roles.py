@@ -5,7 +5,7 @@ suggestion. It never chooses the basket, the item or what a line is worth.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
@@ -106,6 +106,7 @@ USUAL_NAMES = {
         r"|kg|g|grams?|lbs?|oz|ml|l|lit(re|er)s?|cm|mm|latitude|longitude|lat|lng|lon|hour|time)"
     ],
 }
+_OF_ANY_SALES = ("tid", "item", "label", "qty", "utility", "unit_profit", "date")
 _PATTERNS = {role: list(map(re.compile, patterns)) for role, patterns in USUAL_NAMES.items()}
 _AMOUNT = rf"^[-+(\u2212]?\s*({CURRENCY_SIGN})?\s*-?\d[\d.,'\s]*({CURRENCY_SIGN})?[-)]?$"
 
@@ -125,6 +126,19 @@ def named_like(role: str, names: Iterable[str]) -> list[str]:
 
 def is_named(name: str, *roles: str) -> bool:
     return any(named_like(role, [name]) for role in roles)
+
+
+def is_personal(name: str) -> bool:
+    """Whether a column says who bought. No message quotes its cells, since messages reach logs."""
+    return is_named(name, "customer", "email", "person")
+
+
+def look_like_data(names: Sequence[str]) -> bool:
+    """As those do that were taken from the first row of a file with no header."""
+    if any(re.search(r"\w@\w", name) for name in names):
+        return True
+    has_number = any(re.search(r"^\W*\d|\d{3}", n) for at, n in enumerate(names) if n != str(at))
+    return has_number and not any(named_like(role, names) for role in _OF_ANY_SALES)
 
 
 def are_amounts(cells: pl.Series) -> bool:

@@ -1,5 +1,6 @@
 """The cells of a wide table, where each column is an item: flags or counts."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
@@ -8,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ..core.compiling import Array
-from ..errors import InputError, some
+from ..errors import InputError
 from .keys import as_float64
 
 CELLS_AT_ONCE = 4_000_000
@@ -17,6 +18,7 @@ FLAGS = {
     **dict.fromkeys(["true", "t", "yes", "y", "x", "wahr", "vrai", "verdadero"], "1"),
     **dict.fromkeys(["false", "f", "no", "n", "?", "-", "", "nan", "falsch", "faux", "falso"], "0"),
 }
+_MAY_BE_THOUSANDS = r"^[1-9]\d{0,2}\.\d{3}$"
 _USUAL_ZEROS = ["0", "0.0", "False", "FALSE", "false"]
 
 
@@ -42,8 +44,10 @@ def filled_cells(
         column, row = np.divmod(at.arg_true().to_numpy().astype(np.int64), height)
         if counts.has_nulls():
             name = columns[places[column[counts.is_null().arg_true()[0]]]].name
+            unread = values.filter(at).filter(counts.is_null())[0]  # it may be anything, as a name
+            is_number = re.fullmatch(_MAY_BE_THOUSANDS, str(unread))
             raise InputError(
-                f"{table} column {name!r} has {some(values.filter(at).filter(counts.is_null()))}, "
+                f"{table} column {name!r} has {repr(unread) if is_number else 'other values'}, "
                 "and a wide table holds flags or counts. Name the basket's column with tid=, and "
                 "drop the other columns that are no items."
             )
@@ -62,7 +66,7 @@ def as_counts(cells: pl.Series, decimal: str | None = ".") -> pl.Series:
     if cells.dtype in (pl.String, pl.Categorical, pl.Enum):
         text = cells.cast(pl.String).str.strip_chars().str.to_lowercase().replace(FLAGS)
         if decimal != ".":  # 1.200 may then be twelve hundred
-            text = text.str.replace(r"^[1-9]\d{0,2}\.\d{3}$", "")
+            text = text.str.replace(_MAY_BE_THOUSANDS, "")
         cells = text.str.replace(r"^(\d+),(\d{1,2})$", "${1}.${2}").cast(pl.Float64, strict=False)
     elif not (cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null)):
         return pl.Series(dtype=pl.Int64).clear(len(cells))

@@ -27,7 +27,8 @@ class RowsError(InputError):
 
     def __str__(self) -> str:
         where = counted(self.rows, self.noun)
-        return f"{self.problem} in {where}: {some(self.examples)}. {self.remedy}"
+        examples = f": {some(self.examples)}" if self.examples else ""
+        return f"{self.problem} in {where}{examples}. {self.remedy}"
 
     def __add__(self, other: "RowsError") -> "RowsError":
         examples = self.examples + [new for new in other.examples if new not in self.examples]
@@ -41,17 +42,23 @@ def first_fault(*faults: RowsError | None) -> RowsError | None:
 
 
 def refuse_rows(
-    bad: pl.Series, shown: pl.Series | pl.DataFrame, problem: str, remedy: str, noun: str = "row"
+    bad: pl.Series,
+    shown: pl.Series | pl.DataFrame | None,
+    problem: str,
+    remedy: str,
+    noun: str = "row",
 ) -> None:
-    """Raise if any row is bad, quoting what `shown` holds in the first few."""
-    if bad.any():
-        if isinstance(shown, pl.DataFrame):
-            shown = pl.DataFrame(
-                [column for column in shown if not column.name.startswith(hidden(""))]
-            )
+    """Raise if any row is bad, quoting what `shown` holds in the first few.
+
+    That must be in use and not the customer's: a message may reach a log.
+    """
+    if not bad.any():
+        return
+    examples: list[object] = []
+    if shown is not None and len(shown):
         first: Any = shown.filter(bad).unique(maintain_order=True).head(SHOWN + 1)
         examples = first.to_list() if isinstance(first, pl.Series) else first.to_dicts()
-        raise RowsError(problem, int(bad.sum()), examples, remedy, noun)
+    raise RowsError(problem, int(bad.sum()), examples, remedy, noun)
 
 
 def remedy_for_gaps(rows: pl.Series, empty: list[str], tid: Sequence[str], otherwise: str) -> str:

@@ -141,7 +141,7 @@ def _from_fractional(column: pl.Series, table: str) -> pl.Series:
         column = column.fill_nan(None)
         refuse_rows(
             column.abs() > 2 ** (53 if column.dtype == pl.Float64 else 24),
-            column,
+            None,
             f"{table} column {column.name!r} has a float too large to be an exact id",
             "Different ids may have merged. Read the column as integers or text.",
         )

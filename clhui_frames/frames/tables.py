@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import polars as pl
 
 from ..errors import InputError, StorageError, some
+from .column_roles import look_like_data
 from .counts import Filled, filled_cells
 from .faults import hidden
 from .findings import Findings
@@ -181,7 +182,7 @@ class Table(ABC):
         return column
 
     def listing(self) -> str:
-        return some((column[:40] for column in self.columns), 40)
+        return listing_of(self.columns)
 
 
 class PartitionedTable(Table):
@@ -190,6 +191,13 @@ class PartitionedTable(Table):
     @abstractmethod
     def parts(self, columns: Sequence[str]) -> list[Any]:
         """For each part, a Dask Delayed that gives a Table with at least these columns."""
+
+
+def listing_of(columns: Sequence[str]) -> str:
+    """What follows "Its columns are" in a message."""
+    if look_like_data(columns):
+        return f"{len(columns):,} whose names look like a row of data, and are not shown"
+    return some((column[:40] for column in columns), 40)
 
 
 def glance_at(table: Table, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:

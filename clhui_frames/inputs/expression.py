@@ -2,19 +2,20 @@
 
 import copy
 import re
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from itertools import product
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import polars as pl
 
 from ..errors import InputError, some
-from ..frames.column_roles import are_amounts, are_flags
+from ..frames.column_roles import are_amounts, are_flags, is_personal
 from ..frames.counts import as_counts
 from ..frames.faults import hidden, refuse_rows
 from ..frames.series import from_pandas, is_instance, is_text, with_gaps
 from ..frames.tables import MissingColumnError, PartitionedTable, Table, glance_at
+from ..options import DataOptions
 from .dates import are_dates
 
 Content: TypeAlias = Literal["text", "amounts", "dates", "flags"]
@@ -32,9 +33,10 @@ class Expression(NamedTuple):
     """Each name in it, and the column that it stands for."""
     contents: Mapping[str, Content]
     """What the operands that are text are read as."""
+    reads_customer: bool
 
     @staticmethod
-    def of(source: Any, sales: Table, keyword: str) -> "Expression":
+    def of(source: Any, sales: Table, keyword: str, options: DataOptions) -> "Expression":
         names = names_in(source)
         operands = {name: column for name in names if (column := sales.find(name)) is not None}
         if missing := [name for name in names if name not in operands]:
@@ -50,7 +52,9 @@ class Expression(NamedTuple):
                 f"{keyword}= looks at other lines than its own, and on Dask each part of the sales "
                 "would give another value. Add it to the sales as a column first."
             )
-        return Expression(keyword, source, operands, {})
+        customer = options.customer and sales.find(options.customer)
+        reads_customer = any(name == customer or is_personal(name) for name in operands.values())
+        return Expression(keyword, source, operands, {}, reads_customer)
 
     def __str__(self) -> str:
         return str(self.source)
@@ -96,7 +100,21 @@ class Expression(NamedTuple):
                 return as_amounts(cells.cast(pl.String)) if is_text(cells) else cells
             return cells.cast(pl.String) if content else cells
 
-        return self.evaluate(pl.DataFrame({n: operand(n, c) for n, c in self.operands.items()}))
+        with self.keeping_customers_out():
+            return self.evaluate(pl.DataFrame({n: operand(n, c) for n, c in self.operands.items()}))
+
+    @contextmanager
+    def keeping_customers_out(self) -> Iterator[None]:
+        """Our errors and Polars' quote the cells that fail."""
+        try:
+            yield
+        except InputError:
+            if not self.reads_customer:
+                raise
+            raise InputError(
+                f"{self.keyword}= cannot be computed from the values of {some(self.columns)}, "
+                "which are not shown as they name customers. In SQL, text goes in single quotes."
+            ) from None
 
     def filter(self, operands: pl.LazyFrame) -> pl.LazyFrame:
         if isinstance(self.source, str):

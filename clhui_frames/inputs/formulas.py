@@ -8,6 +8,7 @@ import polars.selectors as cs
 from ..errors import InputError, some
 from ..frames.faults import refuse_rows
 from ..frames.tables import MissingColumnError, Table
+from ..options import DataOptions
 from .amounts import check_numeric
 from .expression import Expression, names_in
 
@@ -28,7 +29,7 @@ _NOT_FUNCTIONS = ("and", "or", "not", "in", "case", "when", "then", "else", "bet
 _CLOSERS = {"floor": ", 8)", "ceil": ", 8)", "round": ", 8) * 1.000000000000001"}
 
 
-def parse_formula(source: str | pl.Expr, sales: Table) -> Expression:
+def parse_formula(source: str | pl.Expr, sales: Table, options: DataOptions) -> Expression:
     """`source` names no column."""
     if isinstance(source, str):
         unquoted = re.sub(r'"[^"]*"|`[^`]*`', "_", source)
@@ -47,10 +48,13 @@ def parse_formula(source: str | pl.Expr, sales: Table) -> Expression:
                 f"{sales.listing()}. In an expression, a name with a space goes in double quotes, "
                 f"and the functions are {', '.join(FUNCTIONS).upper()}."
             )
-    return Expression.of(source, sales, "utility")
+    return Expression.of(source, sales, "utility", options)
 
 
-def amounts_of(formula: Expression, rows: pl.DataFrame, table: str) -> pl.Series:
+def amounts_of(
+    formula: Expression, rows: pl.DataFrame, shown: pl.DataFrame, table: str
+) -> pl.Series:
+    """`shown` has what an error may quote of the rows."""
     is_sql = isinstance(formula.source, str)
     operands = pl.DataFrame(
         {
@@ -70,7 +74,7 @@ def amounts_of(formula: Expression, rows: pl.DataFrame, table: str) -> pl.Series
     values = values.cast(pl.Float64).alias("utility")
     refuse_rows(
         ~(values.abs() < 2.0**63).fill_null(False),
-        rows,
+        shown,
         f"In {table}, utility={str(formula)!r} is empty, too large or a division by zero",
         f"Correct those rows. {'COALESCE(column, 0)' if is_sql else 'fill_null(0)'} fills a gap.",
     )

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from ..errors import InputError, some, warn
-from ..frames.column_roles import is_named, named_like
-from ..frames.tables import FILE_COLUMN, MissingColumnError, Table
+from ..frames.column_roles import is_named, is_personal, named_like
+from ..frames.tables import FILE_COLUMN, MissingColumnError, Table, only
 from ..options import DataOptions, Grouping, listed
 from .context import Context, find_context, on_first_lines
 from .dates import Spelling
@@ -68,6 +69,18 @@ class SalesLayout:
     @property
     def used(self) -> list[str]:
         return [*self.ids, *self.worth.columns, *self.context.columns]
+
+    @cached_property
+    def personal(self) -> set[str]:
+        """The columns in use that say who bought, and those that are computed from them."""
+        operands = [name for expression in self.expressions for name in expression.columns]
+        names = {*filter(is_personal, [*self.used, *operands]), *listed(self.customer)}
+        return names | {n for n, own in self.computed.items() if names.intersection(own.columns)}
+
+    def quotable(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The columns by which a message may point at some lines."""
+        names = dict.fromkeys([*self.tid, self.item, *self.worth.columns])
+        return only(rows, [n for n in names if n in rows.columns and n not in self.personal])
 
     @property
     def gapped(self) -> list[str]:
@@ -145,7 +158,9 @@ def find_layout(
             raise InputError(
                 f"by= has two groups called {column_name(source)!r}. Give one an alias."
             )
-        computed[name] = Expression.of(source, sales, keyword).typed(sales, options.date_format)
+        computed[name] = Expression.of(source, sales, keyword, options).typed(
+            sales, options.date_format
+        )
         return name
 
     groups = list(dict.fromkeys(column_for(source, "by") for source in listed(by)))
@@ -233,7 +248,7 @@ def condition_of(sales: Table, options: DataOptions) -> Expression | None:
         raise InputError("where= has a date with no quotes, which SQL would read as a subtraction.")
     if {"&", "|"} & set(unquoted.replace("||", "")):
         raise InputError("where= is SQL: write AND and OR, as & and | would work on bits.")
-    return Expression.of(where, sales, "where").typed(sales, options.date_format)
+    return Expression.of(where, sales, "where", options).typed(sales, options.date_format)
 
 
 def _check_flat(taxonomy: Table, listing: TaxonomyLayout, options: DataOptions) -> None:

@@ -140,7 +140,8 @@ def value_lines(rows: pl.DataFrame, product: Array, catalog: Catalog, layout: Sa
         rows, product, node = rows.filter(pl.Series(kept)), product[kept], node[kept]
 
     if isinstance(layout.worth.value, Expression):
-        factors = [amounts_of(layout.worth.value, rows, layout.table)]
+        with layout.worth.value.keeping_customers_out():
+            factors = [amounts_of(layout.worth.value, rows, layout.quotable(rows), layout.table)]
     else:
         factors = [check_numeric(rows[name], layout.table) for name in layout.worth.columns]
     for factor in factors:
@@ -148,7 +149,7 @@ def value_lines(rows: pl.DataFrame, product: Array, catalog: Catalog, layout: Sa
     if len(factors) == 2:
         refuse_rows(
             (factors[0] < 0) & (factors[1] < 0),
-            rows,
+            layout.quotable(rows),
             f"{layout.table} columns {factors[0].name!r} and {factors[1].name!r} are both negative",
             "Their product would count a return as a sale. Compute each line's value with the sign "
             "that you mean, and name that column with utility=.",
@@ -159,7 +160,7 @@ def value_lines(rows: pl.DataFrame, product: Array, catalog: Catalog, layout: Sa
         if factor.dtype.is_float():
             refuse_rows(
                 factor.is_infinite(),
-                rows,
+                layout.quotable(rows),
                 f"{layout.table} has an infinite {factor.name!r}",
                 "Correct or drop those rows.",
             )
@@ -170,7 +171,7 @@ def _refuse_empty(column: pl.Series, rows: pl.DataFrame, layout: SalesLayout) ->
     if column.has_nulls():
         refuse_rows(
             column.is_null(),
-            rows,
+            layout.quotable(rows),
             f"{layout.table} column {column.name!r} is empty (null or NaN)",
             remedy_for_gaps(
                 column.is_null(), [column.name], layout.tid, "Fill it in, or drop those rows."

@@ -16,7 +16,7 @@ from ..frames.faults import refuse_rows
 from ..frames.ids import clean_ids
 from ..frames.libraries import PolarsTable, as_table
 from ..frames.series import from_objects, is_instance
-from ..frames.tables import Frame, Table
+from ..frames.tables import Frame, Table, only
 
 PART_STRIDE = 2**32
 """Where baskets are known by their rows, each part of a table has this many numbers to itself."""
@@ -33,7 +33,9 @@ def as_sales_table(df: Frame) -> Table:
     for kind, other in {type(basket): basket for basket in baskets}.items():
         is_list = hasattr(kind, "__len__") and not issubclass(kind, str | bytes | Mapping)
         if not is_list or hasattr(other, "columns"):
-            raise InputError(f"df must be a frame, or a list of lists of items, but has {other!r}.")
+            raise InputError(
+                f"df must be a frame, or a list of lists of items, but has a {kind.__name__}."
+            )
     _refuse_records(baskets[:1000])
     items = from_objects(list(chain.from_iterable(baskets)), is_amount=False)
     lengths = np.fromiter(map(len, baskets), np.int64, len(baskets))
@@ -78,7 +80,7 @@ def one_item_a_row(
     for name, count in counts.items():
         refuse_rows(
             rows.select(counts[item] != count).to_series(),
-            rows,
+            only(rows, list(dict.fromkeys([item, name]))),
             f"{table.name} column {name!r} does not have one value for each item of {item!r}",
             "One amount cannot be shared out among several items. Give a list of them, or count "
             "each item once with qty=1.",
@@ -138,6 +140,6 @@ def _refuse_records(rows: Sequence[Any]) -> None:
     }
     if len(rows) > 1 and len(shapes) == 1 and len(set(shapes.pop())) == 2:
         raise InputError(
-            f"df is read as a list of baskets, but {rows[0]!r} looks like a row of a table. "
+            "df is read as a list of baskets, but each looks like a row of a table. "
             "Make a frame of the rows, with the columns tid, item and qty."
         )

@@ -184,9 +184,8 @@ class WideTable(Table):
         shared = rows.filter(pl.struct(*dict.fromkeys(["tid", *self.kept])).is_duplicated())
         if shared.height and rows.height < lines.height:
             raise InputError(
-                f"Rows of {self.name} share the index {some(shared['tid'].unique().sort())}. "
-                "If such rows are one basket, pass the index's name as tid=. If each row is a "
-                "basket, drop the index."
+                f"Rows of {self.name} share a value of the index. If such rows are one basket, "
+                "pass the index's name as tid=. If each row is a basket, drop the index."
             )
 
     def _refuse_other_columns(self, lines: pl.DataFrame, height: int) -> None:

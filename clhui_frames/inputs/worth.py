@@ -73,8 +73,8 @@ def find_worth(sales: Table, taxonomy: Table | None, options: DataOptions) -> Wo
         if options.unit_profit is not None:
             raise InputError("Give utility= or unit_profit=, not both.")
         if isinstance(source, pl.Expr):
-            return Worth(parse_formula(source, sales), units=units)
-        return Worth(sales.find(source) or parse_formula(str(source), sales), units=units)
+            return Worth(parse_formula(source, sales, options), units=units)
+        return Worth(sales.find(source) or parse_formula(str(source), sales, options), units=units)
 
     price = listed_price = None
     if not is_lookup(options.unit_profit):

@@ -8,7 +8,7 @@ from dataclasses import replace
 import polars as pl
 import pyarrow as pa
 
-from ..errors import InputError, some
+from ..errors import InputError
 from ..frames.column_roles import words
 from ..frames.findings import Findings, name_of
 from ..frames.tables import SAMPLE_ROWS, Table
@@ -160,32 +160,31 @@ def _refuse_table(baskets: list[list[str | None]], file: str) -> None:
     looks_like_one = is_named or is_title or (is_numbered and is_widest and numbers[0] <= 1)
     if later.isdisjoint(first) and (looks_like_one or (is_widest and _stands_alone(rows))):
         raise InputError(
-            f"{file} seems to start with a title or a header, {some(first)}, and a file of "
-            "baskets has none. Remove that row, and any column that holds no items."
+            f"{file} seems to start with a title or a header, and a file of baskets has none. "
+            "Remove that row, and any column that holds no items."
         )
     if _starts_with_ids(rows):
         raise InputError(
-            f"{file} has a number or a date before the items of each row, such as {first[0]!r}, "
-            "which would pass for an item. Remove that column."
+            f"{file} has a number or a date before the items of each row, which would pass for an "
+            "item. Remove that column."
         )
     if all(row[0].startswith("[") and row[-1].endswith("]") for row in rows):
         raise InputError(
             f"{file} has lists as Python prints them, whose brackets and quotes would pass for "
             "parts of names. Save it with each item in a cell of its own."
         )
-    if all(len(row) == 1 for row in rows) and (joined := [r[0] for r in rows if "," in r[0]]):
+    if all(len(row) == 1 for row in rows) and any("," in row[0] for row in rows):
         raise InputError(
-            f"{file} has one cell on each row, such as {joined[0]!r}. Save it with each item in a "
+            f"{file} has one cell on each row, with commas in it. Save it with each item in a "
             "cell of its own, and no quotes around the whole row."
         )
 
 
 def _refuse_spaces(baskets: list[list[str]], file: str) -> None:
-    spaced = [row[0] for row in baskets if row and " " in row[0].strip()]
-    if spaced and all(len(row) < 2 for row in baskets):
+    has_spaces = any(" " in row[0].strip() for row in baskets if row)
+    if has_spaces and all(len(row) < 2 for row in baskets):
         raise InputError(
-            f"{file} has one cell on each row, such as {spaced[0]!r}. If spaces part its items, "
-            "write separator=' '."
+            f"{file} has one cell on each row. If spaces part its items, write separator=' '."
         )
 
 

@@ -28,14 +28,12 @@ def parse_ids(text: pl.Series, locate: Locate) -> pl.Series:
     """Ids stay as typed, but for what programs put around a whole column: pandas' `7.0` for
     integers with a gap, and the `="007"` that keeps Excel from dropping zeros."""
     if len(text) <= EXCEL_ROWS:
-        rounded = text.str.contains(r"^\d([.,]\d+)?[eE]\+\d\d$")
+        rounded = text.str.contains(r"^\d([.,]\d+)?[eE]\+\d\d$").fill_null(False)
         if rounded.any():
-            _refuse(
-                rounded,
-                text,
-                locate,
-                "an id that a spreadsheet has rounded",
-                "Different ids may have merged. Export the column again, as text.",
+            raise InputError(  # it quotes none, as they may be the customers'
+                f"{locate(rounded)}: column {text.name!r} has an id that a spreadsheet has rounded "
+                f"in {counted(int(rounded.sum()), 'row')}, to the form 1.2E+17. Different ids may "
+                "have merged. Export the column again, as text."
             )
     first = text.first(ignore_nulls=True)
     if str(first).endswith(".0") and text.str.contains(r"^-?\d+\.0$").all():

@@ -13,7 +13,7 @@ import polars as pl
 
 from ..core.csv_widths import count_cells
 from ..core.pool import Pool
-from ..errors import InputError, some
+from ..errors import InputError
 from .cells import stripped
 from .cuts import cut_lines
 from .dialect import Dialect
@@ -143,25 +143,25 @@ class TextSheet(Sheet):
 
     def _picked(self, places: Sequence[int]) -> Iterator[list[str]]:
         width = len(self.columns)
-        widths: dict[int, tuple[int, list[str]]] = {}  # for each number of cells, the first row
+        widths: dict[int, int] = {}  # for each number of cells, the first line
         split = None
         for line, row in islice(self._records(self.text, strict=True), self.header_rows, None):
             if any(cell.strip() for cell in row[width:]):
-                self._refuse_shift(line, row, f"more cells than the header's {width}")
+                self._refuse_shift(line, f"more cells than the header's {width}")
             if any(row) and [cell.strip() for cell in row[:width]] != self.columns:
-                widths.setdefault(len(row), (line, row))
+                widths.setdefault(len(row), line)
             if len(row) == width > 2 and _SPLIT_AMOUNT.fullmatch(",".join(row[-2:])):
-                split = split or (line, row)
+                split = split or line
             yield [row[place] if place < len(row) else "" for place in places]
         # A separator that ends every row is harmless. One that only some have has moved a cell.
         if len(full := sorted(count for count in widths if count >= width)) > 1:
-            self._refuse_shift(*widths[full[-1]], "more cells than other lines")
+            self._refuse_shift(widths[full[-1]], "more cells than other lines")
         if split and width - 1 in widths and width - 1 not in places and self.separator == ",":
-            self._refuse_shift(*split, "an amount that its comma seems to have cut in two")
+            self._refuse_shift(split, "an amount that its comma seems to have cut in two")
 
-    def _refuse_shift(self, line: int, row: list[str], what: str) -> None:
+    def _refuse_shift(self, line: int, what: str) -> None:
         raise InputError(
-            f"{self.name} line {self.skipped + line} has {what}: {some(row, 20)}. "
+            f"{self.name} line {self.skipped + line} has {what}. "
             f"Put quotes around a cell that holds {self.separator!r}."
         )
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from ..errors import SHOWN, InputError, some
+from ..errors import InputError, some
 from ..options import StorageOptions
 from .files import DataFile
 from .paths import Source, one_file
@@ -100,9 +100,5 @@ def _labelled(frame: pl.DataFrame, key: str, labels: pl.DataFrame) -> pl.DataFra
 def refuse_lines(
     rows: pl.DataFrame, bad: pl.Expr | pl.Series, path: DataFile, expected: str
 ) -> None:
-    lines = rows.filter(bad).select("line", "text").unique(maintain_order=True).head(SHOWN + 1)
-    if lines.height:
-        raise InputError(
-            f"{path} line {some(lines['line'])}: SPMF's format has {expected}, "
-            f"not {lines['text'][0][:80]!r}."
-        )
+    if len(lines := rows.filter(bad)["line"].unique(maintain_order=True)):
+        raise InputError(f"{path} line {some(lines)}: SPMF's format has {expected}.")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ..errors import SHOWN, InputError, counted, some
+from ..errors import SHOWN, InputError, counted
 from ..frames.counts import FLAGS, filled_cells
 from ..frames.faults import remedy_for_gaps
 from ..frames.findings import Findings, name_of
@@ -26,6 +26,7 @@ from ..frames.tables import (
     Slab,
     Table,
     folded,
+    listing_of,
     places_of,
 )
 from ..inputs.amounts import check_numeric
@@ -342,7 +343,7 @@ def _supplied(sheet: Sheet, name: str, rows: int, *, is_required: bool = True) -
         return pl.Series(name, dtype=pl.String).clear(rows)
     raise InputError(
         f"{sheet.name} has no column {name!r}, which other files have. Its columns seem to be "
-        f"{some((column[:40] for column in sheet.columns), 40)}."
+        f"{listing_of(sheet.columns)}."
     )
 
 

@@ -121,7 +121,7 @@ def test_a_taxonomys_columns_are_suggested_too(files, mine, products, flags):
         "transaction_id=row,transaction_date=day,product_id=name,unit_price=price",
     ],
 )
-def test_where_no_usual_name_fits_the_columns_are_shown_with_a_value_each(files, mine, layout):
+def test_where_no_usual_name_fits_the_columns_are_shown_with_their_kinds(files, mine, layout):
     files({"s.csv": export(layout)})
-    said = mine("s.csv", refused=r"no column 'tid'.*\(tea\).*--tid.*--item.*--utility")
+    said = mine("s.csv", refused=r"no column 'tid'.*\(text, 2 values\).*--tid.*--item.*--utility")
     assert said.startswith("clhui: error")

@@ -113,7 +113,7 @@ def test_one_id_for_all_guests_is_pointed_out(any_kind):
             pl.DataFrame({"tid": range(1000), "who": who}).join(UNITS[:2, 1:], how="cross")
         )
 
-    with pytest.warns(InputWarning, match="'GUEST' has 20% of the baskets"):
+    with pytest.warns(InputWarning, match="commonest value of 'who' has 20% of the baskets"):
         prepare(sales("GUEST"), customer="who")
     assert prepare(sales(None), customer="who").summary().baskets == 1000
 

@@ -110,7 +110,7 @@ def test_an_index_that_repeats_joins_only_rows_of_one_item():
     dummies = pd.get_dummies(SALES.set_index("tid")["item"].rename_axis("order"))
     assert everything(dummies) == {"jam+tea": 2, "tea": 2, "jam": 1}
     by_day = pd.DataFrame({"tea": [1, 1], "jam": [1, 0]}, index=pd.Index(["mon"] * 2, name="day"))
-    with pytest.raises(InputError, match="share the index 'mon'"):
+    with pytest.raises(InputError, match="share a value of the index"):
         from_wide(by_day)
     assert set(from_wide(by_day, tid="day")["tid"]) == {"mon"}
 

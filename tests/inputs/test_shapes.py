@@ -142,7 +142,8 @@ def test_counts_need_from_wide():
 
 
 @pytest.mark.parametrize(
-    ("other", "message"), [(range(12), "'x' .*like an id"), (["a", "b"] * 6, "'x' has 'a', 'b'")]
+    ("other", "message"),
+    [(range(12), "'x' .*like an id"), (["a", "b"] * 6, "'x' has other values")],
 )
 def test_a_wide_tables_other_columns_are_no_items(other, message):
     with pytest.raises(InputError, match=message):
@@ -223,7 +224,7 @@ def test_a_column_of_lists(kind, files, mine):
 def test_no_header(files, mine):
     files({"s.csv": SHOP.partition("\n")[2]})
     mine("s.csv", refused="no header needs --no-header")
-    mine("s.csv --no-header", refused=r"'column_1' \(1\), 'column_2' \(tea\), 'column_3' \(2\)")
+    mine("s.csv --no-header", refused=r"'column_1' \(numbers, 2 values\), 'column_2' \(text, 2")
     assert mine("s.csv --no-header --tid column_1 --item column_2 --qty column_3") == {
         "tea": 3,
         "jam+tea": 3,

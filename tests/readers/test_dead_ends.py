@@ -30,14 +30,14 @@ def test_notes_beside_the_table_hide_no_header(tmp_path, files, mine):
     workbook(tmp_path / "s.xlsx", one=rows)
     files({"s.csv": "Bon,Ware,Betrag,,,\n1,tea,4,,6,in all\n1,jam,2,,,\n"})
     for name in ("s.xlsx", "s.csv"):
-        mine(name, refused=r"'Bon' \(1\), 'Ware' \(tea\), 'Betrag' \(4\)\.")
+        mine(name, refused=r"are 'Bon' .*, 'Ware' .*, 'Betrag' \(numbers, 2 values\)\.")
         assert mine(f"{name} --tid Bon --item Ware --utility Betrag")["jam+tea"] == 6
 
 
 def test_headers_in_another_script(files, mine):
     files({"s.csv": "小票,货品\n1,米\n1,油\n".encode("gbk")})
     mine("s.csv", refused="--encoding")
-    mine("s.csv --encoding gbk", refused=r"'小票' \(1\), '货品' \(米\).*--tid.*--item")
+    mine("s.csv --encoding gbk", refused=r"'小票' \(numbers.*'货品' \(text.*--tid.*--item")
 
 
 def test_a_database_is_called_one(tmp_path, mine):

@@ -44,7 +44,7 @@ def test_it_names_no_customer_and_no_store_that_the_rows_do_not(text_of):
     sales, taxonomy = sample()
     sales = sales.with_columns(who=pl.format("person#{}", pl.col("tid") % 200))
     shop = prepare(sales, taxonomy, customer="who", by=["who", "store"])
-    with pytest.warns(InputWarning, match="There is no bundle in 'person#"):
+    with pytest.warns(InputWarning, match="There is no bundle in 'group "):
         assert "person#" not in text_of(shop.explore(by="who"))
     harbour = shop.mine(top_k=3, by="store").filter(store="Harbour")
     assert data_in(text_of(harbour, dataset=shop))["breakdown"]["groups"] == ["Harbour"]
