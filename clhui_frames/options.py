@@ -63,7 +63,12 @@ def option(
 class DataOptions:
     """The keywords that describe the data."""
 
-    tid: Names = option("tid", "columns", "COLUMNS", "The basket id: one column, or several.")
+    tid: Names = option(
+        "tid",
+        "columns",
+        "COLUMNS",
+        "The basket id: one column or several, such as receipt and trading_day.",
+    )
     item: str | None = option("item", "columns", "COLUMN", "The product id.")
     qty: str | Literal[1] | None = option(
         None,

@@ -75,7 +75,7 @@ def open_sales(
             loaded = load(table, taxonomy_table, layout, options, progress)
     # A computed group has a type of its own, even where it takes the name of a `tid` column.
     own, computed = layout.sales, layout.sales.computed
-    ids = [*own.basket, own.item, *listed(own.customer)]
+    ids = [*own.by, *own.stored_tid, own.item, *listed(own.customer)]
     stored = [name for name in ids if not {name, name + COMPUTED} & {*computed}]
     return Analyst(loaded, FrameKind.of(table, stored))
 

@@ -8,24 +8,30 @@ since one may quote its receipt on any day and in any store.
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 import numpy as np
 import polars as pl
 
 from ..core.compiling import Array
 from ..errors import InputError, some, warn
-from ..frames.column_roles import is_named
+from ..frames.column_roles import is_named, named_like
 from ..frames.faults import hidden
 from ..frames.series import changes_in
 from ..frames.tables import FILE_COLUMN, Table, glance_at, is_unnamed, only
+from ..inputs.dates import Spelling
 from ..inputs.layout import SalesLayout
+from ..inputs.trading_days import TRADING_DAY
 from ..options import DataOptions
+from .suggestions import AdviceError
 
 # Columns of the runs, beside the properties.
 BASKET, PART, STARTS_PART, DIRECTION = map(hidden, ["#basket", "#part", "#starts", "#direction"])
 
 MANY = 0.1
 """The share of the receipts from which a thing is a pattern, and not an accident."""
+ONE_SITTING = timedelta(hours=12)
+"""Times of one receipt number that are nearer than this may well be of one order."""
 _MEANT = "If each number is one basket, write allow_split_baskets=True."
 
 
@@ -99,17 +105,22 @@ class Spread:
     def _compare(self, name: str, runs: pl.DataFrame, *, is_date: bool) -> None:
         exact = pl.col(hidden(name))
         value = exact.dt.date() if is_date else exact
+        # An order may run past midnight.
+        is_mixed = exact.max() - exact.min() >= timedelta(1) if is_date else exact.n_unique() > 1
+        known = runs.filter(pl.col(DIRECTION) >= 0, exact.is_not_null())
         receipts = (
-            runs.filter(pl.col(DIRECTION) >= 0, exact.is_not_null())
-            .group_by(BASKET, PART)
-            .agg(value=value.min(), mixed=value.n_unique() > 1, ticking=exact.n_unique() > 1)
+            known.group_by(BASKET, PART)
+            .agg(value=value.min(), mixed=is_mixed)
             .group_by(BASKET)
-            .agg(pl.col("mixed", "ticking").any(), differs=pl.col("value").n_unique() > 1)
+            .agg(pl.col("mixed").any(), differs=pl.col("value").n_unique() > 1)
             .with_columns(apart=pl.col("differs") & ~pl.col("mixed"))
             .with_columns(varies=pl.col("differs") | pl.col("mixed"))
         )
-        for what in ("apart", "mixed", "ticking", "varies"):
+        for what in ("apart", "mixed", "varies"):
             self.by_name[what, name] = int(receipts[what].sum())
+        if is_date:
+            steps = known.select(exact.sort().diff().over(BASKET)).to_series()
+            self.counts["ticking"] = _count_ticks(steps)
 
     def _compare_files(self, runs: pl.DataFrame, origin: str) -> None:
         pairs = runs.select(BASKET, file=pl.col(origin).cast(pl.String)).drop_nulls()
@@ -154,7 +165,9 @@ def check_receipts(
     is_customer = numbers and layout.personal.issuperset(numbers)
     if options.allow_split_baskets or is_customer:
         return None
-    counts, known, is_in_order = spread.counts, layout.context.describing, spread.is_in_order
+    _warn_of_cut_orders(table, layout, numbers)
+    counts, is_in_order = spread.counts, spread.is_in_order
+    known = [name for name in layout.context.describing if name != layout.trading_date]
     if is_in_order and (apart := spread.telling_apart(known)):
         raise _merged(apart, spread, layout)
     if counts["copied"] > 1:
@@ -178,35 +191,63 @@ def check_receipts(
         warn(
             f"Many receipts of {layout.table} have lines with different {some(varying)}. If their "
             f"numbers start again, different baskets were merged: write "
-            f"tid={[*layout.tid, *varying]}. If it only differs among the lines of one order, "
-            f"write {_without(varying, layout)}."
+            f"tid={_tid_with(varying, spread, layout)}. If it only differs among the lines of one "
+            f"order, {_without(varying, layout)}."
         )
     return None
+
+
+def _warn_of_cut_orders(table: Table, layout: SalesLayout, numbers: list[str]) -> None:
+    """For a `tid` of an order's number and a time, where each line has its own time."""
+    date = layout.context.date
+    if date is None or date not in layout.tid or not named_like("tid", numbers):
+        return
+    head = glance_at(table, [*numbers, date])
+    is_same = ~changes_in(*head[numbers])
+    steps = Spelling().read(head[date]).diff().abs().filter(is_same)
+    if _count_ticks(steps) >= max(MANY * np.count_nonzero(~is_same), 1):
+        warn(
+            f"Many receipts of {layout.table} have lines with different times in {date!r}, so tid= "
+            f"cuts them up. Write tid={[*numbers, TRADING_DAY]}. If each time is a basket of its "
+            "own, write allow_split_baskets=True."
+        )
+
+
+def _count_ticks(steps: pl.Series) -> int:
+    return int(steps.is_between(timedelta(0), ONE_SITTING, closed="none").sum())
 
 
 def _merged(apart: list[str], spread: Spread, layout: SalesLayout) -> InputError:
     # A customer tells receipts apart too, but guests have none.
     added = [n for n in apart if n != layout.customer and not is_named(n, "customer")] or apart
-    ticking = [
-        name for name in added if name == layout.context.date and spread.by_name["ticking", name]
-    ]
-    day = f", with a column of just the day in the place of {some(ticking)}" * bool(ticking)
-    return InputError(
+    tid = _tid_with(added, spread, layout)
+    return AdviceError(
         f"{max(spread.by_name['apart', name] for name in apart):,} of the "
         f"{spread.counts['receipts']:,} receipts of {layout.table} have their lines in several "
         f"places, with a different {some(apart)} in each. So their numbers start again, and "
-        f"different baskets would be merged. Write tid={[*layout.tid, *added]}{day}. If each "
-        f"number is one basket, write {_without(apart, layout)}."
+        f"different baskets would be merged. Write tid={tid}. If each number is one basket, "
+        f"{_without(apart, layout)}.",
+        {"tid": tid},
     )
 
 
+def _tid_with(names: list[str], spread: Spread, layout: SalesLayout) -> list[str]:
+    """A time that differs among the lines of one order would cut it up."""
+    if spread.counts["ticking"]:
+        names = [TRADING_DAY if name == layout.context.date else name for name in names]
+    return [*layout.tid, *names]
+
+
 def _without(names: list[str], layout: SalesLayout) -> str:
-    """The keywords which say that these columns do not describe baskets."""
-    context = layout.context
-    keywords = ["date=False"] * any(name in names for name in [context.date, *context.calendar])
-    others = [name for name in context.within if name not in names and name != layout.customer]
-    keywords += [f"within={others}"] * any(name in context.within for name in names)
-    return " and ".join(keywords)
+    """How to say that these columns do not describe baskets."""
+    context, keywords = layout.context, []
+    if any(name in names for name in [context.date, *context.calendar]):
+        keywords.append("date=False")
+    if any(name in context.within for name in names):
+        others = [name for name in context.within if name not in names and name != layout.customer]
+        keywords.append(f"within={others}")
+    remedy = f"write {' and '.join(keywords)}"
+    return f"leave out customer= and {remedy}" if layout.customer in names else remedy
 
 
 def _doubled(receipts: int, layout: SalesLayout) -> InputError:
@@ -235,8 +276,8 @@ def _unused_that_tell_apart(
     if not unused or not table.can_be_read_again:
         return []
     # The first rows rule out most columns, so that few are read in full.
-    head = glance_at(table, [*layout.tid, *unused])
-    goes_on = ~changes_in(*head[layout.tid])
+    head = glance_at(table, [*layout.stored_tid, *unused])
+    goes_on = ~changes_in(*head[layout.stored_tid])
     suspects = [
         cells.name
         for cells in head

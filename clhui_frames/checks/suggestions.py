@@ -12,6 +12,7 @@ from ..frames.series import is_text, with_gaps
 from ..frames.tables import Table, glance_at, is_unnamed
 from ..inputs.dates import are_dates
 from ..inputs.shapes import single_values
+from ..inputs.trading_days import TRADING_DAY
 from ..inputs.vendors import export_in
 from ..options import DataOptions, listed
 
@@ -124,7 +125,8 @@ class _Guess:
     def find_basket_and_item(self) -> bool:
         rows, options = self.rows, self.options
         numbers = [n for n in self._named("tid") if rows[n].is_duplicated().any()]
-        self.tid = self._given(listed(options.tid)) or self._suggest("tid", numbers[:1])
+        stored = [name for name in listed(options.tid) if name != TRADING_DAY]
+        self.tid = self._given(stored) or self._suggest("tid", numbers[:1])
         if options.item is None:
             self.item = self._given(listed(options.levels)[-1:])
         elif not (given := self._given([options.item])):

@@ -20,7 +20,7 @@ def ask_about_worth(
     if worth.value is not None or counts_once(sales, options) or (has_price and worth.quantity):
         return
     roles = ("qty", "weight") if has_price else ("qty", "utility", "unit_profit")
-    tables = [(sales, own.used, own.tid)]
+    tables = [(sales, own.used, own.stored_tid)]
     if taxonomy and layout.taxonomy and not has_price:
         tables.append((taxonomy, layout.taxonomy.ids, []))
     for table, used, tid in tables:

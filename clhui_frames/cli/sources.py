@@ -13,6 +13,7 @@ from ..api.opening import open_sales
 from ..errors import InputError, counted
 from ..frames.libraries import PolarsTable
 from ..frames.tables import Table
+from ..inputs.trading_days import TRADING_DAY
 from ..inputs.wide import as_long_table
 from ..options import DataOptions, listed
 from ..readers.baskets import BasketRows
@@ -95,6 +96,7 @@ def _open_tables(arguments: Namespace) -> tuple[Table, list[Table]]:
     ]
 
     tid = [] if is_wide and "tid" not in arguments else listed(options.tid)
+    tid = [name for name in tid if name != TRADING_DAY]
     sales = _open_sales(
         arguments, options, [[name] for name in tid + [item] * (not is_wide)], dialect
     )

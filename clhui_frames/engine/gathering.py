@@ -143,9 +143,10 @@ def _find_fault(
     if (runs := varying.get(CELL)) is not None:
         for name in (name for name in layout.by if name not in layout.splitting):
             shown = name.removesuffix(COMPUTED)
+            stored = layout.computed[name].columns if name in layout.computed else [name]
             remedy = (
                 f"A basket cannot be in two groups. If receipt numbers start again in each, write "
-                f"tid={[*layout.tid, shown]}. If it describes lines, as a brand or a promotion "
+                f"tid={[*layout.tid, *stored]}. If it describes lines, as a brand or a promotion "
                 "does, choose lines with where=, or make it one of the levels=."
             )
             values = runs.select(BASKET, value=cells[name].gather(runs[CELL]))

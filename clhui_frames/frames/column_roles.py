@@ -37,7 +37,7 @@ USUAL_NAMES = {
         "(item )?sku|upc|ean|gtin|barcode|asin|item (id|code|no|number)",
     ],
     "label": [
-        "items?",
+        "(menu )?items?",
         "(line item|item|product|article) ?(name|title|description|detail)",
         "products?|article|artikel|description|name",
     ],

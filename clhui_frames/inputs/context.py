@@ -1,6 +1,7 @@
 """Which columns describe a basket: when, where and who. Those that are not named are found."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import NamedTuple
 
 import polars as pl
@@ -139,10 +140,11 @@ def _find_calendar(head: pl.DataFrame, names: list[str], item: str) -> list[str]
 
 
 def _describes_baskets(dates: pl.Series, tid: pl.DataFrame) -> bool:
-    """Whether the day mostly stays the same from one line of a basket to the next."""
-    days = Spelling().read(dates).dt.date()
-    goes_on = ~changes_in(*tid) & days.is_not_null().to_numpy() if tid.width else []
-    return bool(10 * changes_in(days)[goes_on].sum() <= sum(goes_on))
+    """Whether a basket's next line is mostly less than a day away."""
+    if not tid.width:
+        return True
+    steps = Spelling().read(dates).diff().abs().filter(~changes_in(*tid)).drop_nulls()
+    return 10 * (steps >= timedelta(days=1)).sum() <= len(steps)
 
 
 def _holds_shelves(head: pl.DataFrame, name: str, item: str) -> bool:

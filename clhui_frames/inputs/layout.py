@@ -15,6 +15,7 @@ from ..options import DataOptions, Grouping, listed
 from .context import Context, find_context, on_first_lines
 from .dates import Spelling
 from .expression import Expression, column_name, is_computed
+from .trading_days import TRADING_DAY
 from .worth import Worth, find_worth, in_either
 
 COMPUTED = " (computed)"
@@ -43,14 +44,24 @@ class SalesLayout:
     """Columns that `by` or `where` reads, and that a receipt may have on its first line only."""
     date_format: str | None
     item_separator: str | None
+    stored_tid: list[str]
+    """`tid` without the trading day, which is computed from the date."""
     suspects: Sequence[str] = ()
     """Unused columns, which are read only to see whether they tell receipts apart."""
     spellings: Mapping[str, Spelling] | None = None
     """Of the `dated` columns, where a part of the sales cannot tell by itself."""
+    first_hour: int | None = None
+    """Of the trading day, likewise."""
 
     @property
     def ids(self) -> list[str]:
-        return list(dict.fromkeys([*self.basket, *self.product, *listed(self.customer)]))
+        names = [*self.by, *self.stored_tid, *self.product, *listed(self.customer)]
+        return list(dict.fromkeys(names))
+
+    @property
+    def trading_date(self) -> str | None:
+        """The date, if `tid` has its trading day."""
+        return None if self.tid == self.stored_tid else self.context.date
 
     @property
     def basket(self) -> list[str]:
@@ -85,7 +96,7 @@ class SalesLayout:
     @property
     def gapped(self) -> list[str]:
         """The columns that it takes to fill the gaps."""
-        carried = [*self.tid, *self.carried] if self.carried else []
+        carried = [*self.stored_tid, *self.carried] if self.carried else []
         return list(dict.fromkeys([*self.fill_down, *carried]))
 
     @property
@@ -94,9 +105,10 @@ class SalesLayout:
 
     @property
     def date_operands(self) -> list[str]:
-        """The columns of text that an expression reads as dates."""
+        """The columns of text that an expression reads as dates, and that of the trading day."""
         names = ((e, name) for e in self.expressions for name in e.contents)
-        return [e.operands[name] for e, name in names if e.contents[name] == "dates"]
+        operands = [e.operands[name] for e, name in names if e.contents[name] == "dates"]
+        return [*operands, *listed(self.trading_date)]
 
     @property
     def dated(self) -> list[str]:
@@ -147,7 +159,7 @@ def find_layout(
                 "item=None takes the last of levels= as the item, so it needs levels=."
             )
         item_name = levels.pop()
-    tid = list(dict.fromkeys(sales.require(name, "tid") for name in listed(options.tid)))
+    tid, stored_tid = find_tid(sales, options)
     item, computed = sales.require(item_name, "item"), dict[str, Expression]()
 
     def column_for(source: Any, keyword: str) -> str:
@@ -200,11 +212,15 @@ def find_layout(
     fill_down = [sales.require(name, "fill_down") for name in listed(options.fill_down)]
     read = [name for g in groups for name in (computed[g].columns if g in computed else [g])]
     read += where.columns if where else []
+    if tid != stored_tid:
+        read.append(_date_of_trading_day(context, stored_tid))
     whole = {*tid, *fill_down, *product, *worth.amounts}
     read = [name for name in dict.fromkeys(read) if name not in whole]
     # In a group, a gap may also be another receipt with the same number, so it takes evidence.
     carried = [name for name in read if name in context.columns and name not in groups]
-    carried += on_first_lines(sales, [name for name in read if name not in carried], tid, context)
+    carried += on_first_lines(
+        sales, [name for name in read if name not in carried], stored_tid, context
+    )
     return Layout(
         SalesLayout(
             sales.name,
@@ -223,6 +239,7 @@ def find_layout(
             carried,
             options.date_format,
             options.item_separator,
+            stored_tid,
         ),
         listing,
         worth.described(options),
@@ -231,6 +248,26 @@ def find_layout(
         listed(options.exclude),
         dict(sales.remarks),
     )
+
+
+def find_tid(sales: Table, options: DataOptions) -> tuple[list[str], list[str]]:
+    """(Its columns, those of them that the sales have.)"""
+    tid, stored = [], []
+    for name in listed(options.tid):
+        if name == TRADING_DAY and not sales.find(name):
+            tid.append(name)
+        else:
+            tid.append(sales.require(name, "tid"))
+            stored.append(tid[-1])
+    return list(dict.fromkeys(tid)), list(dict.fromkeys(stored))
+
+
+def _date_of_trading_day(context: Context, stored_tid: list[str]) -> str:
+    if not stored_tid:
+        raise InputError(f"tid= needs the receipt's column beside {TRADING_DAY!r}.")
+    if context.date is None:
+        raise InputError(f"{TRADING_DAY!r} is the day of a date: name its column with date=.")
+    return context.date
 
 
 def _gives_periods(group: Expression, context: Context) -> bool:

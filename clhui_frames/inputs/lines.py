@@ -10,7 +10,7 @@ import polars as pl
 from ..core.compiling import Array
 from ..core.threads import look_up
 from ..frames.column_roles import plain_numbers_in
-from ..frames.faults import refuse_rows, remedy_for_gaps
+from ..frames.faults import hidden, refuse_rows, remedy_for_gaps
 from ..frames.findings import Findings
 from ..frames.ids import clean_ids, factorize_rows
 from ..frames.keys import clean_keys
@@ -25,6 +25,7 @@ from .layout import SalesLayout
 from .screening import has_lists, meets_where, screen
 from .shapes import one_item_a_row
 from .skipping import narrowed
+from .trading_days import lines_by_hour, quietest_hour, trading_days
 
 
 class Lines(NamedTuple):
@@ -72,10 +73,11 @@ def request_for(layout: SalesLayout) -> Request:
         *layout.fill_down,
         *layout.suspects,
     ]
+    tid, of_basket = layout.stored_tid, [*layout.stored_tid, *listed(layout.trading_date)]
     if layout.item_separator:  # the amounts may be joined too
-        return Request([*ids, *worth.amounts], [], others, layout.tid, layout.tid)
+        return Request([*ids, *worth.amounts], [], others, of_basket, tid)
     filled = [] if isinstance(worth.value, Expression) else worth.columns  # it may fill its gaps
-    return Request(ids, worth.amounts, others, [*layout.tid, layout.item, *filled], layout.tid)
+    return Request(ids, worth.amounts, others, [*of_basket, layout.item, *filled], tid)
 
 
 def read_rows(table: Table, layout: SalesLayout, above: pl.DataFrame | None = None) -> Reading:
@@ -83,7 +85,7 @@ def read_rows(table: Table, layout: SalesLayout, above: pl.DataFrame | None = No
 
     `above` is for a part of the sales: see `screen`.
     """
-    worth, required = layout.worth, [*layout.tid, layout.item]
+    worth, required = layout.worth, [*layout.stored_tid, layout.item]
     own_screen = partial(screen, layout=layout, above=above, as_amounts=table.as_amounts)
     wanted, unread = narrowed(table, layout)
     frame, findings = wanted.lines(request_for(layout)._replace(screen=own_screen))
@@ -115,7 +117,16 @@ def read_rows(table: Table, layout: SalesLayout, above: pl.DataFrame | None = No
         for column in required:
             _refuse_empty(rows[column], rows, layout)
     rows = rows if worth.quantity is None else _without_zeros(rows, rows[worth.quantity])
+    if date := layout.trading_date:
+        rows = rows.with_columns(_trading_days(rows[hidden(date)].alias(date), rows, layout))
     return Reading(rows, findings + Findings(table.doubts))
+
+
+def _trading_days(times: pl.Series, rows: pl.DataFrame, layout: SalesLayout) -> pl.Series:
+    _refuse_empty(times, rows, layout)
+    if layout.first_hour is None:
+        return trading_days(times, quietest_hour(lines_by_hour(times)))
+    return trading_days(times, layout.first_hour)
 
 
 def _without_zeros(rows: pl.DataFrame, quantity: pl.Series) -> pl.DataFrame:
@@ -174,7 +185,10 @@ def _refuse_empty(column: pl.Series, rows: pl.DataFrame, layout: SalesLayout) ->
             layout.quotable(rows),
             f"{layout.table} column {column.name!r} is empty (null or NaN)",
             remedy_for_gaps(
-                column.is_null(), [column.name], layout.tid, "Fill it in, or drop those rows."
+                column.is_null(),
+                [column.name],
+                layout.stored_tid,
+                "Fill it in, or drop those rows.",
             ),
         )
 

@@ -121,7 +121,7 @@ def _refuse_stray_values(filled: pl.DataFrame, layout: SalesLayout) -> None:
     for name in layout.where.columns if layout.where else []:
         if name in layout.carried and name not in layout.splitting:
             has_value = pl.col(name).is_not_null()
-            is_cut = ~has_value & has_value.any().over([*layout.tid, *layout.splitting])
+            is_cut = ~has_value & has_value.any().over([*layout.stored_tid, *layout.splitting])
             if 10 * filled.select(is_cut.sum()).item() > filled.height:
                 raise InputError(
                     f"Many receipts of {layout.table} have their {name!r} on some lines only, so "
@@ -136,6 +136,6 @@ def _filled(cells: pl.DataFrame, layout: SalesLayout, above: pl.DataFrame | None
         columns = [stacked(above[column.name], column) for column in columns]
     filled = pl.DataFrame(columns).with_columns(pl.col(layout.fill_down).forward_fill())
     if layout.carried:
-        receipt = pl.Series(changes_in(*filled[layout.tid]).cumsum())
+        receipt = pl.Series(changes_in(*filled[layout.stored_tid]).cumsum())
         filled = filled.with_columns(pl.col(layout.carried).forward_fill().over(receipt))
     return filled.tail(cells.height)

@@ -9,7 +9,15 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from clhui_frames import InputError, InputWarning, from_wide, mine_clhui, prepare, read_table
+from clhui_frames import (
+    InputError,
+    InputWarning,
+    find_baskets,
+    from_wide,
+    mine_clhui,
+    prepare,
+    read_table,
+)
 from clhui_frames.readers import pieces
 from tests.cases import records, worths
 
@@ -81,8 +89,57 @@ def test_the_command_gives_flags(files, mine):
 def test_a_time_on_each_line_is_not_offered_as_the_tid():
     sales = two_tills("at", datetime(2026, 1, 5), datetime(2026, 1, 6))
     sales = sales.with_columns(pl.col("at") + pl.duration(seconds=pl.int_range(pl.len())))
-    with pytest.raises(InputError, match="just the day in the place of 'at'"):
+    with pytest.raises(InputError, match=r"Try: tid=\['tid', 'trading_day'\]$"):
         prepare(sales)
+    assert baskets_in(sales, tid=["tid", "trading_day"]) == 800
+
+
+NIGHTS = """\
+Order #,Sent Date,Menu Item,Net Price
+1,2025-04-01 19:00:00,Taco,5
+1,2025-04-01 19:20:00,Soda,3
+2,2025-04-01 23:50:00,Taco,5
+2,2025-04-02 00:25:00,Chips,2
+1,2025-04-02 18:00:00,Taco,5
+1,2025-04-02 18:05:00,Soda,3
+2,2025-04-02 23:59:00,Chips,2
+2,2025-04-03 01:10:00,Taco,5
+"""
+
+
+def test_the_suggestions_lead_to_the_trading_day(files, mine):
+    files({"s.csv": NIGHTS})
+    command = mine("s.csv", refused="Try:").partition(" mine ")[2]
+    command = mine(command, refused='Try: .*--tid "Order #,trading_day"$').partition(" mine ")[2]
+    found = mine(command)
+    assert (found["Soda+Taco"], found["Chips+Taco"]) == (16, 14)
+    cut_up = command.replace("trading_day", "Sent Date")
+    files({"s.csv": NIGHTS + "3,2025-04-03 19:00:00,Taco,5\n3,2025-04-03 19:00:00,Soda,3\n"})
+    mine(cut_up, warned='cuts them up. Write --tid "Order #,trading_day"')
+
+
+@pytest.mark.parametrize("hours", [0, 3, 9, 17])
+def test_a_trading_day_keeps_an_order_whole_at_any_hour(any_kind, hours):
+    sales = pl.read_csv(NIGHTS.encode(), new_columns=["tid", "date", "item", "utility"])
+    sales = sales.with_columns(pl.col("date").str.to_datetime() + timedelta(hours=hours))
+    found = find_baskets("Taco", any_kind(sales), tid=["tid", "trading_day"])
+    assert [row["utility"] for row in records(found)] == [5] * 4
+    assert baskets_in(any_kind(sales), tid=["tid", "trading_day"]) == 4
+    if not hours:
+        assert [row["trading_day"].day for row in records(found)] == [1, 2, 1, 2]
+
+
+def test_a_trading_day_needs_a_date_on_every_receipt():
+    sales, tid = two_tills("date", MONDAY, date(2026, 1, 6)), ["tid", "trading_day"]
+    first_only = sales.with_columns(pl.when(pl.col("tid").diff().ne_missing(0)).then("date"))
+    assert baskets_in(first_only, tid=tid) == 800
+    with pytest.raises(InputError, match="'date' is empty"):
+        prepare(sales.with_columns(pl.when(pl.col("tid") != 7).then("date")), tid=tid)
+    with pytest.raises(InputError, match="name its column with date="):
+        prepare(sales, tid=tid, date=False)
+    with pytest.raises(InputError, match="needs the receipt's column"):
+        prepare(sales, tid="trading_day")
+    assert baskets_in(sales.drop("date").with_columns(trading_day=1), tid=tid) == 450
 
 
 def test_a_tid_that_is_the_customer_spans_days_on_purpose():

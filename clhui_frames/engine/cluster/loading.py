@@ -1,8 +1,8 @@
 """A partitioned table becomes baskets, by the steps of `engine.loading` and with its messages.
 
 The parts are read three times, as each pass needs what the one before learnt of the whole: which
-products were sold, then the scale of the amounts, then the lines themselves. Gaps to fill down, and
-dates that could be in either order, take one look before that.
+products were sold, then the scale of the amounts, then the lines themselves. Gaps to fill down,
+dates that could be in either order and the trading day each take one look before that.
 """
 
 from collections.abc import Callable, Sequence
@@ -36,6 +36,7 @@ from ...inputs.lines import Lines, list_products, read_rows, request_for, value_
 from ...inputs.screening import last_values
 from ...inputs.shapes import PART_STRIDE
 from ...inputs.skipping import may_have_gaps
+from ...inputs.trading_days import lines_by_hour, quietest_hour
 from ...options import DataOptions
 from ..gathering import Gathered, Tally, gather, splitting_cells
 from ..loaded import Loaded, finish
@@ -113,6 +114,10 @@ def load_partitions(
         tables = table.parts([*request.ids, *request.amounts, *request.others])
         return [task(Part, part, number, aboves.get(number)) for number, part in enumerate(tables)]
 
+    if own.trading_date:
+        probing = replace(own, first_hour=0)
+        lines = _over_parts(parts(probing), _lines_by_hour, add, probing, progress)
+        own = replace(own, first_hour=quietest_hour(lines))
     inventory = _over_parts(parts(own), _inventory, Inventory.merged, own, progress)
     inventory.findings.report()
     catalog = build_catalog(
@@ -226,6 +231,13 @@ def _attempt(step: Callable[..., Any], part: Part, known: Any) -> Any:
 def _merge_outcomes(merge: Callable[[Any, Any], Any], first: Any, second: Any) -> Any:
     errors = (outcome for outcome in (first, second) if isinstance(outcome, RowsError))
     return first_fault(*errors) or merge(first, second)
+
+
+def _lines_by_hour(part: Part, layout: SalesLayout) -> Array:
+    assert layout.trading_date
+    return lines_by_hour(
+        read_rows(part.table, layout, part.above).rows[hidden(layout.trading_date)]
+    )
 
 
 def _inventory(part: Part, layout: SalesLayout) -> Inventory:
