@@ -6,11 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from ..errors import InputError, counted
+from ..errors import SHOWN, InputError, counted, some
 from ..frames.column_roles import are_amounts, look_like_data, named_like
 from ..frames.series import is_text, with_gaps
-from ..frames.tables import Table, glance_at, is_unnamed
+from ..frames.tables import Table, glance_at, is_unnamed, places_of
 from ..inputs.dates import are_dates
+from ..inputs.expression import names_in
 from ..inputs.shapes import single_values
 from ..inputs.trading_days import TRADING_DAY
 from ..inputs.vendors import export_in
@@ -50,7 +51,9 @@ def with_advice(
         guess.find_worth()
         guess.find_hierarchy()
         guess.find_customer()
-        return AdviceError(str(error), guess.keywords) if guess.keywords else error
+        if not guess.keywords:
+            return error
+        return AdviceError(" ".join([str(error), *guess.what_is_unused()]), guess.keywords)
     return InputError(
         f"{str(error).replace(sales.listing(), _described(sales, rows))} The receipt's column is "
         f"tid=, the product's is item=, and that of a line's value is utility=. "
@@ -106,6 +109,13 @@ def _are_padded_baskets(rows: pl.DataFrame) -> bool:
         return False
     counts, (first, second) = [column.count() for column in rows], rows[:, :2].cast(pl.String)
     return counts == sorted(counts, reverse=True) and first.is_in(second.implode()).any()
+
+
+def _with_values(status: pl.Series) -> str:
+    """One with many is free text, which may be personal."""
+    values = status.drop_nulls().unique().sort()
+    is_status = 0 < len(values) <= SHOWN and (is_text(status) or status.dtype == pl.Boolean)
+    return repr(status.name) + (f" ({some(values)})" if is_status else "")
 
 
 class _Guess:
@@ -178,6 +188,25 @@ class _Guess:
             if is_own and named[name].n_unique() > 1 and "0" not in named[name].cast(pl.String):
                 self._suggest("customer", [name])
                 return
+
+    def what_is_unused(self) -> list[str]:
+        """A sentence on each sort of column without which the suggestion may count too much."""
+        options, sentences = self.options, []
+        sources = [source for source in (options.where, options.utility) if source is not None]
+        used = [name for source in sources for name in names_in(source)]
+        unused = [name for name in self.rows.columns if not places_of(name, used)]
+        if statuses := named_like("status", unused):
+            sentences.append(
+                f"The suggestion counts every line, whatever its "
+                f"{' or '.join(_with_values(self.rows[name]) for name in statuses)}. If some are "
+                "no sales, keep the others with where=."
+            )
+        if discounts := named_like("discount", unused):
+            sentences.append(
+                f"The suggestion leaves {some(discounts)} unused. If a line's value does not allow "
+                "for that yet, take it off in a formula for utility=."
+            )
+        return sentences
 
     def _given(self, names: Sequence[Any]) -> list[str]:
         found = [self.sales.find(name) for name in names]

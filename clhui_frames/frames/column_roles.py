@@ -64,6 +64,11 @@ USUAL_NAMES = {
         f"{_CUSTOMER} ?(id|key|no|nr|num|number|code|e ?mail)?",
         "(member|user) ?(id|key|no|nr|num|number|code|e ?mail)",
     ],
+    "status": [
+        rf"(({_SALE}|payment|financial|line|item) )?status",
+        rf"({_SALE}|event) type|order state|(is )?(void(ed)?|cancell?ed|refunded|deleted)( at)?",
+    ],
+    "discount": [r"(?!.*\b(code|name|type|reason|id|price)\b)(.* )?(discounts?|disc|rabatt)( .*)?"],
     "email": ["(billing )?e ?mail"],
     # A user may also be the cashier, a member a flag, and a card the gift card that paid.
     "person": [f"user|member|{_CUSTOMER} ?name|card ?{_NUMBER}"],

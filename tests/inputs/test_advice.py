@@ -125,3 +125,27 @@ def test_where_no_usual_name_fits_the_columns_are_shown_with_their_kinds(files, 
     files({"s.csv": export(layout)})
     said = mine("s.csv", refused=r"no column 'tid'.*\(text, 2 values\).*--tid.*--item.*--utility")
     assert said.startswith("clhui: error")
+
+
+@pytest.mark.parametrize(
+    ("columns", "said", "flags"),
+    [
+        (
+            "Status=Cancelled",
+            r"whatever its 'Status' \('Cancelled'\)\. .* --where",
+            "--where \"Status = 'Closed'\"",
+        ),
+        ("Voided=true", r"whatever its 'Voided' .* --where", "--where 'NOT voided'"),
+        (
+            "Discount Amount=1,Discount Code=HALF",
+            r"leaves 'Discount Amount' unused\. .* --utility",
+            '--utility \'"Unit Price" - "Discount Amount"\'',
+        ),
+    ],
+)
+def test_a_suggestion_names_the_status_or_discount_that_it_leaves(
+    files, mine, columns, said, flags
+):
+    files({"s.csv": export(f"{PLAIN},{columns}")})
+    mine("s.csv", refused=f"{said}.*\nTry:")
+    mine(f"s.csv {flags}", refused="^(?!.*The suggestion).*\nTry:")
