@@ -11,15 +11,20 @@ import polars as pl
 
 from ..core.forks import refuse_fork
 from ..core.lists import Lists
-from ..errors import InputError
+from ..errors import InputError, warn
+from ..frames.column_roles import are_flags
+from ..frames.counts import as_counts
 from ..frames.faults import refuse_rows
 from ..frames.ids import clean_ids
 from ..frames.libraries import PolarsTable, as_table
 from ..frames.series import from_objects, is_instance
-from ..frames.tables import Frame, Table, only
+from ..frames.tables import SAMPLE_ROWS, Frame, Table, only
 
 PART_STRIDE = 2**32
 """Where baskets are known by their rows, each part of a table has this many numbers to itself."""
+
+_PYTHONS_PADDING = ["nan", "None", "<NA>"]
+_PADDING = [*_PYTHONS_PADDING, "NA", "NaN", "NULL", "#N/A"]
 
 
 def as_sales_table(df: Frame) -> Table:
@@ -39,8 +44,43 @@ def as_sales_table(df: Frame) -> Table:
     _refuse_records(baskets[:1000])
     items = from_objects(list(chain.from_iterable(baskets)), is_amount=False)
     lengths = np.fromiter(map(len, baskets), np.int64, len(baskets))
-    lines = basket_lines(Lists.of_lengths(lengths, lengths).to_series(items), 0, "df")
+    lists = Lists.of_lengths(lengths, lengths).to_series(items)
+    refuse_flags(lists, "df", "Pass a frame with the items' names as its columns.")
+    lines = basket_lines(_without_padding(lists), 0, "df")
     return PolarsTable(lines, "df", "polars" if isinstance(df, pl.Series) else "pandas")
+
+
+def refuse_flags(baskets: pl.Series, table: str, remedy: str) -> None:
+    """The rows of a one-hot table would pass for baskets of the items 0 and 1."""
+    head = baskets.head(SAMPLE_ROWS).drop_nulls()
+    cells = head.explode().drop_nulls()
+    if cells.is_empty() or cells.dtype.is_nested() or not are_flags(cells.unique()):
+        return
+    has_repeats = (head.list.n_unique() < head.list.len()).any()
+    is_table = head.list.len().n_unique() == 1 and as_counts(cells.unique()).n_unique() == 2
+    if cells.dtype == pl.Boolean or (has_repeats and is_table):
+        raise InputError(f"{table} has flags and no items: it is in the wide format. {remedy}")
+
+
+def padding_in(baskets: pl.Series) -> list[str]:
+    """The words for an empty cell with which some end, if all have been padded to one length."""
+    if baskets.dtype != pl.List(pl.String) or baskets.list.len().n_unique() > 1:
+        return []
+    ends = baskets.list.last()
+    return ends.filter(ends.is_in(_PADDING)).unique().to_list()
+
+
+def _without_padding(baskets: pl.Series) -> pl.Series:
+    """As `df.astype(str)` leaves it. A list is typed, so it takes a repeat to show that."""
+    for word in padding_in(baskets):
+        if (baskets.list.tail(2).list.count_matches(word) == 2).any():
+            baskets = baskets.list.filter(pl.element() != word)
+        elif word in _PYTHONS_PADDING:
+            warn(
+                f"The baskets of df have one length, and some end in {word!r}, which counts as an "
+                "item. If it is padding, leave it out, or pad with None."
+            )
+    return baskets
 
 
 def basket_lines(baskets: pl.Series, first: int, table: str) -> pl.DataFrame:
@@ -71,6 +111,7 @@ def one_item_a_row(
     if item not in lists:
         return rows
     rows = rows.with_columns(rows[n].arr.to_list() for n in lists if rows[n].dtype == pl.Array)
+    refuse_flags(rows[item], f"{table.name} column {item!r}", "Give each item a column of its own.")
     counts = {
         name: pl.col(name).list.len().fill_null(0) if name in lists else pl.lit(1)
         for name in dict.fromkeys([*amounts, *lists])

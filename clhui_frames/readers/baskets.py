@@ -9,10 +9,10 @@ import polars as pl
 import pyarrow as pa
 
 from ..errors import InputError
-from ..frames.column_roles import words
+from ..frames.column_roles import plain_numbers_in, words
 from ..frames.findings import Findings, name_of
 from ..frames.tables import SAMPLE_ROWS, Table
-from ..inputs.shapes import basket_lines
+from ..inputs.shapes import basket_lines, padding_in, refuse_flags
 from ..inputs.wide import ID_ROWS
 from ..options import Names, StorageOptions
 from .cells import integers_if_unchanged, parse_ids
@@ -25,7 +25,6 @@ from .text import as_stream
 LONE_ROWS = 20
 """Among fewer baskets, the first may well be unlike the others."""
 
-_PADDING = ["NA", "NaN", "nan", "None", "NULL", "<NA>", "#N/A"]
 _NUMBERED = re.compile(r"(?:item|product|article|col(?:umn)?|v|x)?[ _.-]*(\d+)", re.IGNORECASE)
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}\b")
 _TITLE = re.compile(r"(?i)\b(sales|report|export|baskets|orders|transactions|receipts|20\d\d)\b")
@@ -112,6 +111,7 @@ class BasketRows(Table):
         else:
             raise InputError(f"{name} has columns, so name its column of lists with item=.")
         for baskets in found if not piece.skipped else ():
+            _refuse_wide(baskets, name)
             _refuse_table(head := baskets.head(SAMPLE_ROWS).to_list(), name)
             if piece.file.format == "text" and not self.dialect.separator:
                 _refuse_spaces(head, name)
@@ -120,11 +120,8 @@ class BasketRows(Table):
 
 def _without_padding(baskets: pl.Series) -> pl.Series:
     """Rows that all have one width may have been padded to it."""
-    ends = baskets.list.last()
-    padding = ends.filter(ends.is_in(_PADDING)).unique().to_list()
-    if not padding or baskets.list.len().n_unique() > 1:
-        return baskets
-    return baskets.list.filter(~pl.element().is_in(padding))
+    padding = padding_in(baskets)
+    return baskets.list.filter(~pl.element().is_in(padding)) if padding else baskets
 
 
 def _separator(head: bytes) -> str:
@@ -137,6 +134,19 @@ def _separator(head: bytes) -> str:
     # Names hold commas, and seldom one of the others.
     best = max(counts, key=lambda m: (m != "," and 3 * counts[m][0] >= len(lines), counts[m]))
     return " " if re.fullmatch(rb"(\xef\xbb\xbf)?[\d \r\n]+", head) else best
+
+
+def _refuse_wide(baskets: pl.Series, file: str) -> None:
+    """Flags, perhaps under a header and after a first column of ids; or counts under a header."""
+    rows = baskets.head(SAMPLE_ROWS).filter(baskets.head(SAMPLE_ROWS).list.len() > 0)
+    remedy = "Read it with --format wide, or in Python with from_wide."
+    refuse_flags(rows[1:].list.slice(1), file, remedy)
+    if len(rows) > 1 and rows.list.len().n_unique() == 1:
+        header, counts = (plain_numbers_in(part.explode()) for part in (rows[:1], rows[1:]))
+        if not header.count() and not counts.has_nulls() and (counts == 0).any():
+            raise InputError(
+                f"{file} has counts under a header: it is in the wide format. {remedy}"
+            )
 
 
 def _refuse_table(baskets: list[list[str | None]], file: str) -> None:

@@ -10,6 +10,7 @@ import pytest
 
 from clhui_frames import (
     InputError,
+    InputWarning,
     from_wide,
     measure_itemsets,
     mine_clhui,
@@ -55,7 +56,46 @@ def test_padding_is_no_item(files, text):
     assert read_baskets("a.csv").rows() == [(1, "tea", 1), (1, "jam", 1), (2, "tea", 1)]
 
 
-def test_in_python_nothing_is_padding():
+@pytest.mark.parametrize("gap", ["nan", "None", "<NA>"])
+def test_lists_that_were_made_text_lose_their_padding(gap):
+    padded = [["tea", "jam", "bun"], ["tea", gap, gap], ["jam", "tea", gap]]
+    assert everything(padded) == everything([["tea", "jam", "bun"], ["tea"], ["jam", "tea"]])
+    assert everything([["tea", "jam", gap], ["tea", gap]])[gap] == 2
+    with pytest.warns(InputWarning, match=f"end in '{gap}', which counts as an item"):
+        assert everything(padded[::2])[gap] == 1
+
+
+@pytest.mark.parametrize(
+    "baskets",
+    [
+        [[True, False], [False, True]],
+        [[1, 1, 0], [0, 1, 1]],
+        np.array([[1.0, 1, 0], [0, 1, 1]]).tolist(),
+        pl.DataFrame({"tid": [1, 2], "item": [[True, False], [False, True]]}),
+    ],
+)
+def test_lists_of_flags_are_no_baskets(baskets):
+    with pytest.raises(InputError, match="wide format"):
+        mine_clhui(baskets, top_k=1)
+    assert worths(mine_clhui([[0, 1], [1, 0]], top_k=1)) == {(0, 1): 4}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "tea,jam,bun\n1,1,0\n1,1,1\n0,1,1\n",
+        "tea,jam\n1,0\n0,1\n",
+        "True,False,False\nTrue,True,False\nFalse,True,True\n",
+        ",tea,jam\nA,1,1\nB,0,1\n",
+        "tea,jam,bun\n2,1,0\n1,3,1\n",
+    ],
+)
+def test_a_wide_file_is_no_file_of_baskets(files, mine, text):
+    files({"a.csv": text})
+    mine("a.csv --format baskets", refused="--format wide")
+
+
+def test_in_python_one_last_word_is_no_padding():
     result = mine_clhui([["tea", "NA"], ["jam", "NA"]], top_k=1)
     assert worths(result) == {("NA",): 2}
 
