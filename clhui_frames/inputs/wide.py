@@ -129,9 +129,12 @@ class WideTable(Table):
         return pl.DataFrame([named[name] for name in dict.fromkeys([*ids, *amounts])])
 
     def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
-        """Only its properties: all else has a part already."""
+        """Only its properties, with a row for each basket: all else has a part already."""
         known = glance_at(self.source, [name for name in columns if name in self.keys], rows)
-        return known.with_columns(pl.lit(None).alias(n) for n in columns if n not in self.keys)
+        others = {"tid": pl.int_range(known.height)}
+        return known.with_columns(
+            others.get(name, pl.lit(None)).alias(name) for name in columns if name not in self.keys
+        )
 
     def blank(self, column: str) -> Any:
         return self.source.blank(column) if column in self.keys else None

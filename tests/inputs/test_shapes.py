@@ -397,3 +397,8 @@ def test_ta_feng_from_its_one_file(utility, share, expected):
             sales, None, share, tid=["customer", "date"], levels=levels, utility=utility
         )
     assert (len(result), result["utility"].sum()) == expected
+
+
+def test_a_wide_tables_day_is_not_taken_for_a_value(files, mine):
+    files({"s.csv": "Day,Month,tea,jam\n20,3,1,2\n20,3,1,1\n21,4,0,1\n"})
+    assert mine("s.csv --format wide") == {"jam+tea": 5, "jam": 4, "tea": 2}
