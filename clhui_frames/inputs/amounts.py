@@ -43,6 +43,14 @@ def check_numeric(column: pl.Series, table: str) -> pl.Series:
     raise AssertionError("a column with a value has a bad row")
 
 
+def stacked_amounts(pieces: Sequence[pl.Series], table: str) -> pl.Series:
+    """One column, from tables that may have given it different types of number."""
+    if len({piece.dtype for piece in pieces}) > 1:
+        pieces = [check_numeric(piece, table) for piece in pieces]
+    frames = [piece.to_frame(pieces[0].name) for piece in pieces]
+    return pl.concat(frames, how="vertical_relaxed").to_series()
+
+
 class Extent(NamedTuple):
     """What decides the scale of some lines. Each line is the product of one or two factors."""
 

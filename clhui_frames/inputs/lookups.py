@@ -7,10 +7,11 @@ import polars as pl
 from ..errors import InputError, counted, some, warn
 from ..frames.column_roles import is_named, words
 from ..frames.ids import clean_ids, standard_spelling
-from ..frames.keys import stacked_frames
+from ..frames.keys import stacked
 from ..frames.libraries import as_table
 from ..frames.tables import SAMPLE_ROWS, Frame, Table, folded
 from ..options import DataOptions
+from .amounts import stacked_amounts
 
 
 def as_taxonomy(taxonomy_df: Frame, options: DataOptions) -> Table | None:
@@ -35,15 +36,20 @@ class _Stacked(Table):
 
     def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
         frames = [t.read(_names_in(t, ids), _names_in(t, amounts)) for t in self.tables]
-        return self._stacked(frames, [*ids, *amounts])
+        return self._stacked(frames, [*ids, *amounts], amounts)
 
     def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
         return self._stacked([t.sample(_names_in(t, columns)) for t in self.tables], columns)
 
-    def _stacked(self, frames: Sequence[pl.DataFrame], names: Sequence[str]) -> pl.DataFrame:
-        frame = stacked_frames(frames)
-        frame.columns = list(dict.fromkeys(names))
-        return frame
+    def _stacked(
+        self, frames: Sequence[pl.DataFrame], names: Sequence[str], amounts: Sequence[str] = ()
+    ) -> pl.DataFrame:
+        return pl.DataFrame(
+            {
+                name: stacked_amounts(pieces, self.name) if name in amounts else stacked(*pieces)
+                for name, *pieces in zip(dict.fromkeys(names), *frames, strict=True)
+            }
+        )
 
 
 class _Joined(Table):

@@ -29,7 +29,7 @@ from ..frames.tables import (
     listing_of,
     places_of,
 )
-from ..inputs.amounts import check_numeric
+from ..inputs.amounts import stacked_amounts
 from ..options import Names, StorageOptions, listed
 from .cells import integers_if_unchanged, parse_amounts, parse_ids, plain_numbers
 from .dialect import Dialect
@@ -266,9 +266,7 @@ class FileTable(Table):
     def _joined(self, pieces: Sequence[pl.Series], is_amount: bool, is_id: bool) -> pl.Series:
         """One column from several files, which may have given it different types."""
         if is_amount:
-            if len({piece.dtype for piece in pieces}) > 1:
-                pieces = [check_numeric(piece, self.name) for piece in pieces]
-            return pl.concat([p.to_frame() for p in pieces], how="vertical_relaxed").to_series()
+            return stacked_amounts(pieces, self.name)
         column = stacked(*pieces)
         is_folder = not places_of(column.name, self.sheets[0].columns)
         is_text = column.dtype == pl.String and is_id and (self.has_integer_ids or is_folder)

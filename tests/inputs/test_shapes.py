@@ -402,3 +402,14 @@ def test_ta_feng_from_its_one_file(utility, share, expected):
 def test_a_wide_tables_day_is_not_taken_for_a_value(files, mine):
     files({"s.csv": "Day,Month,tea,jam\n20,3,1,2\n20,3,1,1\n21,4,0,1\n"})
     assert mine("s.csv --format wide") == {"jam+tea": 5, "jam": 4, "tea": 2}
+
+
+@pytest.mark.parametrize("first", [pl.Int64, pl.UInt8, pl.Float32, pl.Decimal(5, 0)])
+@pytest.mark.parametrize("second", [pl.Decimal(9, 2), pl.Float64, pl.Float32])
+def test_price_lists_of_any_two_types_are_stacked(first, second):
+    lists = [
+        pl.DataFrame({"item": item, "price": pl.Series([price]).cast(dtype)})
+        for item, price, dtype in [("tea", "2", first), ("jam", "2.39", second)]
+    ]
+    found = mine_clhui([["tea", "jam"]], lists, top_k=1, unit_profit="price")
+    assert found["utility"].item() == 4.39
