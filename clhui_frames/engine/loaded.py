@@ -24,6 +24,9 @@ from .properties import Contexts
 from .sales import LocalSales, Sales
 from .summary import Summary
 
+SLIGHT_SHARE = 0.001
+"""Items outside the taxonomy that have less of the utility are no reason to fail a job."""
+
 
 class Currencies(NamedTuple):
     column: str | None
@@ -131,7 +134,11 @@ def finish(
     items = np.flatnonzero(np.bincount(catalog.node + 1)[1:])
 
     refuse_total_rows(taxonomy.ids, items, totals, traits.sums, own.table)
-    if len(outside) and layout.taxonomy:
+    # Without their signs, so that losses hide no gains.
+    is_slight = (
+        np.abs(totals.utility[outside]).sum() < SLIGHT_SHARE * np.abs(totals.utility[items]).sum()
+    )
+    if len(outside) and layout.taxonomy and not is_slight:
         share = f", with {outside_units / totals.net:.2%} of the utility" if totals.net > 0 else ""
         warn(
             f"{layout.taxonomy.table} lacks {counted(len(outside), 'sold item')}{share}: "

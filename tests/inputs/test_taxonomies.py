@@ -169,3 +169,15 @@ def test_a_key_that_is_named_wins_over_the_item_column():
     table = products(("b", "X", None), ("a", "Y", None)).with_columns(sku=pl.Series(["a", "b"]))
     result = mine_clhui(SALES, table, 6, levels="dept", child="sku", max_level=1, max_len=1)
     assert worths(result) == {("X",): 6}
+
+
+def test_a_few_slight_items_outside_it_are_only_in_the_summary():
+    def summary(*others):
+        lines = [(1, "tea", 5000), (1, "jam", 4000), *((2, n, u) for n, u in enumerate(others))]
+        sales = sales_frame(*((tid, str(item), utility) for tid, item, utility in lines))
+        return prepare(sales, edge_frame(("tea", "Food"), ("jam", "Food"))).summary()
+
+    assert summary(4, 5).items_outside_taxonomy == 2
+    for others in [(5, 5), (500, -500)]:
+        with pytest.warns(UserWarning, match="lacks 2 sold items"):
+            summary(*others)
