@@ -12,6 +12,7 @@ from ..frames.keys import stacked
 from ..frames.series import changes_in, with_gaps
 from ..frames.tables import Screened, only
 from .dates import Spelling, days_in
+from .first_lines import refuse_sorted
 from .layout import SalesLayout
 
 _FORMAT = "Say how they are spelled with date_format=, such as '%d/%m/%Y' or '%m/%d/%Y'."
@@ -28,6 +29,7 @@ def screen(
     filled = list(parts)
     has_gaps = layout.fill_down or any(_has_gaps(c[name]) for c in parts for name in layout.carried)
     for number, cells in enumerate(parts if has_gaps else []):
+        _refuse_sorted(cells, layout)
         filled[number] = _filled_down(cells, layout, above)
         above = last_values(cells, layout, above)
         _refuse_stray_values(filled[number], layout)
@@ -102,6 +104,17 @@ def _has_gaps(column: pl.Series) -> bool:
     if column.dtype == pl.String:
         column = column.filter(~column.is_between(pl.lit("!"), pl.lit("~")).fill_null(False))
     return with_gaps(column).has_nulls()
+
+
+def _refuse_sorted(cells: pl.DataFrame, layout: SalesLayout) -> None:
+    """Of several filled columns, as a day and a number, the fullest marks each receipt's start."""
+    if numbers := [name for name in layout.fill_down if name in layout.tid]:
+        lines = cells.filter(cells[layout.item].is_not_null())
+        fullest = max(only(lines, numbers), key=lambda own: with_gaps(own).count())
+        products = [n for n in layout.product if n in cells.columns and n not in layout.fill_down]
+        refuse_sorted(
+            fullest, only(lines, products), only(lines, layout.worth.amounts), layout.table
+        )
 
 
 def _filled_down(

@@ -12,6 +12,7 @@ from ..frames.findings import Findings
 from ..frames.ids import standard_spelling
 from ..frames.tables import ORIGIN, Request
 from ..inputs.dates import EITHER_ORDER, Spelling, days_in
+from ..inputs.first_lines import refuse_sorted
 from ..inputs.menus import with_hierarchy, with_listed_products
 from ..inputs.vendors import AMOUNTS, EXPORTS, SHOPIFY, SHOPIFY_PRODUCTS, Export, export_of
 from ..options import Names, StorageOptions, listed
@@ -23,6 +24,7 @@ from .tables import FileTable
 SALES_COLUMNS = ["tid", "item", "qty", "utility", "date", "store", "customer", "currency"]
 _NAMES = dict.fromkeys(export.name for export in EXPORTS)
 _REQUIRED = ["tid", "item", "utility"]
+_SORT_KEYS = ["item", "category"], ["qty", "ordered", "price", "net"]
 _IS_VOID = (pl.col("qty") == 0) & (pl.col("net").fill_null(0) == 0)
 
 
@@ -133,7 +135,10 @@ def _lines(table: FileTable, export: Export, more: list[str]) -> pl.DataFrame:
         file=rows[ORIGIN] if table.origins else pl.lit(table.name),
     )
     if key in export.of_order:
-        _refuse_sorted(lines[key], table)
+        for own in lines.drop_nulls("item").partition_by("file"):
+            named = {ours: own[ours].alias(name) for ours, name in theirs.items()}
+            products, values = ([named[n] for n in of if n in named] for of in _SORT_KEYS)
+            refuse_sorted(named[key], products, values, own["file"][0])
         lines = lines.with_columns(pl.col(key).forward_fill().over("file"))
     is_alone = (pl.col(f"_{name}").count().over(key) <= 1 for name in more if export.of_order)
     shared = [*export.of_order, *(c.name for c in lines.select(is_alone) if c.all())]
@@ -142,16 +147,6 @@ def _lines(table: FileTable, export: Export, more: list[str]) -> pl.DataFrame:
     )
     _check_statuses(lines["status"], export, f"{table.name} column {theirs.get('status')!r}")
     return lines
-
-
-def _refuse_sorted(orders: pl.Series, table: FileTable) -> None:
-    """Sorting by the order puts all the lines that have none at the end."""
-    named, gaps = orders.count(), orders.null_count()
-    if min(named, gaps) >= 5 and 2 * gaps >= named and not orders.head(named).has_nulls():
-        raise InputError(
-            f"{table.name} ends in {gaps:,} lines with no order, as if it had been sorted. Only "
-            "their place said which order they are in, so export it again."
-        )
 
 
 def _check_statuses(statuses: pl.Series, export: Export, column: str) -> None:

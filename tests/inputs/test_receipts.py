@@ -426,3 +426,34 @@ def test_a_condition_on_a_value_that_is_not_on_the_first_line(reorder):
     _, gapped = on_first_lines_only("store")
     with pytest.raises(InputError, match="'store' on some lines only"):
         prepare(reorder(gapped), where="store = 1")
+
+
+def on_first_lines(sales):
+    return sales.with_columns(pl.when(pl.col("tid").diff().ne_missing(0)).then("tid"))
+
+
+@pytest.mark.parametrize("descending", [False, True])
+@pytest.mark.parametrize(
+    "key",
+    [pl.col("item"), pl.col("item").str.slice(1).cast(int), pl.col("utility"), pl.col("tid")],
+    ids=["as text", "in a spreadsheet's way", "by value", "by number"],
+)
+def test_first_lines_that_have_been_sorted_are_refused(files, mine, key, descending):
+    sales = on_first_lines(till(range(150)))
+    sales = sales.sort(key, descending=descending, nulls_last=True, maintain_order=True)
+    with pytest.raises(InputError, match="been sorted.*export it again"):
+        prepare(sales, fill_down="tid")
+    odoo = {"tid": "name", "item": "order_line/name", "utility": "order_line/price_subtotal"}
+    files({"s.csv": sales.write_csv(), "odoo.csv": sales.rename(odoo).write_csv()})
+    mine("s.csv --fill-down tid", refused="been sorted")
+    mine("odoo.csv", refused="been sorted")
+
+
+def test_an_order_of_first_lines_that_may_be_chance_loads():
+    each_in_order = till(range(150)).sort("tid", "item")
+    assert baskets_in(on_first_lines(each_in_order), fill_down="tid") == 150
+    lines = [(number // 12, f"p{number:02}", 1 + number % 7) for number in range(48)]
+    short = pl.DataFrame(lines, ["tid", "item", "utility"], orient="row")
+    assert baskets_in(on_first_lines(short), fill_down="tid") == 4
+    one_price = till(range(150)).with_columns(utility=1 + pl.col("tid") // 50)
+    assert baskets_in(on_first_lines(one_price).rename({"utility": "qty"}), fill_down="tid") == 150

@@ -1,0 +1,60 @@
+"""Where only a receipt's first line has its number, the rows' order is all that joins them."""
+
+from collections.abc import Iterable
+from math import lgamma, log
+
+import polars as pl
+
+from ..errors import InputError
+from ..frames.column_roles import plain_numbers_in
+from ..frames.series import changes_in, with_gaps
+
+LEAST_CHANCE = 1e-5
+"""An order of the rows that chance would give less often is taken for a sort."""
+FEW_PRICES = 5
+"""A shop with one price that it has raised a few times has its amounts in order too."""
+
+
+def refuse_sorted(
+    numbers: pl.Series, products: Iterable[pl.Series], amounts: Iterable[pl.Series], table: str
+) -> None:
+    """`numbers` is the receipts' column, with its gaps. The others describe the lines."""
+    is_first = with_gaps(numbers).is_not_null()
+    firsts, gaps = int(is_first.sum()), int((~is_first).sum())
+    if not gaps:
+        return
+    remedy = "Only their place said which receipt they are in, so export it again."
+    if min(firsts, gaps) >= 5 and 2 * gaps >= firsts and is_first.head(firsts).all():
+        raise InputError(
+            f"{table} ends in {gaps:,} lines with no {numbers.name!r}, as if it had been sorted. "
+            + remedy
+        )
+    varied = (column for column in amounts if column.n_unique() >= FEW_PRICES)
+    for column in [*products, *varied]:
+        if not column.dtype.is_nested() and _is_sorted(with_gaps(column), is_first):
+            raise InputError(
+                f"{table} has been sorted by {column.name!r}, and {gaps:,} of its lines have no "
+                f"{numbers.name!r}. {remedy}"
+            )
+
+
+def _is_sorted(column: pl.Series, is_first: pl.Series) -> bool:
+    """Only the first lines are evidence, since a till may well sort each receipt's own.
+
+    Programs sort text in many ways, but all of them put equal values together.
+    """
+    is_first, column = is_first.filter(column.is_not_null()), column.drop_nulls()
+    if changes_in(column).sum() > 2 * column.n_unique():  # as in nearly all sales
+        return False
+    text = column.cast(pl.String).str.to_lowercase()
+    orders = [column, text, plain_numbers_in(column)]
+    is_in_order = any(map(_rises_or_falls, orders))
+    if not is_in_order and changes_in(text).sum() > text.n_unique():
+        return False
+    counts = text.filter(is_first).unique_counts()
+    ways = sum(lgamma(count + 1) for count in counts) + (not is_in_order) * lgamma(len(counts) + 1)
+    return ways - lgamma(counts.sum() + 1) < log(LEAST_CHANCE)
+
+
+def _rises_or_falls(values: pl.Series) -> bool:
+    return not values.has_nulls() and (values.is_sorted() or values.is_sorted(descending=True))
