@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from ..core.taxonomy import SEPARATOR
 from .vendors import VARIANT
 
 _item, _product, _category = map(pl.col, ["item", "product", "category"])
@@ -32,6 +33,25 @@ def with_listed_products(lines: pl.DataFrame, listed: pl.DataFrame) -> pl.DataFr
     return lines.with_columns(product=product, category=category)
 
 
+def with_one_category(lines: pl.DataFrame) -> pl.DataFrame:
+    """From each list of categories, the one that is likeliest to be a shelf and not an offer.
+
+    That is one which is some product's only category, and then the one with the most products.
+    """
+    # A comma with a space after it is part of a name.
+    names = _category.str.extract_all(r"(, |[^,])+").alias("name")
+    listed = lines.select("product", "category").drop_nulls().unique().with_columns(names)
+    listed = listed.with_columns(is_sole=pl.col("name").list.len() == 1).explode("name")
+    ranks = listed.group_by("name").agg(pl.col("is_sole").any(), products=_product.n_unique())
+    best_first = listed.select("category", "name").join(ranks, "name")
+    best_first = best_first.sort("is_sole", "products", "name", descending=[True, True, False])
+    chosen = best_first.unique("category", keep="first")
+    category = _category.replace_strict(
+        chosen["category"], chosen["name"], default=None, return_dtype=pl.String
+    )
+    return lines.with_columns(category)
+
+
 def with_hierarchy(lines: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """(The lines with their final items, `child` and `parent`.) The lines are in order of time.
 
@@ -47,10 +67,28 @@ def with_hierarchy(lines: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     )
     products = lines.group_by("product", maintain_order=True).agg(_category.drop_nulls().last())
     names = pl.lit(pl.concat([lines["item"].unique(), products["product"]])).implode()
-    category = pl.when(_category.is_in(names)).then(_category + " (category)").otherwise(_category)
+
+    def as_node(path: pl.Expr) -> pl.Expr:
+        return pl.when(path.is_in(names)).then(path + " (category)").otherwise(path)
+
     variants = lines.filter(_item != _product).unique("item", keep="last", maintain_order=True)
     edges = [
         variants.select(child=_item, parent=_product),
-        products.select(child=_product, parent=category),
+        products.select(child=_product, parent=as_node(_category)),
+        _along_paths(products["category"]).select(
+            as_node(pl.col(end)) for end in ("child", "parent")
+        ),
     ]
     return lines, pl.concat(edges)
+
+
+def _along_paths(categories: pl.Series) -> pl.DataFrame:
+    """`child` and `parent` for each step of the paths, such as `Office > Desks` under `Office`."""
+    parents = {}
+    for path in categories.drop_nulls().unique(maintain_order=True):
+        while SEPARATOR in path:
+            parents[path] = path.rpartition(SEPARATOR)[0]
+            path = parents[path]
+    return pl.DataFrame(
+        list(parents.items()), {"child": pl.String, "parent": pl.String}, orient="row"
+    )

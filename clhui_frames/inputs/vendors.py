@@ -8,18 +8,59 @@ from typing import NamedTuple
 
 import polars as pl
 
+from ..core.taxonomy import SEPARATOR
 from ..frames.counts import FLAGS
 from ..frames.tables import Table, places_of
 
-AMOUNTS = {"qty", "price", "net", "discount", "order_discount", "subtotal", "total", "refunded"}
+AMOUNTS = {
+    *["qty", "price", "net", "discount"],
+    *["ordered", "returned", "kept_net", "line_refund"],
+    *["order_discount", "subtotal", "total", "refunded", "outstanding"],
+}
 """Our names for the columns that hold numbers."""
 VARIANT = " - "
 """What stands between a product's name and its variant's."""
 
 _tid, _item, _qty, _price, _net = map(pl.col, ["tid", "item", "qty", "price", "net"])
-_discount, _status = pl.col("discount").fill_null(0), pl.col("status")
-_is_note = (_price.fill_null(0) == 0) & (_net.fill_null(0) == 0)
+_subtotal, _total, _refunded = map(pl.col, ["subtotal", "total", "refunded"])
+_discount, _status, _utility = pl.col("discount").fill_null(0), pl.col("status"), pl.col("utility")
+_NO_AMOUNT = pl.lit(None, pl.Float64)
 _before_variant = _item.str.replace(f"^(.+){VARIANT}.+$", "${1}")
+_paid = pl.coalesce(_total, _subtotal)
+_is_wholly_refunded = (_status == "refunded") | ((_refunded >= _paid) & (_paid > 0))
+_GIFT_CARD = "(?i)^e?gift card$"
+
+
+def _is_set(flag: str) -> pl.Expr:
+    return pl.col(flag).str.to_lowercase().replace(FLAGS) == "1"
+
+
+def _is_note(quantity: pl.Expr, *values: pl.Expr) -> pl.Expr:
+    """Free goods are worth nothing too, but have a product, a quantity and a price of zero."""
+    is_free = pl.all_horizontal(value.fill_null(0) == 0 for value in values)
+    has_no_quantity = (quantity.fill_null(0) == 0) & (quantity.count() > 0)
+    return is_free & (_item.is_null() | has_no_quantity)
+
+
+class Total(NamedTuple):
+    """What an order's lines come to at most, by the export's own word."""
+
+    column: str
+    amount: pl.Expr
+    is_least: bool = True
+    """Whether they also come to no less, which they do not where it has tax in it."""
+
+
+_BEFORE_AND_AFTER_TAX = [Total("subtotal", _subtotal), Total("total", _total, is_least=False)]
+
+
+class Need(NamedTuple):
+    """A column without which the sales come out too high."""
+
+    columns: str
+    """With `|` between those of which one will do."""
+    unseen: str
+    is_felt: pl.Expr = pl.lit(True)
 
 
 class Export(NamedTuple):
@@ -32,12 +73,26 @@ class Export(NamedTuple):
     """The lines that are no sales, by what the command calls them."""
     computed: Mapping[str, pl.Expr] = {}
     """In turn, from the lines that stay. By default `utility` is `net`, and `product` is `item`."""
+    discount: pl.Expr = _NO_AMOUNT
+    """The order's own, which its lines share."""
+    totals: Sequence[Total] = ()
+    charged: pl.Expr = _utility
+    """What a line adds to those totals."""
+    unpaid: pl.Expr = _NO_AMOUNT
+    """What those totals have that the shop will not get."""
+    refunded_share: pl.Expr = _NO_AMOUNT
+    """Of the order, where the export does not say which lines came back."""
+    deferred: pl.Expr = pl.lit(False)
+    """Gift cards and the like. They are in an order's totals, and are sales only when spent."""
+    needs: Sequence[Need] = ()
     of_order: Sequence[str] = ()
     """The columns that may be on only the first line of an order."""
     statuses: Sequence[str] = ()
     """All that `status` can say, if they are known. In another language it would be misread."""
     has_own_statuses: bool = False
     """Whether a shop can add to them."""
+    lists_categories: bool = False
+    """Whether a product may have several, with a bare comma between them."""
     tid: pl.Expr = _tid
     date: pl.Expr = pl.col("date")
     is_month_first: bool = False
@@ -50,27 +105,6 @@ class Export(NamedTuple):
             for ours, names in self.columns.items()
         }
         return {ours: names[0] for ours, names in found.items() if names}
-
-
-def _after_shopifys_discounts() -> dict[str, pl.Expr]:
-    """`Discount Amount` has the lines' own discounts in it, and any on shipping too.
-
-    Shares are rounded as running totals, so that an order's whole cents add up.
-    """
-    own, whole, running, rest = map(pl.col, ["own", "whole", "running", "rest"])
-
-    def share_of(amount: pl.Expr) -> pl.Expr:
-        is_all = (whole - amount).abs() < 1e-6
-        return pl.when(is_all).then(rest).otherwise((rest * amount.round(6) / whole).round(2))
-
-    stated = pl.col("order_discount") - pl.col("discount").sum().over(_tid)
-    return {
-        "own": _qty * _price - _discount,
-        "whole": own.sum().over(_tid),
-        "running": own.cum_sum().over(_tid, order_by=[_item, own]),
-        "rest": pl.min_horizontal(stated, whole - pl.col("subtotal")).clip(0),
-        "utility": own - (share_of(running) - share_of(running - own)).fill_nan(0).fill_null(0),
-    }
 
 
 SHOPIFY = Export(
@@ -88,6 +122,7 @@ SHOPIFY = Export(
         "subtotal": "Subtotal",
         "total": "Total",
         "refunded": "Refunded Amount",
+        "outstanding": "Outstanding Balance",
         "status": "Financial Status",
         "cancelled": "Cancelled at",
         "date": "Created at",
@@ -97,19 +132,31 @@ SHOPIFY = Export(
     },
     leaving={
         "cancelled or voided orders": pl.col("cancelled").is_not_null() | (_status == "voided"),
-        "wholly refunded orders": (_status == "refunded")
-        | ((pl.col("refunded") >= pl.col("total")) & (pl.col("total") > 0)),
-        "tips": (_item == "Tip")
-        & pl.col("sku").is_null()
-        & pl.col("is_shipped").str.to_lowercase().replace(FLAGS).ne_missing("1"),
+        "expired orders": _status == "expired",
+        "wholly refunded orders": _is_wholly_refunded,
+        "tips": (_item == "Tip") & pl.col("sku").is_null() & _is_set("is_shipped").ne_missing(True),
     },
     computed={
-        **_after_shopifys_discounts(),
+        "utility": _qty * _price - _discount,
         "product": _before_variant,
         "customer": pl.col("customer").str.to_lowercase(),
     },
+    # `Discount Amount` has the lines' own discounts in it, and any on shipping too.
+    discount=pl.min_horizontal(
+        pl.col("order_discount") - _discount.sum().over(_tid), _utility.sum().over(_tid) - _subtotal
+    ),
+    totals=_BEFORE_AND_AFTER_TAX,
+    unpaid=pl.when(_status == "paid").then("outstanding"),
+    refunded_share=_refunded / pl.coalesce(_paid, _utility.sum().over(_tid)),
+    deferred=pl.col("product").str.contains("(?i)gift card$")
+    & _is_set("is_shipped").ne_missing(True),
+    needs=[
+        Need("status", "voided, expired and refunded orders"),
+        Need("order_discount|subtotal", "the orders' discounts"),
+        Need("refunded", "partial refunds", (_status == "partially_refunded").any()),
+    ],
     of_order=[
-        *["order_discount", "subtotal", "total", "refunded", "status", "cancelled"],
+        *["order_discount", "subtotal", "total", "refunded", "outstanding", "status", "cancelled"],
         *["date", "store", "customer", "currency"],
     ],
 )
@@ -147,6 +194,8 @@ SQUARE = Export(
         "store": "Location",
         "customer": "Customer ID",
     },
+    leaving={"voids": _item.str.ends_with(" (Voided)") & (_net == 0)},
+    deferred=pl.col("product").str.contains(_GIFT_CARD),
     computed={
         "product": _item,
         "item": _item + (VARIANT + pl.col("variant").replace("Regular", None)).fill_null(""),
@@ -169,9 +218,12 @@ TOAST = Export(
         "qty": "Qty",
         "net": "Net Price",
         "status": "Void?",
+        "is_deferred": "Deferred",
         "store": "Location",
     },
-    leaving={"voids": _status.replace(FLAGS) == "1"},
+    leaving={"voids": _is_set("status")},
+    deferred=pl.coalesce(_is_set("is_deferred"), _item.str.contains(_GIFT_CARD)),
+    needs=[Need("status", "voids")],
     computed={
         # "Chicken" under Tacos is another dish than under Salads.
         "item": pl.when(pl.col("category").drop_nulls().n_unique().over(_item) > 1)
@@ -189,6 +241,8 @@ TOAST = Export(
     is_month_first=True,
 )
 
+_is_its_total = (_utility.sum().over(_tid) - _total).abs() < 0.01
+
 ODOO = Export(
     "Odoo sale orders",
     ["tid", "item", "net|price"],
@@ -201,22 +255,37 @@ ODOO = Export(
         "price": "order_line/price_unit|Order Lines/Unit Price",
         "discount": "order_line/discount|Order Lines/Discount (%)",
         "net": "order_line/price_subtotal|Order Lines/Subtotal",
-        "status": "order_line/order_id/state|state|Status",
-        "date": "order_line/order_id/date_order|date_order|Order Date",
+        "subtotal": "order_line/order_id/amount_untaxed|amount_untaxed|Untaxed Amount",
+        "total": "order_line/order_id/amount_total|amount_total|Total",
+        "status": "order_line/order_id/state|state|Status"
+        "|order_line/state|Order Lines/Order Status",
+        "date": "order_line/order_id/date_order|date_order|Order Date|create_date|Creation Date",
         "store": "order_line/order_id/warehouse_id|warehouse_id|Warehouse",
-        "customer": "order_line/order_id/partner_id|partner_id|Customer",
-        "currency": "order_line/order_id/currency_id|currency_id|Currency",
+        "customer": "order_line/order_id/partner_id|partner_id|Customer"
+        "|order_line/order_partner_id|Order Lines/Customer",
+        "currency": "order_line/order_id/currency_id|currency_id|Currency"
+        "|order_line/currency_id|Order Lines/Currency",
     },
     leaving={
         "cancelled orders": _status.is_in(["cancel", "cancelled"]),
         "quotations": _status.is_in(["draft", "sent", "quotation", "quotation sent"]),
-        "notes": _is_note,
+        "notes": _is_note(_qty, _price, _net),
     },
     computed={
-        "utility": pl.coalesce(_net, _qty * _price * (1 - _discount / 100)),
+        # Some versions leave a zero blank.
+        "utility": pl.coalesce(
+            _net, _qty * _price * (1 - _discount / 100), pl.when(_price.is_null()).then(0)
+        ),
         "item": _item.str.extract("(.+)"),  # a description goes on under the name
+        "category": pl.col("category").str.replace_all(" / ", SEPARATOR, literal=True),
     },
-    of_order=["tid", "status", "date", "store", "customer", "currency"],
+    totals=_BEFORE_AND_AFTER_TAX,
+    deferred=_item.is_in(["Gift Card", "Top-up eWallet"]),  # as Odoo names them, when spent too
+    needs=[
+        Need("status", "cancelled orders and quotations"),
+        Need("discount|net|subtotal", "discounts", ~_is_its_total.fill_null(False).all()),
+    ],
+    of_order=["tid", "subtotal", "total", "status", "date", "store", "customer", "currency"],
     statuses=[
         *["draft", "sent", "sale", "done", "cancel"],
         *["quotation", "quotation sent", "sale order", "sales order", "locked", "cancelled"],
@@ -233,17 +302,53 @@ _NEVER_PAID = [
     "trash",
 ]
 _PLUGINS_OWN = "Item #|Quantity (- Refund)|Order Line Total|Email (Billing)"
+_ordered, _kept_net = pl.col("ordered"), pl.col("kept_net")
+
+
+def _after_woocommerces_refunds() -> pl.Expr:
+    """A line's total is that of all that was ordered, even beside a quantity that is not.
+
+    That quantity is cut to a whole number and `Item Cost` is rounded, so less than a unit is none.
+    """
+    line_refund, gone = pl.col("line_refund"), _net - _qty * _price
+    is_short = (gone >= 0.99 * _price) & (gone > 0.005 * _qty) & (_price > 0)
+    return pl.coalesce(
+        _kept_net,
+        pl.when(line_refund.count() > 0).then(_as_ordered - line_refund.abs().fill_null(0)),
+        pl.when(_ordered - _qty >= 1).then(_as_ordered * _qty / _ordered),
+        pl.when(is_short).then(_qty * _price).when((_qty == 0) & _price.is_null()).then(0),
+        _as_ordered,
+        _qty * _price,
+    )
+
+
+_as_ordered = pl.coalesce(_net, _ordered * _price)
+_after_coupons = _subtotal - pl.col("order_discount")
+_order_charged = pl.coalesce(
+    pl.when(_as_ordered.is_not_null()).then(_as_ordered.sum().over(_tid)), _after_coupons
+)
+_is_unrefunded = (_refunded == 0).fill_null(_as_ordered.is_not_null())
+_has_whole_lines = (_utility + 0.005 * _qty.fill_null(1) + 0.001).sum().over(_tid) >= _order_charged
+
 WOOCOMMERCE = Export(
     "WooCommerce orders",
-    ["tid", "item", "net|price", "mark"],
+    ["tid", "item", "net|price|kept_net", "mark"],
     {  # as the plugins Advanced Order Export and WebToffee name them
         "mark": f"{_PLUGINS_OWN}|Order Status|item_total",
         "tid": "Order Number|order_number|order_id",
         "item": "Item Name|item_name|Product Name",
         "category": "Category",
-        "qty": "Quantity (- Refund)|Quantity|item_quantity",
+        "qty": "Quantity (- Refund)",
+        "ordered": "Quantity|item_quantity",
+        "returned": "Quantity (Refunded)|item_refunded_qty",
         "price": "Item Cost",
-        "net": "Order Line Total (- Refund)|Order Line Total|item_total",
+        "net": "Order Line Total|Order Line (w/o tax)|item_total",
+        "kept_net": "Order Line Total (- Refund)",
+        "line_refund": "Order Line Total Refunded|item_refunded",
+        "subtotal": "Order Subtotal Amount|order_subtotal",
+        "order_discount": "Cart Discount Amount|discount_total",
+        "total": "Order Total Amount|order_total",
+        "refunded": "Order Refund Amount|refunded_total",
         "status": "Order Status|status",
         "date": "Order Date|order_date",
         "customer": "Email (Billing)|billing_email|customer_email",
@@ -251,15 +356,30 @@ WOOCOMMERCE = Export(
     },
     leaving={
         "cancelled or unpaid orders": _status.is_in(_NEVER_PAID),
-        "wholly refunded orders": _status == "refunded",
-        "notes": _is_note,
+        "wholly refunded orders": _is_wholly_refunded,
+        "notes": _is_note(pl.coalesce(_ordered, _qty), _price, _net, _kept_net)
+        | pl.coalesce(_price, _net, _kept_net).is_null(),
     },
     computed={
-        "utility": pl.coalesce(_net, _qty * _price),
+        "qty": pl.coalesce(_qty, _ordered - pl.col("returned").abs().fill_null(0)),
+        "utility": _after_woocommerces_refunds(),
         "product": _before_variant,
         "customer": pl.col("customer").str.to_lowercase(),
     },
-    of_order=["tid", "status", "date", "customer", "currency"],
+    # The plugin can be set to leave out refunded lines, so only the other orders must add up.
+    totals=[Total("subtotal", pl.when(_is_unrefunded).then(_after_coupons))],
+    charged=pl.coalesce(_as_ordered, _utility),
+    # Where the lines show a refund, it is the order's. Any other is tied to none of them.
+    refunded_share=pl.when(_has_whole_lines).then(_refunded / pl.coalesce(_total, _order_charged)),
+    needs=[
+        Need("status", "cancelled, unpaid and refunded orders"),
+        Need("price|ordered|kept_net|line_refund", "refunds of part of a line", _qty.count() > 0),
+    ],
+    of_order=[
+        *["tid", "subtotal", "order_discount", "total", "refunded"],
+        *["status", "date", "customer", "currency"],
+    ],
+    lists_categories=True,
     statuses=[*_NEVER_PAID, "refunded", "completed", "processing", "on hold", "on-hold"],
     has_own_statuses=True,
 )

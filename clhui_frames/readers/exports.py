@@ -1,7 +1,7 @@
 """A shop's own export becomes sales and a taxonomy, as its declaration says."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import polars as pl
@@ -13,7 +13,8 @@ from ..frames.ids import standard_spelling
 from ..frames.tables import ORIGIN, Request
 from ..inputs.dates import EITHER_ORDER, Spelling, days_in
 from ..inputs.first_lines import refuse_sorted
-from ..inputs.menus import with_hierarchy, with_listed_products
+from ..inputs.menus import with_hierarchy, with_listed_products, with_one_category
+from ..inputs.orders import as_charged, less_refunds
 from ..inputs.vendors import AMOUNTS, EXPORTS, SHOPIFY, SHOPIFY_PRODUCTS, Export, export_of
 from ..options import Names, StorageOptions, listed
 from .dialect import Dialect, Hints
@@ -25,7 +26,7 @@ SALES_COLUMNS = ["tid", "item", "qty", "utility", "date", "store", "customer", "
 _NAMES = dict.fromkeys(export.name for export in EXPORTS)
 _REQUIRED = ["tid", "item", "utility"]
 _SORT_KEYS = ["item", "category"], ["qty", "ordered", "price", "net"]
-_IS_VOID = (pl.col("qty") == 0) & (pl.col("net").fill_null(0) == 0)
+_IS_VOID = (pl.col("qty") == 0) & (pl.col("utility").fill_null(0) == 0)
 
 
 class ExportedSales(NamedTuple):
@@ -49,9 +50,9 @@ def read_export(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Read the orders of Shopify, Square, Toast, Odoo or WooCommerce as `(sales, taxonomy)`.
 
-    The export is known by its header. Cancelled orders and the like leave, and a line's `utility`
-    is its value after discounts. The sales also have `date`, `store`, `customer` and `currency`
-    where the export does. The other keywords are those of `read_table`.
+    The export is known by its header. Cancelled orders, gift cards and the like leave, and a line's
+    `utility` is its value after discounts and refunds. The sales also have `date`, `store`,
+    `customer` and `currency` where the export does. The other keywords are those of `read_table`.
 
     Args:
         source: A file, folder or glob, as a path or a URL, or a list of them.
@@ -61,9 +62,9 @@ def read_export(
     Examples:
         >>> from pathlib import Path
         >>> _ = Path("orders_export.csv").write_text(
-        ...     "Name,Discount Amount,Lineitem quantity,Lineitem name,Lineitem price\\n"
-        ...     "#1001,3.00,2,Tea - Large,4.00\\n"
-        ...     "#1001,,1,Jam,2.00\\n"
+        ...     "Name,Financial Status,Subtotal,Lineitem quantity,Lineitem name,Lineitem price\\n"
+        ...     "#1001,paid,7.00,2,Tea - Large,4.00\\n"
+        ...     "#1001,,,1,Jam,2.00\\n"
         ... )
         >>> mine_clhui(*read_export("orders_export.csv"), "90%").rows()
         [(['Jam', 'Tea'], 7.0, [1, 1]), (['Jam', 'Tea - Large'], 7.0, [1, 2])]
@@ -84,21 +85,24 @@ def exported_sales(
             f"Its columns are {table.listing()}. Read it with read_table."
         )
     more = [table.require(name, "columns") for name in columns if name not in SALES_COLUMNS]
-    lines, left_out = _lines(table, export, more), []
+    lines, left_out = _lines(table, export, more), list[str]()
     lines = lines.with_columns(date=_dates(lines.select(export.date).to_series(), export))
     lines = lines.with_columns(tid=export.tid)
     _refuse_overlap(lines)
-    for what, is_out in {**export.leaving, "no quantity": _IS_VOID}.items():
-        if count := lines.select(is_out.sum()).item():
-            lines = lines.filter(~is_out.fill_null(False))
-            left_out.append(f"{counted(count, 'line')} of {what}")
+    lines = _without(lines, export.leaving, left_out)
     for name, values in [("utility", pl.col("net")), *export.computed.items()]:
         lines = lines.with_columns(values.alias(name))
-    lines = lines.with_columns(
-        pl.col("utility").round(6),  # which clears the traces of floats
-        product=pl.coalesce("product", "item"),
-    )
-    lines = _complete(lines, table, export)
+    lines = _complete(lines.with_columns(product=pl.coalesce("product", "item")), table, export)
+    _warn_of_missing_columns(lines, table, export)
+    lines = as_charged(lines, export, export.found_in(table.columns), table.name)
+    lines, refunds = less_refunds(lines, export)
+    lines = lines.with_columns(pl.col("utility").round(6))  # which clears the traces of floats
+    last_to_leave = {"gift cards and the like": export.deferred, "no quantity": _IS_VOID}
+    lines = _without(lines, last_to_leave, left_out)
+    if refunds:
+        left_out.append(f"{refunds} of partial refunds, shared among their orders' lines")
+    if export.lists_categories:
+        lines = with_one_category(lines)
     if listing:
         lines = with_listed_products(lines, _products(listing, export))
     lines = lines.sort(pl.col("date").min().over("tid"), maintain_order=True)
@@ -111,6 +115,30 @@ def exported_sales(
     return ExportedSales(
         sales, taxonomy, ", less ".join(filter(None, [export.name, ", ".join(left_out)]))
     )
+
+
+def _without(
+    lines: pl.DataFrame, leaving: Mapping[str, pl.Expr], left_out: list[str]
+) -> pl.DataFrame:
+    """It adds to `left_out` what has left, in words."""
+    for what, is_out in leaving.items():
+        if (kept := lines.remove(is_out)).height < lines.height:
+            left_out.append(f"{counted(lines.height - kept.height, 'line')} of {what}")
+            lines = kept
+    return lines
+
+
+def _warn_of_missing_columns(lines: pl.DataFrame, table: FileTable, export: Export) -> None:
+    found = export.found_in(table.columns)
+    for need in export.needs:
+        ours = need.columns.split("|")
+        if found.keys().isdisjoint(ours) and lines.select(need.is_felt).item():
+            names = export.columns[ours[0]].split("|")
+            name = next((name for name in names if name[0].isupper()), names[0])
+            warn(
+                f"{table.name} has no column {name!r}, so {need.unseen} cannot be seen, and the "
+                "sales may be too high. Export it again with that column."
+            )
 
 
 def _lines(table: FileTable, export: Export, more: list[str]) -> pl.DataFrame:
@@ -171,7 +199,8 @@ def _dates(text: pl.Series, export: Export) -> pl.Series:
 
 
 def _complete(lines: pl.DataFrame, table: FileTable, export: Export) -> pl.DataFrame:
-    is_incomplete = lines.select(pl.any_horizontal(pl.col(_REQUIRED).is_null())).to_series()
+    has_gap = pl.any_horizontal(pl.col(_REQUIRED).is_null())
+    is_incomplete = lines.select(has_gap & ~_IS_VOID.fill_null(False)).to_series()
     if not table.dialect.skip_incomplete:
         refuse_rows(
             is_incomplete,

@@ -79,13 +79,14 @@ order_id,order_date,status,customer_id,customer_email,item_name,item_quantity,it
 4,2026-03-15 10:00:00,refunded,0,b@example.org,Cap,1,7.00,7.00
 """
 CASES = {
-    "shopify": (SHOPIFY, 2, 51, {"Mug+Tea": 51, "Mug": 28.2, "Mug - Blue": 16.2, "Tea": 22.8}),
+    "shopify": (SHOPIFY, 2, 49, {"Mug+Tea": 49, "Mug": 27.2, "Mug - Blue": 16.2, "Tea": 21.8}),
     "square": (SQUARE, 3, 9.5, {"Bun+Coffee": 11, "Coffee - Regular": 3, "Coffee (category)": 6.5}),
     "toast": (TOAST, 3, 41, {"Beer+Fish (Tacos)": 19.5, "Salads": 12, "Drinks": 10}),
     "odoo": (ODOO, 1, 210.5, {"Desk+Lamp": 210.5}),
     "woocommerce": (WOO, 1, 45.5, {"Belt+Hoodie": 45.5, "Hoodie - Blue, Logo": 40.5}),
     "webtoffee": (TOFFEE, 1, 15.5, {"Belt+Cap": 15.5}),
 }
+trimmed = pytest.mark.filterwarnings("ignore:.* has no column .* cannot be seen")
 each_export = pytest.mark.parametrize("name", CASES)
 
 
@@ -163,12 +164,12 @@ def test_the_command_says_what_it_did_and_takes_other_flags(files, clhui, mine):
     assert "Shopify orders, less 2 lines of cancelled or voided orders, 1 line of wholly" in said
     assert "1 line of tips" in said
     assert clhui("customers", "o.csv", "--of", "Mug").out.splitlines()[1:] == [
-        "ann@example.org,2,28.2,2026-03-04"
+        "ann@example.org,2,27.2,2026-03-04"
     ]
-    assert mine("o.csv --taxonomy p.csv")["Cups+Pantry"] == 51
-    assert mine("o.csv --taxonomy t.csv")["Gifts+Tea"] == 51
-    assert mine("o.csv --by Source --top-k 1") == {"pos Mug+Tea": 24, "web Mug+Tea": 27}
-    assert mine("o.csv --where \"Source = 'pos'\" --no-date")["Tea"] == 12
+    assert mine("o.csv --taxonomy p.csv")["Cups+Pantry"] == 49
+    assert mine("o.csv --taxonomy t.csv")["Gifts+Tea"] == 49
+    assert mine("o.csv --by Source --top-k 1") == {"pos Mug+Tea": 22, "web Mug+Tea": 27}
+    assert mine("o.csv --where \"Source = 'pos'\" --no-date")["Tea"] == 11
     as_it_is = "o.csv --tid Name --item 'Lineitem name' --utility 'Lineitem price'"
     assert mine(as_it_is)["Tip"] == 1.5
     mine("o.csv --tid Name", refused="known export: Shopify orders. Leave out --tid, --item")
@@ -191,6 +192,7 @@ def test_a_frame_of_one_is_told_of_read_export():
         mine_clhui(pd.read_csv(io.StringIO(SQUARE)), top_k=1)
 
 
+@trimmed
 def test_a_product_is_found_by_its_longest_title_or_by_its_sku(files):
     lines = "".join(
         f"#1,1,{name},1,{sku}\n"
@@ -214,6 +216,7 @@ def test_a_product_is_found_by_its_longest_title_or_by_its_sku(files):
     }
 
 
+@trimmed
 @pytest.mark.parametrize("seed", range(4))
 def test_shopify_lines_share_the_discount_and_add_up_in_any_order(files, seed):
     rng, rows, exact = random.Random(seed), [], {}
