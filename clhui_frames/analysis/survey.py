@@ -200,7 +200,7 @@ class Survey:
     @property
     def _values_in_words(self) -> str:
         summary = self.analyst.data.summary
-        if "export" in summary.remarks and summary.utility_from == "utility":
+        if self.analyst.data.layout.sales.is_export:
             return ", in ".join(["sales after discounts, not profit", *summary.currencies])
         is_count = summary.utility_from == "1 for each line"
         return "counts of lines" if is_count else f"totals of {summary.utility_from}"

@@ -19,6 +19,8 @@ GUEST_BASKETS, GUEST_SHARE, GUEST_LEAD = 100, 0.02, 5
 
 def check_lone_items(items: pl.Series, layout: SalesLayout) -> None:
     """For sales in which no basket has two items."""
+    if layout.is_export:
+        return warn(f"No order of {layout.table} has two items, so nothing is bought together.")
     texts = items.head(SAMPLE_ROWS).cast(pl.String).to_list()
     for separator in "" if layout.item_separator else "|;,+":
         pieces = Counter(
@@ -31,7 +33,7 @@ def check_lone_items(items: pl.Series, layout: SalesLayout) -> None:
                 f"several in a cell, such as {joined[0]!r}. Write item_separator={separator!r}. "
                 "If those are single items, name the receipt's column with tid=."
             )
-    warn(
+    return warn(
         f"No basket has two items: tid ({some(layout.tid)}) looks like a line number. "
         "Name the receipt's column with tid=."
     )

@@ -163,7 +163,7 @@ def check_receipts(
     """`spread_with` reads the sales again, with these unused columns beside the others."""
     numbers = [name for name in layout.tid if name not in layout.context.periods]
     is_customer = numbers and layout.personal.issuperset(numbers)
-    if options.allow_split_baskets or is_customer:
+    if options.allow_split_baskets or is_customer or layout.is_export:
         return None
     _warn_of_cut_orders(table, layout, numbers)
     counts, is_in_order = spread.counts, spread.is_in_order

@@ -20,7 +20,9 @@ SAMPLED_BASKETS = 2000
 def warn_of_repeated_totals(head: pl.DataFrame, layout: SalesLayout) -> None:
     """`head` is the first rows of `read_rows`."""
     money = [name for name in layout.worth.amounts if name != layout.worth.quantity]
-    if money and all(_repeats_a_total(head, layout.basket, name) for name in money):
+    if layout.is_export or not money:
+        return
+    if all(_repeats_a_total(head, layout.basket, name) for name in money):
         warn(
             f"{layout.table} column {money[0]!r} has one value on all lines of a basket, like an "
             "order's total. It then counts once for each line. Name each line's own value with "

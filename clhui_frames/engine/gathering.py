@@ -144,11 +144,13 @@ def _find_fault(
         for name in (name for name in layout.by if name not in layout.splitting):
             shown = name.removesuffix(COMPUTED)
             stored = layout.computed[name].columns if name in layout.computed else [name]
+            tid = [*layout.tid, *stored]
             remedy = (
-                f"A basket cannot be in two groups. If receipt numbers start again in each, write "
-                f"tid={[*layout.tid, *stored]}. If it describes lines, as a brand or a promotion "
-                "does, choose lines with where=, or make it one of the levels=."
+                "A basket cannot be in two groups. If it describes lines, as a brand or a "
+                "promotion does, choose lines with where=, or make it one of the levels=."
             )
+            if not layout.is_export:
+                remedy += f" If receipt numbers start again in each, write tid={tid}."
             values = runs.select(BASKET, value=cells[name].gather(runs[CELL]))
             suspects.append((values, f"{shown!r} has several values", remedy))
     for name in listed(layout.customer):

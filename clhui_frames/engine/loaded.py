@@ -197,7 +197,7 @@ def _why_no_lines(findings: Findings, catalog: Catalog, layout: Layout) -> str:
         return f"where= keeps none of the {counted(findings.left_out, 'line')} of {table}."
     if findings.skipped_rows:
         return f"{table} has no complete line."
-    if "export" in layout.remarks:
+    if layout.sales.is_export:
         return f"{table} has no sales. It was read as {layout.remarks['export']}."
     if layout.sales.worth.quantity:
         return f"{table} has no lines, or only those with a quantity of zero."

@@ -46,6 +46,8 @@ class SalesLayout:
     item_separator: str | None
     stored_tid: list[str]
     """`tid` without the trading day, which is computed from the date."""
+    is_export: bool
+    """Its basket, item and value are then declared, and naming any would turn its reading off."""
     suspects: Sequence[str] = ()
     """Unused columns, which are read only to see whether they tell receipts apart."""
     spellings: Mapping[str, Spelling] | None = None
@@ -240,6 +242,7 @@ def find_layout(
             options.date_format,
             options.item_separator,
             stored_tid,
+            "export" in sales.remarks,
         ),
         listing,
         worth.described(options),

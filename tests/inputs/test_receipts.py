@@ -277,7 +277,7 @@ def test_files_that_are_cut_anywhere(files, mine):
 @pytest.mark.parametrize("by", ["promo", pl.col("price") > 20])
 def test_a_group_that_describes_lines_is_refused(any_kind, by):
     sales = any_kind(GOOD.with_columns(promo=LINE % 2 == 0))
-    message = r"has several values in \d+ baskets.*tid=\['tid', '(promo|price)'\].*where=.*levels="
+    message = r"has several values in \d+ baskets.*where=.*levels=.*tid=\['tid', '(promo|price)'\]"
     with pytest.raises(InputError, match=message):
         prepare(sales, by=by)
 

@@ -291,3 +291,30 @@ def test_what_would_be_misread_is_refused(files, contents, message):
 def test_a_file_with_our_own_columns_is_read_as_it_is(files, mine):
     files({"s.csv": "tid,Transaction ID,Item,Net Sales,utility\n1,a,tea,1,5\n1,b,jam,1,2\n"})
     assert mine("s.csv")["jam+tea"] == 7
+
+
+@pytest.mark.parametrize(
+    ("items", "flags", "said"),
+    [
+        (
+            ["Mug, blue", "Mug, red", "Cup, blue", "Cup, red"],
+            "",
+            {"warned": "No order .* two items"},
+        ),
+        (["Mug|Cup"] * 12, "", {}),
+        (["Mug|Cup"] * 12, "--by 'Lineitem name'", {"refused": r"--levels\.$"}),
+    ],
+)
+def test_no_advice_turns_the_reading_of_an_export_off(files, clhui, mine, items, flags, said):
+    """The lines of each order have one price, as if that were its total."""
+    lines = (
+        f'#{number},paid,0,1,"{item}",{number + 1}\n'
+        for number, own in enumerate(items)
+        for item in own.split("|")
+    )
+    header = (
+        "Name,Financial Status,Discount Amount,Lineitem quantity,Lineitem name,Lineitem price\n"
+    )
+    files({"o.csv": header + "".join(lines)})
+    mine(f"o.csv {flags}", **said)
+    assert "--tid" not in clhui("summary", "o.csv").err
