@@ -105,7 +105,7 @@ def on_first_lines(sales: Table, names: list[str], tid: list[str], context: Cont
     """Those that some receipts have on their first line, and none on a later one."""
     if not names:
         return []
-    head = pl.DataFrame(map(with_gaps, glance_at(sales, [*names, *tid])))
+    head = pl.DataFrame(map(with_gaps, sales.sample(list(dict.fromkeys([*names, *tid])))))
     goes_on = pl.Series(~changes_in(*head[tid].fill_null(strategy="forward")))
     later, firsts = head.filter(goes_on), head.filter(~goes_on & goes_on.shift(-1))
     return [

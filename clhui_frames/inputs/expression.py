@@ -14,7 +14,7 @@ from ..frames.column_roles import are_amounts, are_flags, is_personal
 from ..frames.counts import as_counts
 from ..frames.faults import hidden, refuse_rows
 from ..frames.series import from_pandas, is_instance, is_text, with_gaps
-from ..frames.tables import MissingColumnError, PartitionedTable, Table, glance_at
+from ..frames.tables import MissingColumnError, PartitionedTable, Table
 from ..options import DataOptions
 from .dates import are_dates
 
@@ -66,7 +66,7 @@ class Expression(NamedTuple):
     def typed(self, sales: Table, date_format: str | None) -> "Expression":
         """A file's cells are all text. Each column is read as what it looks like, if the SQL can
         take it so: `store = 7` compares numbers, and `store = '007'` text."""
-        head = glance_at(sales, self.columns, 1000)
+        head = sales.sample(self.columns, 1000)
         cells = {name: head[column] for name, column in self.operands.items()}
         sql = self.source if isinstance(self.source, str) else ""
         choices = {

@@ -99,3 +99,9 @@ def test_a_very_long_cell(files):
     long = "x" * 140_000
     files({"s.csv": f'tid,item,{long}\n1,oat,"{long}\nmore"\n1,fig,\n'})
     assert read_table("s.csv", ids="item")["item"].to_list() == ["oat", "fig"]
+
+
+@pytest.mark.parametrize("flags", ["", "--by store", "--where 'store > 0'", "--utility 'qty * 2'"])
+def test_a_broken_line_is_named_whichever_keyword_meets_it_first(files, mine, flags):
+    files({"s.csv": "tid,item,qty,store\n1,tea,1,1\n1,jam,1,1,oops\n"})
+    mine(f"s.csv {flags}", refused="line 3 has more cells")
