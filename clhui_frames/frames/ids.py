@@ -22,8 +22,9 @@ def clean_ids(column: pl.Series, table: str) -> pl.Series:
     """Integers where the type holds integers, else text without outer spaces. Blanks are null."""
     dtype = column.dtype
     if dtype.is_nested():
+        held = "records" if dtype == pl.Struct else "lists"
         raise InputError(
-            f"{table} column {column.name!r} holds {dtype} values, and an id is a number or text. "
+            f"{table} column {column.name!r} holds {held}, and an id is a number or text. "
             "Give each value a row of its own."
         )
     if dtype.is_float() or dtype.is_decimal():

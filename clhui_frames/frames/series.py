@@ -89,6 +89,8 @@ def from_objects(values: Collection[Any], *, is_amount: bool) -> pl.Series:
         if is_filled.all():
             return lists
         return _decoded(np.where(is_filled, np.cumsum(is_filled) - 1, -1), lists)
+    if kinds == {dict}:  # no role takes records, but as text they would pass for ids
+        return pl.Series(dtype=pl.Struct({})).clear(len(cells))
     try:
         codes, distinct = pd.factorize(cells)
     except TypeError:  # some cannot be hashed

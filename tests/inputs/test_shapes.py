@@ -413,3 +413,10 @@ def test_price_lists_of_any_two_types_are_stacked(first, second):
     ]
     found = mine_clhui([["tea", "jam"]], lists, top_k=1, unit_profit="price")
     assert found["utility"].item() == 4.39
+
+
+@pytest.mark.parametrize("cell", [{"sku": "tea", "qty": 1}, [{"sku": "tea", "qty": 1}]])
+def test_records_are_no_items(kind, cell):
+    sales = kind(pl.DataFrame({"tid": [1, 1], "item": [cell, cell]}))
+    with pytest.raises(InputError, match="column 'item' holds records"):
+        prepare(sales)
