@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ..errors import InputError, some
-from ..frames.column_roles import TOTAL_NAME, are_flags, is_named, plain_numbers_in
+from ..frames.column_roles import TOTAL_NAME, are_flags, is_named, look_like_data, plain_numbers_in
 from ..frames.tables import (
     ORIGIN,
     SAMPLE_ROWS,
@@ -112,7 +112,8 @@ class WideTable(Table):
 
     def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
         if twice := [name for name, times in Counter(self.items).items() if times > 1]:
-            raise InputError(f"{self.name} has several columns named {some(twice)}. Rename them.")
+            named = "alike" if look_like_data(self.items) else some(twice)
+            raise InputError(f"{self.name} has several columns named {named}. Rename them.")
         parts, height = [], 0
         for slab in self.source.slabs([*self.keys, *[ORIGIN] * (ORIGIN in ids)], self.items):
             parts.append(self._lines(slab, self.first_row + height))
