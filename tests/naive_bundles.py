@@ -98,7 +98,7 @@ class NaiveBundles(Naive):
     def by_gaps(self):
         lines = defaultdict(list)
         for number, basket in enumerate(self.baskets):
-            gaps = tuple(kinds[number] is None for kinds in self.contexts)
+            gaps = tuple(kinds[number] is None for kinds in [*self.timing, *self.places])
             lines[gaps] += [(number, *line) for line in basket.items()]
         edges = [(child, parent) for child in self.parents for parent in self.parents[child]]
         return [NaiveBundles(own, edges, None, self.contexts) for own in lines.values()]

@@ -63,7 +63,7 @@ class Scope:
 
     @cached_property
     def by_gaps(self) -> list["Scope"]:
-        """For sales that have a context: their baskets, parted by which contexts they lack."""
+        """For sales with a context: their baskets, parted by the times and places they lack."""
         patterns = sorted(self.sales.fold(_gap_patterns, or_, self.progress))
         if len(patterns) < 2:
             return [self]

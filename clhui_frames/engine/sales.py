@@ -155,8 +155,9 @@ class LocalSales:
 
     @cached_property
     def gaps(self) -> Array:
-        """For each basket, a bit for each context that it has no value of."""
-        gaps: Array = (self.kinds == NO_KIND) @ (1 << np.arange(self.kinds.shape[1]))
+        """For each basket, a bit for each time or place that it has no value of."""
+        count = self.properties.contexts.of_places.stop
+        gaps: Array = (self.kinds[:, :count] == NO_KIND) @ (1 << np.arange(count))
         return gaps
 
     @cached_property

@@ -115,7 +115,7 @@ def test_dates_that_only_name_a_month_count_the_season_once(on_dask):
 
 
 @pytest.mark.parametrize(
-    "gapped", [["date"], ["week"], ["store"], ["who"], ["date", "store", "who"]], ids=" ".join
+    "gapped", [["date"], ["week"], ["store"], ["date", "store", "who"]], ids=" ".join
 )
 @pytest.mark.parametrize("sells_where_known", [True, False])
 def test_having_a_context_is_one_cause_and_counts_once(gapped, sells_where_known):
@@ -158,6 +158,18 @@ def test_it_says_how_many_baskets_could_show_a_taste(any_kind, regulars, words):
     assert ("the same people like" in str(data.summary())) == (regulars < 10)
     steps = {row["step"]: row["reason"] for row in records(data.explain_bundle(["tea", "jam"]))}
     assert re.search(words, steps["trip_lift"])
+
+
+def test_a_guest_is_a_customer_who_came_once():
+    tid = pl.col("tid")
+    sales = frame_of(visits(random.Random(0), 2000, range(1, 9), [("a00", "b00")], rate=0.02))
+    sales = sales.with_columns(week=tid % 9)
+    regular = pl.when(tid % 3 > 0).then(tid % 101)
+    guests, strangers = (
+        measure_itemsets([["a00", "b00"]], sales.with_columns(who=who), customer="who")
+        for who in (regular, regular.otherwise(tid + 101))
+    )
+    assert guests["trip_lift"].item() == strangers["trip_lift"].item()
 
 
 def test_a_week_runs_from_monday_over_the_turn_of_a_year():
