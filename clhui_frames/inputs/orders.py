@@ -15,6 +15,8 @@ def as_charged(
 
     `names` has the file's name for each of our columns.
     """
+    if "status" in export.of_order:
+        _warn_of_lost_first_lines(lines, table)
     lines = _less(lines, export.discount)
     charged = export.charged.sum().over(_tid)
     # Prices are rounded, in some currencies to whole units.
@@ -22,12 +24,13 @@ def as_charged(
     for stated in export.totals:
         if stated.column not in names:
             continue
-        its = f"its {names[stated.column]!r}"
+        total = f"the {names[stated.column]!r}"
         if stated.is_least:
-            what = f"the lines are short of {its}", "The file may have lost some lines"
+            what = f"the lines are short of {total}", "The file may have lost some lines"
             _warn_of(lines, stated.amount - charged, slack, table, *what)
-        what = f"the lines are above {its}", "They are lowered to it"
-        _warn_of(lines, over := charged - stated.amount, slack, table, *what)
+        what = f"the lines are above {total}", "They are lowered to it"
+        over = pl.when(charged > 0).then(charged - stated.amount)
+        _warn_of(lines, over, slack, table, *what)
         is_over = over > slack
         lines = _less(lines, pl.when(is_over).then(_utility.sum().over(_tid) * over / charged))
     what = "a balance is outstanding though it is paid", "A line that was removed may still count"
@@ -38,13 +41,13 @@ def as_charged(
 def less_refunds(lines: pl.DataFrame, export: Export) -> tuple[pl.DataFrame, str]:
     """(The lines without their shares of the refunds that name no line, those in words.)"""
     whole = _utility.sum().over(_tid)
-    kept = _less(lines, whole * export.refunded_share.fill_nan(None).clip(0, 1))
+    kept = _less(lines, whole * export.refunded_share.fill_nan(None).clip(0))
     shares = lines["utility"] - kept["utility"]
     return kept, _in_words(lines.select("currency", amount=shares).filter(shares != 0))
 
 
 def _less(lines: pl.DataFrame, amount: pl.Expr) -> pl.DataFrame:
-    """Share an amount of each order out among its lines, by their value.
+    """Share an amount of each order out among its lines, by their value and up to it.
 
     Shares are rounded as running totals, so that an order's whole cents add up.
     """
@@ -59,12 +62,21 @@ def _less(lines: pl.DataFrame, amount: pl.Expr) -> pl.DataFrame:
     amount, whole, running = map(pl.col, ["amount", "whole", "running"])
 
     def share_of(value: pl.Expr) -> pl.Expr:
-        is_everything = (whole - amount).abs() < 1e-6
         share = (amount * value.round(6) / whole).round(2)
-        return pl.when(is_everything).then(value).when(whole > 0).then(share)
+        return pl.when(whole <= 0).then(0).when(amount > whole - 1e-6).then(value).otherwise(share)
 
     own = (share_of(running) - share_of(running - _utility)).fill_null(0)
     return lines.with_columns(shared.select(_utility - own))
+
+
+def _warn_of_lost_first_lines(lines: pl.DataFrame, table: str) -> None:
+    is_bare = pl.all_horizontal(pl.col("status", "subtotal", "total").is_null())
+    if len(orders := lines.filter(is_bare & ~is_bare.all())["tid"].unique(maintain_order=True)):
+        warn(
+            f"{table} has no status or total for {counted(len(orders), 'order')}: {some(orders)}. "
+            "Those are on an order's first line, which may have been lost. The other lines count "
+            "in full, even if the order was cancelled or refunded."
+        )
 
 
 def _warn_of(

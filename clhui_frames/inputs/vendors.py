@@ -24,6 +24,8 @@ VARIANT = " - "
 _tid, _item, _qty, _price, _net = map(pl.col, ["tid", "item", "qty", "price", "net"])
 _subtotal, _total, _refunded = map(pl.col, ["subtotal", "total", "refunded"])
 _discount, _status, _utility = pl.col("discount").fill_null(0), pl.col("status"), pl.col("utility")
+_cards = pl.col("cards")
+"""What the order's deferred lines came to. They have left, but its totals have them."""
 _NO_AMOUNT = pl.lit(None, pl.Float64)
 _before_variant = _item.str.replace(f"^(.+){VARIANT}.+$", "${1}")
 _paid = pl.coalesce(_total, _subtotal)
@@ -51,7 +53,10 @@ class Total(NamedTuple):
     """Whether they also come to no less, which they do not where it has tax in it."""
 
 
-_BEFORE_AND_AFTER_TAX = [Total("subtotal", _subtotal), Total("total", _total, is_least=False)]
+_BEFORE_OR_AFTER_TAX = [
+    Total("subtotal", _subtotal - _cards),
+    Total("total", pl.when(_subtotal.is_null()).then(_total - _cards), is_least=False),
+]
 
 
 class Need(NamedTuple):
@@ -143,12 +148,13 @@ SHOPIFY = Export(
     },
     # `Discount Amount` has the lines' own discounts in it, and any on shipping too.
     discount=pl.min_horizontal(
-        pl.col("order_discount") - _discount.sum().over(_tid), _utility.sum().over(_tid) - _subtotal
+        pl.col("order_discount") - _discount.sum().over(_tid),
+        _utility.sum().over(_tid) + _cards - _subtotal,
     ),
-    totals=_BEFORE_AND_AFTER_TAX,
+    totals=_BEFORE_OR_AFTER_TAX,
     unpaid=pl.when(_status == "paid").then("outstanding"),
-    refunded_share=_refunded / pl.coalesce(_paid, _utility.sum().over(_tid)),
-    deferred=pl.col("product").str.contains("(?i)gift card$")
+    refunded_share=_refunded / pl.coalesce(_paid, _utility.sum().over(_tid) + _cards),
+    deferred=_item.str.contains(f"(?i)gift ?cards?($|{VARIANT})")
     & _is_set("is_shipped").ne_missing(True),
     needs=[
         Need("status", "voided, expired and refunded orders"),
@@ -241,7 +247,7 @@ TOAST = Export(
     is_month_first=True,
 )
 
-_is_its_total = (_utility.sum().over(_tid) - _total).abs() < 0.01
+_is_its_total = (_utility.sum().over(_tid) + _cards - _total).abs() < 0.01
 
 ODOO = Export(
     "Odoo sale orders",
@@ -279,8 +285,9 @@ ODOO = Export(
         "item": _item.str.extract("(.+)"),  # a description goes on under the name
         "category": pl.col("category").str.replace_all(" / ", SEPARATOR, literal=True),
     },
-    totals=_BEFORE_AND_AFTER_TAX,
-    deferred=_item.is_in(["Gift Card", "Top-up eWallet"]),  # as Odoo names them, when spent too
+    totals=_BEFORE_OR_AFTER_TAX,
+    # As Odoo names them when they are sold and spent, after any internal reference.
+    deferred=_item.str.contains(r"^(\[.*\] )?(Gift Card|Top-up eWallet|eWallet)$"),
     needs=[
         Need("status", "cancelled orders and quotations"),
         Need("discount|net|subtotal", "discounts", ~_is_its_total.fill_null(False).all()),
@@ -303,6 +310,9 @@ _NEVER_PAID = [
 ]
 _PLUGINS_OWN = "Item #|Quantity (- Refund)|Order Line Total|Email (Billing)"
 _ordered, _kept_net = pl.col("ordered"), pl.col("kept_net")
+_as_ordered = pl.coalesce(_net, _ordered * _price)
+_after_coupons = _subtotal - pl.col("order_discount")
+_is_unrefunded = (_refunded == 0).fill_null(_as_ordered.is_not_null())
 
 
 def _after_woocommerces_refunds() -> pl.Expr:
@@ -322,13 +332,15 @@ def _after_woocommerces_refunds() -> pl.Expr:
     )
 
 
-_as_ordered = pl.coalesce(_net, _ordered * _price)
-_after_coupons = _subtotal - pl.col("order_discount")
-_order_charged = pl.coalesce(
-    pl.when(_as_ordered.is_not_null()).then(_as_ordered.sum().over(_tid)), _after_coupons
-)
-_is_unrefunded = (_refunded == 0).fill_null(_as_ordered.is_not_null())
-_has_whole_lines = (_utility + 0.005 * _qty.fill_null(1) + 0.001).sum().over(_tid) >= _order_charged
+def _share_that_no_line_shows() -> pl.Expr:
+    """The lines may show some of an order's refund, or all. They keep no more than it leaves."""
+    ordered = pl.when(_as_ordered.is_not_null()).then(_as_ordered.sum().over(_tid))
+    left = pl.coalesce(
+        _after_coupons * (1 - _refunded / _total),
+        pl.coalesce(_total, _after_coupons, ordered) - _refunded,
+    )
+    return pl.when(_refunded > 0).then(1 - left / _utility.sum().over(_tid))
+
 
 WOOCOMMERCE = Export(
     "WooCommerce orders",
@@ -369,10 +381,10 @@ WOOCOMMERCE = Export(
     # The plugin can be set to leave out refunded lines, so only the other orders must add up.
     totals=[Total("subtotal", pl.when(_is_unrefunded).then(_after_coupons))],
     charged=pl.coalesce(_as_ordered, _utility),
-    # Where the lines show a refund, it is the order's. Any other is tied to none of them.
-    refunded_share=pl.when(_has_whole_lines).then(_refunded / pl.coalesce(_total, _order_charged)),
+    refunded_share=_share_that_no_line_shows(),
     needs=[
         Need("status", "cancelled, unpaid and refunded orders"),
+        Need("refunded|qty|returned|kept_net|line_refund", "partial refunds"),
         Need("price|ordered|kept_net|line_refund", "refunds of part of a line", _qty.count() > 0),
     ],
     of_order=[

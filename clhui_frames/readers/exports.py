@@ -85,6 +85,7 @@ def exported_sales(
             f"Its columns are {table.listing()}. Read it with read_table."
         )
     more = [table.require(name, "columns") for name in columns if name not in SALES_COLUMNS]
+    names = export.found_in(table.columns)
     lines, left_out = _lines(table, export, more), list[str]()
     lines = lines.with_columns(date=_dates(lines.select(export.date).to_series(), export))
     lines = lines.with_columns(tid=export.tid)
@@ -93,12 +94,12 @@ def exported_sales(
     for name, values in [("utility", pl.col("net")), *export.computed.items()]:
         lines = lines.with_columns(values.alias(name))
     lines = _complete(lines.with_columns(product=pl.coalesce("product", "item")), table, export)
-    _warn_of_missing_columns(lines, table, export)
-    lines = as_charged(lines, export, export.found_in(table.columns), table.name)
-    lines, refunds = less_refunds(lines, export)
+    lines = lines.with_columns(cards=pl.when(export.deferred).then("utility").sum().over("tid"))
+    lines = _without(lines, {"gift cards and the like": export.deferred}, left_out)
+    _warn_of_missing_columns(lines, export, names, table.name)
+    lines, refunds = less_refunds(as_charged(lines, export, names, table.name), export)
     lines = lines.with_columns(pl.col("utility").round(6))  # which clears the traces of floats
-    last_to_leave = {"gift cards and the like": export.deferred, "no quantity": _IS_VOID}
-    lines = _without(lines, last_to_leave, left_out)
+    lines = _without(lines, {"no quantity": _IS_VOID}, left_out)
     if refunds:
         left_out.append(f"{refunds} of partial refunds, shared among their orders' lines")
     if export.lists_categories:
@@ -109,7 +110,7 @@ def exported_sales(
     lines, taxonomy = with_hierarchy(lines)
     filled = [name for name in SALES_COLUMNS if name in _REQUIRED or lines[name].count()]
     kept = {name: lines[f"_{name}"] for name in more}
-    if (category := export.found_in(table.columns).get("category")) in kept:
+    if (category := names.get("category")) in kept:
         kept[category] = lines["category"]  # without Square's `None`
     sales = lines[filled].with_columns(**kept)
     return ExportedSales(
@@ -128,15 +129,16 @@ def _without(
     return lines
 
 
-def _warn_of_missing_columns(lines: pl.DataFrame, table: FileTable, export: Export) -> None:
-    found = export.found_in(table.columns)
+def _warn_of_missing_columns(
+    lines: pl.DataFrame, export: Export, found: dict[str, str], table: str
+) -> None:
     for need in export.needs:
         ours = need.columns.split("|")
         if found.keys().isdisjoint(ours) and lines.select(need.is_felt).item():
             names = export.columns[ours[0]].split("|")
             name = next((name for name in names if name[0].isupper()), names[0])
             warn(
-                f"{table.name} has no column {name!r}, so {need.unseen} cannot be seen, and the "
+                f"{table} has no column {name!r}, so {need.unseen} cannot be seen, and the "
                 "sales may be too high. Export it again with that column."
             )
 
@@ -216,7 +218,7 @@ def _refuse_overlap(lines: pl.DataFrame) -> None:
     """A refund may come in a later export than its sale."""
     if lines["file"].n_unique() < 2:
         return
-    is_refund = pl.col("net").fill_null(0) < 0
+    is_refund = pl.any_horizontal(pl.col("net", "qty").fill_null(0) < 0)
     twice = lines.drop_nulls("tid").filter(pl.col("file").n_unique().over("tid", is_refund) > 1)
     if twice.height:
         first = twice.filter(tid=twice["tid"][0])["file"].unique(maintain_order=True)

@@ -73,10 +73,10 @@ Order Number,Order Status,Order Date,Email (Billing),Item Name,Quantity (- Refun
 53,Failed,2026-03-15 10:00,b@example.org,Belt,1,5.00
 """
 TOFFEE = """\
-order_id,order_date,status,customer_id,customer_email,item_name,item_quantity,item_subtotal,item_total
-3,2026-03-14 10:00:00,completed,0,a@example.org,Belt,2,10.00,8.50
-3,2026-03-14 10:00:00,completed,0,a@example.org,Cap,1,7.00,7.00
-4,2026-03-15 10:00:00,refunded,0,b@example.org,Cap,1,7.00,7.00
+order_id,order_date,status,customer_id,customer_email,item_name,item_quantity,item_subtotal,item_total,item_refunded
+3,2026-03-14 10:00:00,completed,0,a@example.org,Belt,2,10.00,8.50,
+3,2026-03-14 10:00:00,completed,0,a@example.org,Cap,1,7.00,7.00,
+4,2026-03-15 10:00:00,refunded,0,b@example.org,Cap,1,7.00,7.00,7.00
 """
 CASES = {
     "shopify": (SHOPIFY, 2, 49, {"Mug+Tea": 49, "Mug": 27.2, "Mug - Blue": 16.2, "Tea": 21.8}),

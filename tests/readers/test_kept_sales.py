@@ -185,10 +185,10 @@ def test_odoos_free_goods_stay_and_its_lines_give_the_status_and_currency(read, 
 def test_orders_are_held_to_their_stated_totals(read, text, line, short, above, total):
     lines = text.splitlines(keepends=True)
     if short:
-        with pytest.warns(InputWarning, match=f"In 1 order of o.csv .* short of its {short}"):
+        with pytest.warns(InputWarning, match=f"In 1 order of o.csv .* short of the {short}"):
             read("".join(lines[:line] + lines[line + 1 :]))
     if above:
-        with pytest.warns(InputWarning, match=f"In 1 order of o.csv .* above its {above}"):
+        with pytest.warns(InputWarning, match=f"In 1 order of o.csv .* above the {above}"):
             sales, _ = read("".join(lines[: line + 1] + lines[line:]))
         assert sales["utility"].sum() == pytest.approx(total)
 
@@ -207,6 +207,7 @@ def test_a_paid_order_with_a_balance_is_pointed_out(read):
         (SHOPIFY, ["Refunded Amount"], "partial refunds"),
         (TOAST, ["Void?"], "voids"),
         (WOO, ["Order Status"], "cancelled, unpaid and refunded orders"),
+        (WOO, ["Order Refund Amount", "Quantity (- Refund)", *REFUNDS], "partial refunds"),
         (WOO, ["Item Cost", "Quantity", *REFUNDS], "refunds of part of a line"),
         (ODOO, ["order_line/state"], "cancelled orders and quotations"),
         (ODOO, ["order_line/price_subtotal", "amount_untaxed"], "discounts"),
@@ -220,3 +221,86 @@ def test_a_trimmed_file_says_what_cannot_be_seen(read, text, dropped, unseen):
 
 def test_the_subtotal_shows_the_discounts_by_itself(read):
     assert values(read(SHOPIFY, "Discount Amount")) == values(read(SHOPIFY))
+
+
+WOO_ORDER = "Order Number,Order Status,Order Total Amount,Order Refund Amount,Item Name,Quantity (- Refund),Item Cost"
+ODOO_ORDER = (
+    "name,state,amount_untaxed,amount_total,order_line/product_id,order_line/price_subtotal"
+)
+SHOPIFY_ORDER = (
+    "Name,Financial Status,Discount Amount,Lineitem quantity,Lineitem name,Lineitem price"
+)
+KEPT = {
+    "a refund that is partly on a line": (
+        f"{WOO_ORDER},Order Subtotal Amount,Cart Discount Amount\n"
+        "1,Completed,120,72,Pin,0,10,100,0\n1,Completed,120,72,Hat,1,90,100,0",
+        40,
+    ),
+    "a refund with tax that a line shows": (
+        f"{WOO_ORDER},Order Subtotal Amount,Cart Discount Amount\n"
+        "1,Completed,120,12,Pin,0,10,100,0\n1,Completed,120,12,Hat,1,90,100,0",
+        90,
+    ),
+    "a refunded line that is left out": (
+        f"{WOO_ORDER},Order Line Total\n1,Completed,100,40,Hat,1,60,60",
+        60,
+    ),
+    "a refund beside only a total": (f"{WOO_ORDER}\n1,Completed,100,30,Hat,1,100", 70),
+    "an eWallet": (
+        f"{ODOO_ORDER}\nS1,sale,50,50,Top-up eWallet,50\nS2,sale,30,30,Desk,80\n,,,,eWallet,-50",
+        80,
+    ),
+    "a gift card with a reference": (
+        f"{ODOO_ORDER}\nS1,sale,60,60,[GC] Gift Card,50\n,,,,Pen,10",
+        10,
+    ),
+    "tax that is withheld": (f"{ODOO_ORDER}\nS1,sale,100,85,Advice,100", 100),
+    "a return with tax": (f"{ODOO_ORDER}\nS1,sale,,-120,Desk,-100", -100),
+    "a total that shows no discount": (
+        "name,state,amount_total,order_line/product_id,order_line/product_uom_qty,order_line/price_unit\n"
+        "S1,sale,20,Pen,2,10",
+        20,
+    ),
+    "a discount beside a gift card": (
+        f"{SHOPIFY_ORDER}\n#1,paid,10,1,Tea,50\n#1,,,1,Acme - Gift Card,100\n#1,,,1,Giftcard - Gold - 5,5",
+        40,
+    ),
+    "a discount that is more than the goods": (f"{SHOPIFY_ORDER}\n#1,paid,10,1,Tea,4", 0),
+}
+
+
+@pytest.mark.parametrize("case", KEPT)
+def test_what_is_kept(read, case):
+    text, kept = KEPT[case]
+    assert read(text)[0]["utility"].sum() == kept
+
+
+def test_lines_are_lowered_to_what_a_gift_card_and_the_customer_paid(read):
+    with pytest.warns(InputWarning, match="above the 'amount_total', by 20.00"):
+        sales, _ = read(f"{ODOO_ORDER}\nS1,sale,,10,Desk,120\n,,,,Gift Card,-90")
+    assert sales["utility"].sum() == 100
+
+
+def test_an_exchange_keeps_its_lines_beside_an_order_with_a_discount(read):
+    lines = "#1,paid,0,1,Tea,5\n#1,,,-1,Jam,5\n#2,paid,1,1,Tea,5"
+    assert read(f"{SHOPIFY_ORDER}\n{lines}")[0]["utility"].to_list() == [5, -5, 4]
+
+
+def test_an_order_that_has_lost_its_first_line_is_pointed_out(read):
+    header, _, *others = SHOPIFY.splitlines()
+    with pytest.warns(InputWarning, match="no status or total for 1 order: '#1'"):
+        read("\n".join([header, *others]))
+
+
+def test_a_sole_category_comes_before_a_larger_one(read):
+    lines = ['Cap,1,1,"Hats,Sale"', "Hat,1,1,Hats", 'Pin,1,1,"Bits,Sale"', 'Pen,1,1,"Bits,Sale"']
+    text = "\n".join([f"{WOO_ORDER},Category", *(f"1,Completed,4,0,{line}" for line in lines)])
+    assert dict(read(text)[1].rows())["Cap"] == "Hats"
+
+
+def test_a_later_file_may_refund_a_free_line(files):
+    header = "Transaction ID,Item,Qty,Net Sales\n"
+    files(
+        {"s/1.csv": header + "a,Tea,2,10\na,Cup,1,0", "s/2.csv": header + "a,Tea,-1,-5\na,Cup,-1,0"}
+    )
+    assert read_export("s")[0]["utility"].sum() == 5
