@@ -11,26 +11,27 @@ from ..frames.series import changes_in, with_gaps
 
 LEAST_CHANCE = 1e-5
 """An order of the rows that chance would give less often is taken for a sort."""
-FEW_PRICES = 5
-"""A shop with one price that it has raised a few times has its amounts in order too."""
+FEW_RECEIPTS, FEW_GAPS = 5, 10
+"""With fewer, a file may well end in its only receipt of several lines."""
 
 
-def refuse_sorted(
-    numbers: pl.Series, products: Iterable[pl.Series], amounts: Iterable[pl.Series], table: str
-) -> None:
-    """`numbers` is the receipts' column, with its gaps. The others describe the lines."""
+def refuse_sorted(numbers: pl.Series, of_lines: Iterable[pl.Series], table: str) -> None:
+    """`numbers` is the receipts' column, with its gaps. The others are products and amounts."""
     is_first = with_gaps(numbers).is_not_null()
     firsts, gaps = int(is_first.sum()), int((~is_first).sum())
     if not gaps:
         return
     remedy = "Only their place said which receipt they are in, so export it again."
-    if min(firsts, gaps) >= 5 and 2 * gaps >= firsts and is_first.head(firsts).all():
+    if firsts >= FEW_RECEIPTS and gaps >= min(firsts, FEW_GAPS) and is_first.head(firsts).all():
         raise InputError(
             f"{table} ends in {gaps:,} lines with no {numbers.name!r}, as if it had been sorted. "
             + remedy
         )
-    varied = (column for column in amounts if column.n_unique() >= FEW_PRICES)
-    for column in [*products, *varied]:
+    # A sort would have mixed the numbers up. Breakfasts come before dinners without one.
+    known = numbers.filter(is_first)
+    if _rises_or_falls(known) or _rises_or_falls(known.cast(pl.String).str.pad_start(40)):
+        return
+    for column in of_lines:
         if not column.dtype.is_nested() and _is_sorted(with_gaps(column), is_first):
             raise InputError(
                 f"{table} has been sorted by {column.name!r}, and {gaps:,} of its lines have no "

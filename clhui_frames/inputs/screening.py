@@ -112,9 +112,8 @@ def _refuse_sorted(cells: pl.DataFrame, layout: SalesLayout) -> None:
         lines = cells.filter(cells[layout.item].is_not_null())
         fullest = max(only(lines, numbers), key=lambda own: with_gaps(own).count())
         products = [n for n in layout.product if n in cells.columns and n not in layout.fill_down]
-        refuse_sorted(
-            fullest, only(lines, products), only(lines, layout.worth.amounts), layout.table
-        )
+        of_lines = only(lines, list(dict.fromkeys([*products, *layout.worth.amounts])))
+        refuse_sorted(fullest, of_lines, layout.table)
 
 
 def _filled_down(

@@ -25,7 +25,7 @@ from .tables import FileTable
 SALES_COLUMNS = ["tid", "item", "qty", "utility", "date", "store", "customer", "currency"]
 _NAMES = dict.fromkeys(export.name for export in EXPORTS)
 _REQUIRED = ["tid", "item", "utility"]
-_SORT_KEYS = ["item", "category"], ["qty", "ordered", "price", "net"]
+_SORT_KEYS = ["item", "category", "qty", "ordered", "price", "net"]
 _IS_VOID = (pl.col("qty") == 0) & (pl.col("utility").fill_null(0) == 0)
 
 
@@ -167,8 +167,7 @@ def _lines(table: FileTable, export: Export, more: list[str]) -> pl.DataFrame:
     if key in export.of_order:
         for own in lines.drop_nulls("item").partition_by("file"):
             named = {ours: own[ours].alias(name) for ours, name in theirs.items()}
-            products, values = ([named[n] for n in of if n in named] for of in _SORT_KEYS)
-            refuse_sorted(named[key], products, values, own["file"][0])
+            refuse_sorted(named[key], [named[n] for n in _SORT_KEYS if n in named], own["file"][0])
         lines = lines.with_columns(pl.col(key).forward_fill().over("file"))
     is_alone = (pl.col(f"_{name}").count().over(key) <= 1 for name in more if export.of_order)
     shared = [*export.of_order, *(c.name for c in lines.select(is_alone) if c.all())]

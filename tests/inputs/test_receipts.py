@@ -457,3 +457,22 @@ def test_an_order_of_first_lines_that_may_be_chance_loads():
     assert baskets_in(on_first_lines(short), fill_down="tid") == 4
     one_price = till(range(150)).with_columns(utility=1 + pl.col("tid") // 50)
     assert baskets_in(on_first_lines(one_price).rename({"utility": "qty"}), fill_down="tid") == 150
+
+
+@pytest.mark.parametrize("key", ["tid", "qty"])
+def test_a_sort_shows_among_mostly_single_lines_and_few_values(key):
+    tid = [number for number in range(200) for _ in range(1 + (number % 7 == 0))]
+    row = pl.int_range(pl.len())
+    sales = pl.DataFrame({"tid": tid}).with_columns(item=row % 11, qty=1 + row % 3)
+    with pytest.raises(InputError, match="been sorted"):
+        prepare(
+            on_first_lines(sales).sort(key, nulls_last=True, maintain_order=True), fill_down="tid"
+        )
+
+
+def test_products_that_follow_each_other_in_time_are_no_sort():
+    sales = till(range(24)).with_columns(menu=pl.format("meal {}", pl.col("tid") // 8))
+    sales = sales.with_columns(item=pl.format("{} {}", "menu", "item"))
+    assert baskets_in(on_first_lines(sales), fill_down="tid", levels="menu") == 24
+    last_is_long = pl.DataFrame({"tid": [*range(6), *[None] * 5], "item": range(11)})
+    assert baskets_in(last_is_long, fill_down="tid") == 6
