@@ -83,6 +83,12 @@ class SalesLayout:
     def used(self) -> list[str]:
         return [*self.ids, *self.worth.columns, *self.context.columns]
 
+    @property
+    def receipt_number(self) -> str:
+        """The column of `tid` that counts the receipts, where another may be a store or a till."""
+        usual = named_like("tid", self.stored_tid)
+        return usual[0] if usual else self.stored_tid[-1]
+
     @cached_property
     def personal(self) -> set[str]:
         """The columns in use that say who bought, and those that are computed from them."""

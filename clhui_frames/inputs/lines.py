@@ -25,7 +25,7 @@ from .layout import SalesLayout
 from .screening import has_lists, meets_where, screen
 from .shapes import one_item_a_row
 from .skipping import narrowed
-from .trading_days import lines_by_hour, quietest_hour, trading_days
+from .trading_days import lines_by_hour, starting_hour, trading_days
 
 
 class Lines(NamedTuple):
@@ -125,7 +125,7 @@ def read_rows(table: Table, layout: SalesLayout, above: pl.DataFrame | None = No
 def _trading_days(times: pl.Series, rows: pl.DataFrame, layout: SalesLayout) -> pl.Series:
     _refuse_empty(times, rows, layout)
     if layout.first_hour is None:
-        return trading_days(times, quietest_hour(lines_by_hour(times)))
+        return trading_days(times, starting_hour(lines_by_hour(times, rows[layout.receipt_number])))
     return trading_days(times, layout.first_hour)
 
 

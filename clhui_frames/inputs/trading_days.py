@@ -9,12 +9,23 @@ TRADING_DAY = "trading_day"
 """What `tid` calls it."""
 
 
-def lines_by_hour(times: pl.Series) -> Array:
-    hours = times.drop_nulls().cast(pl.Datetime("us")).dt.hour()
-    return np.bincount(hours.to_numpy(), minlength=24)
+def lines_by_hour(times: pl.Series, numbers: pl.Series) -> Array:
+    """A row for all lines, and one for those of a receipt whose number is 1."""
+    hours = times.cast(pl.Datetime("us")).dt.hour()
+    is_first = numbers.cast(pl.String).str.contains(r"^\D*0*1$")
+    return np.array(
+        [np.bincount(h.to_numpy(), minlength=24) for h in (hours, hours.filter(is_first))]
+    )
 
 
-def quietest_hour(lines: Array) -> int:
+def starting_hour(by_hour: Array) -> int:
+    """The quietest, unless the till starts counting at midnight: a day would repeat numbers."""
+    lines, firsts = by_hour
+    quietest = _quietest_hour(lines)
+    return 0 if 4 * firsts[:quietest].sum() > firsts.sum() else quietest
+
+
+def _quietest_hour(lines: Array) -> int:
     """Of several, the one that is furthest from the busy ones."""
 
     def nearby(hour: int) -> list[int]:

@@ -129,6 +129,17 @@ def test_a_trading_day_keeps_an_order_whole_at_any_hour(any_kind, hours):
         assert [row["trading_day"].day for row in records(found)] == [1, 2, 1, 2]
 
 
+def test_a_till_that_counts_from_midnight_keeps_its_receipts_apart(any_kind):
+    starts = ["1 00:30", "1 20:00", "1 22:00", "2 00:10", "2 00:40", "2 20:00"]
+    lines = [
+        (n % 3 + 1, datetime.fromisoformat(f"2026-03-0{start}:0{second}"), f"item {second}")
+        for n, start in enumerate(starts)
+        for second in range(2)
+    ]
+    sales = pl.DataFrame(lines, ["tid", "date", "item"], orient="row")
+    assert baskets_in(any_kind(sales), tid=["tid", "trading_day"]) == 6
+
+
 def test_a_trading_day_needs_a_date_on_every_receipt():
     sales, tid = two_tills("date", MONDAY, date(2026, 1, 6)), ["tid", "trading_day"]
     first_only = sales.with_columns(pl.when(pl.col("tid").diff().ne_missing(0)).then("date"))

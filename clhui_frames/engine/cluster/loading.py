@@ -36,7 +36,7 @@ from ...inputs.lines import Lines, list_products, read_rows, request_for, value_
 from ...inputs.screening import last_values
 from ...inputs.shapes import PART_STRIDE
 from ...inputs.skipping import may_have_gaps
-from ...inputs.trading_days import lines_by_hour, quietest_hour
+from ...inputs.trading_days import lines_by_hour, starting_hour
 from ...options import DataOptions
 from ..gathering import Gathered, Tally, gather, splitting_cells
 from ..loaded import Loaded, finish
@@ -117,7 +117,7 @@ def load_partitions(
     if own.trading_date:
         probing = replace(own, first_hour=0)
         lines = _over_parts(parts(probing), _lines_by_hour, add, probing, progress)
-        own = replace(own, first_hour=quietest_hour(lines))
+        own = replace(own, first_hour=starting_hour(lines))
     inventory = _over_parts(parts(own), _inventory, Inventory.merged, own, progress)
     inventory.findings.report()
     catalog = build_catalog(
@@ -235,9 +235,8 @@ def _merge_outcomes(merge: Callable[[Any, Any], Any], first: Any, second: Any) -
 
 def _lines_by_hour(part: Part, layout: SalesLayout) -> Array:
     assert layout.trading_date
-    return lines_by_hour(
-        read_rows(part.table, layout, part.above).rows[hidden(layout.trading_date)]
-    )
+    rows = read_rows(part.table, layout, part.above).rows
+    return lines_by_hour(rows[hidden(layout.trading_date)], rows[layout.receipt_number])
 
 
 def _inventory(part: Part, layout: SalesLayout) -> Inventory:
