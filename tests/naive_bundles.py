@@ -96,9 +96,12 @@ class NaiveBundles(Naive):
 
     @cached_property
     def by_gaps(self):
-        lines = defaultdict(list)
+        lines, contexts = defaultdict(list), [*self.timing, *self.places][::-1]
+        lacking = [tuple(own[n] is None for own in contexts) for n in range(len(self.baskets))]
+        counts = Counter(lacking)
+        commonest = max(sorted(counts), key=counts.get)
         for number, basket in enumerate(self.baskets):
-            gaps = tuple(kinds[number] is None for kinds in [*self.timing, *self.places])
+            gaps = lacking[number] if 20 * counts[lacking[number]] >= len(lacking) else commonest
             lines[gaps] += [(number, *line) for line in basket.items()]
         edges = [(child, parent) for child in self.parents for parent in self.parents[child]]
         return [NaiveBundles(own, edges, None, self.contexts) for own in lines.values()]

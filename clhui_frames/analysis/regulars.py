@@ -18,7 +18,7 @@ CERTAIN = 2**30
 def compared_share(sales: Sales, progress: Progress) -> float:
     """The share of the baskets whose customer has another to set them against."""
     compared: int = sales.by_customer().fold(_compared_baskets, add, progress)
-    return compared / max(sales.totals.basket_count, 1)
+    return compared / sales.totals.basket_count
 
 
 def _compared_baskets(part: LocalSales, _: Progress) -> int:

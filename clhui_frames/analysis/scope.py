@@ -1,10 +1,12 @@
 """The sales that one question is about, and the means to answer it."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
-from operator import add, or_
+from operator import add
 
 import numpy as np
+import polars as pl
 
 from ..core.compiling import Array
 from ..core.counting import Counts, Listing
@@ -18,6 +20,9 @@ from ..engine.properties import Contexts
 from ..engine.sales import LocalSales, Sales
 from ..inputs.amounts import Scale
 from .regulars import compared_share, loyalties
+
+MOST_PARTS = 20
+"""In a smaller part of the baskets, a pair's own few meetings would set what chance expects."""
 
 
 @dataclass(frozen=True)
@@ -64,15 +69,18 @@ class Scope:
     @cached_property
     def by_gaps(self) -> list["Scope"]:
         """For sales with a context: their baskets, parted by the times and places they lack."""
-        patterns = sorted(self.sales.fold(_gap_patterns, or_, self.progress))
-        if len(patterns) < 2:
+        baskets = self.sales.fold(_gap_patterns, add, self.progress)
+        by_size = sorted(baskets, key=lambda gaps: (-baskets[gaps], gaps))
+        apart = [gaps for gaps in by_size[1:] if baskets[gaps] * MOST_PARTS >= baskets.total()]
+        if not apart:
             return [self]
-        return [replace(self, sales=self.sales.changed(_with_gaps, gaps)) for gaps in patterns]
+        parts = [[gaps for gaps in baskets if gaps not in apart], *([gaps] for gaps in apart)]
+        return [replace(self, sales=self.sales.changed(_with_gaps, gaps)) for gaps in parts]
 
     @cached_property
     def compared_share(self) -> float | None:
         """That of the baskets which can show a customer's taste; None with no customer."""
-        if self.contexts.customer is None:
+        if self.contexts.customer is None or not self.sales.totals.basket_count:
             return None
         return compared_share(self.sales, self.progress)
 
@@ -100,12 +108,12 @@ class Scope:
         return self.sales.fold(_itemsets_by_node, add, self.progress, itemsets, nodes, self.threads)
 
 
-def _gap_patterns(part: LocalSales, _: Progress) -> set[int]:
-    return set(np.unique(part.gaps).tolist())
+def _gap_patterns(part: LocalSales, _: Progress) -> Counter[int]:
+    return Counter(dict(pl.Series("gaps", part.gaps).value_counts().rows()))
 
 
-def _with_gaps(part: LocalSales, gaps: int) -> LocalSales:
-    return part.where(part.gaps == gaps)
+def _with_gaps(part: LocalSales, gaps: list[int]) -> LocalSales:
+    return part.where(np.isin(part.gaps, gaps))
 
 
 def _baskets(part: LocalSales, progress: Progress, itemsets: Lists, threads: int) -> Array:

@@ -88,7 +88,8 @@ def random_shop(seed):
     for basket, hour in zip(baskets[:2500], hours, strict=False):
         if hour < 24 * 17:
             basket += [rng.choice(under(node)) for node in in_season if rng.random() < 0.5]
-    times = [NEW_YEAR + timedelta(days=-14, hours=hour) if hour % 50 else None for hour in hours]
+    undated = 50 if seed % 2 else 10  # too few to be a part of their own, or enough
+    times = [NEW_YEAR + timedelta(days=-14, hours=h) if h % undated else None for h in hours]
     sales = frame_of(baskets, customers).with_columns(
         utility=pl.Series([rng.randint(-20, 400) for basket in baskets for _ in basket]),
         store=pl.col("tid") % 3 // 2,

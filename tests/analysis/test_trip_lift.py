@@ -160,6 +160,14 @@ def test_it_says_how_many_baskets_could_show_a_taste(any_kind, regulars, words):
     assert re.search(words, steps["trip_lift"])
 
 
+def test_one_undated_basket_does_not_explain_a_rare_pair():
+    baskets = [["x", "y"]] * 10 + [*visits(random.Random(0), 3000)]
+    dated = frame_of(baskets).with_columns(date=pl.date(2026, 1, 1 + pl.col("tid") % 28))
+    undated = dated.with_columns(pl.when(pl.col("tid") > 0).then("date"))
+    whole, gapped = (measure_itemsets([["x", "y"]], own)["trip_lift"] for own in (dated, undated))
+    assert gapped.item() > 0.9 * whole.item()
+
+
 def test_a_guest_is_a_customer_who_came_once():
     tid = pl.col("tid")
     sales = frame_of(visits(random.Random(0), 2000, range(1, 9), [("a00", "b00")], rate=0.02))
