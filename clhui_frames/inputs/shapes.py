@@ -57,7 +57,8 @@ def refuse_flags(baskets: pl.Series, table: str, remedy: str) -> None:
     if cells.is_empty() or cells.dtype.is_nested() or not are_flags(cells.unique()):
         return
     has_repeats = (head.list.n_unique() < head.list.len()).any()
-    is_table = head.list.len().n_unique() == 1 and as_counts(cells.unique()).n_unique() == 2
+    has_both = as_counts(cells.unique()).n_unique() == 2 or head.explode().has_nulls()
+    is_table = head.list.len().n_unique() == 1 and has_both
     if cells.dtype == pl.Boolean or (has_repeats and is_table):
         raise InputError(f"{table} has flags and no items: it is in the wide format. {remedy}")
 
@@ -112,6 +113,8 @@ def one_item_a_row(
         return rows
     rows = rows.with_columns(rows[n].arr.to_list() for n in lists if rows[n].dtype == pl.Array)
     refuse_flags(rows[item], f"{table.name} column {item!r}", "Give each item a column of its own.")
+    if lists == [item]:
+        rows = rows.with_columns(_without_padding(rows[item]))
     counts = {
         name: pl.col(name).list.len().fill_null(0) if name in lists else pl.lit(1)
         for name in dict.fromkeys([*amounts, *lists])

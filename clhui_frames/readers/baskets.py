@@ -137,12 +137,13 @@ def _separator(head: bytes) -> str:
 
 
 def _refuse_wide(baskets: pl.Series, file: str) -> None:
-    """Flags, perhaps under a header and after a first column of ids; or counts under a header."""
+    """Flags, perhaps under a header; or counts under one. The first column may hold ids."""
     rows = baskets.head(SAMPLE_ROWS).filter(baskets.head(SAMPLE_ROWS).list.len() > 0)
     remedy = "Read it with --format wide, or in Python with from_wide."
     refuse_flags(rows[1:].list.slice(1), file, remedy)
     if len(rows) > 1 and rows.list.len().n_unique() == 1:
-        header, counts = (plain_numbers_in(part.explode()) for part in (rows[:1], rows[1:]))
+        parts = rows[:1], rows[1:].list.slice(1)
+        header, counts = (plain_numbers_in(part.explode()) for part in parts)
         if not header.count() and not counts.has_nulls() and (counts == 0).any():
             raise InputError(
                 f"{file} has counts under a header: it is in the wide format. {remedy}"

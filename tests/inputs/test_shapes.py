@@ -420,3 +420,16 @@ def test_records_are_no_items(kind, cell):
     sales = kind(pl.DataFrame({"tid": [1, 1], "item": [cell, cell]}))
     with pytest.raises(InputError, match="column 'item' holds records"):
         prepare(sales)
+
+
+def test_a_column_of_lists_loses_its_padding_too(kind):
+    lists = [["a", "b", "c"], ["a", "nan", "nan"], ["b", "c", "nan"]]
+    assert prepare(kind(pl.DataFrame({"tid": [1, 2, 3], "item": lists}))).summary().items == 3
+
+
+def test_other_wide_tables_are_no_baskets(files):
+    with pytest.raises(InputError, match="wide format"):
+        prepare([[1, None, 1], [None, 1, 1], [1, 1, None]])
+    files({"s.csv": "id,milk,tea\n" + "".join(f"A{n},{n % 4},2\n" for n in range(15))})
+    with pytest.raises(InputError, match="wide format"):
+        read_baskets("s.csv")
