@@ -138,11 +138,15 @@ def is_personal(name: str) -> bool:
     return is_named(name, "customer", "email", "person")
 
 
+_DATUM = re.compile(r"^\W*\d[\W\d]*$|^\d+ \w|\d{5}")
+"""A number, a date, a street or a long code; but not `7up` or `Sales 2024`."""
+
+
 def look_like_data(names: Sequence[str]) -> bool:
     """As those do that were taken from the first row of a file with no header."""
     if any(re.search(r"\w@\w", name) for name in names):
         return True
-    has_number = any(re.search(r"^\W*\d|\d{3}", n) for at, n in enumerate(names) if n != str(at))
+    has_number = any(_DATUM.search(name) for at, name in enumerate(names) if name != str(at))
     return has_number and not any(named_like(role, names) for role in _OF_ANY_SALES)
 
 

@@ -196,7 +196,7 @@ class PartitionedTable(Table):
 def listing_of(columns: Sequence[str]) -> str:
     """What follows "Its columns are" in a message."""
     if look_like_data(columns):
-        return f"{len(columns):,} whose names look like a row of data, and are not shown"
+        return f"not shown, as their {len(columns):,} names look like a row of data"
     return some((column[:40] for column in columns), 40)
 
 

@@ -112,8 +112,8 @@ class WideTable(Table):
 
     def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
         if twice := [name for name, times in Counter(self.items).items() if times > 1]:
-            named = "alike" if look_like_data(self.items) else some(twice)
-            raise InputError(f"{self.name} has several columns named {named}. Rename them.")
+            shown = "alike" if look_like_data(self.items) else some(twice)
+            raise InputError(f"{self.name} has several columns named {shown}. Rename them.")
         parts, height = [], 0
         for slab in self.source.slabs([*self.keys, *[ORIGIN] * (ORIGIN in ids)], self.items):
             parts.append(self._lines(slab, self.first_row + height))

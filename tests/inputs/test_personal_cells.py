@@ -202,3 +202,8 @@ def test_files(seed, files, capsys):
 
 def can_be_csv(shop):
     return not any(dtype.is_nested() or dtype == pl.Binary for dtype in shop.dtypes)
+
+
+def test_a_header_with_a_year_or_a_brand_is_still_shown():
+    with pytest.raises(cf.InputError, match="'Facture'.*'7up'.*'CA 2024'"):
+        cf.prepare(pl.DataFrame({"Facture": [1], "7up": [2], "CA 2024": [3]}), tid="Factur")
