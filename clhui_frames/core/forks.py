@@ -17,22 +17,22 @@ _IMPORTED_BY = os.getpid()
 
 
 def refuse_fork() -> None:
-    _check_process(os.getpid())
-
-
-@cache
-def _check_process(pid: int) -> None:
-    """A fork does no harm if its parent had not yet put Polars to work. Only a try can tell."""
-    if pid == _IMPORTED_BY and not _is_forked():
-        return
-    probe = threading.Thread(target=pl.Series([2, 1, 3]).sort, daemon=True)
-    probe.start()
-    probe.join(PROBE_SECONDS)
-    if probe.is_alive():
+    if _would_hang(os.getpid()):
         raise RuntimeError(
             "This process was forked from one that had used Polars, and would hang. Start it with "
             'spawn: multiprocessing.get_context("spawn").Pool(). by= mines groups in parallel.'
         )
+
+
+@cache
+def _would_hang(pid: int) -> bool:
+    """A fork does no harm if its parent had not yet put Polars to work. Only a try can tell."""
+    if pid == _IMPORTED_BY and not _is_forked():
+        return False
+    probe = threading.Thread(target=pl.Series([2, 1, 3]).sort, daemon=True)
+    probe.start()
+    probe.join(PROBE_SECONDS)
+    return probe.is_alive()
 
 
 def _is_forked() -> bool:
