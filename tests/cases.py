@@ -34,6 +34,7 @@ tolerates_odd_shops = pytest.mark.filterwarnings(
     "ignore:.* like an order's total",
     "ignore:Many receipts of .* have lines with different",
     "ignore:The taxonomy spells",
+    "ignore:exclude= leaves none",
 )
 
 

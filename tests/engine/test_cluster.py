@@ -176,7 +176,7 @@ def outcome(sales, taxonomy, **keywords):
             {"unit_profit": lambda df: df["unit_profit"].mask(df.index % 5000 == 7, float("inf"))},
             {},
         ),
-        ({"item": lambda df: df["item"].mask(df.index % 2000 == 7, "Bag")}, {}),
+        ({"item": lambda df: df["item"].mask(df.index % 200 == 7, "Bag")}, {}),
         ({"qty": lambda df: -df["qty"]}, {}),
         ({}, {"max_results": 10}),
         ({}, {"item": "sku"}),

@@ -109,7 +109,7 @@ def test_a_groups_list_says_why_it_lacks_a_bundle(read):
     stores = {
         "Big": {"jam tea": 90, "cake milk": 80, "fish rice": 70},
         "Small": {"jam tea": 40, "cake milk": 4, "fish rice": 60},
-        "Mixed": {"jam tea": 12, "cake tea": 30, "jam milk": 30, "fish rice": 70},
+        "Mixed": {"jam tea": 12, "cake tea": 45, "jam milk": 45, "fish rice": 70},
     }
     baskets = [
         (s, b.split()) for s, own in stores.items() for b, n in own.items() for _ in range(n)
