@@ -85,7 +85,8 @@ class Totals:
     def of(baskets: Baskets, taxonomy: Taxonomy) -> "Totals":
         tallies = np.zeros(taxonomy.size, TALLY)
         tallies["next"] = taxonomy.sole_parent
-        gain, loss, richest = _tally(baskets, taxonomy.lineage, tallies)
+        # Their products may pass 64 bits, and only a compiled kernel gives Python's integers.
+        gain, loss, richest = map(int, _tally(baskets, taxonomy.lineage, tallies))
         utility, lines = _roll_up(tallies, taxonomy.lineage)
         return Totals(
             tallies["baskets"].astype(np.int64),
