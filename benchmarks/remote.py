@@ -53,11 +53,11 @@ def needed_bytes(path):
 
 def rows(folder, bucket):
     paths = {week: folder / f"week={week}" / "0.parquet" for week in range(1, WEEKS + 1)}
-    bucket.files.mkdir("sales")
+    bucket.create("sales")
     for week, path in paths.items():
         path.parent.mkdir()
         pq.write_table(week_of_sales(week).to_arrow(), path)
-        bucket.files.put_file(str(path), f"sales/week={week}/0.parquet")
+        bucket.write("sales", f"week={week}/0.parquet", path.read_bytes())
     needed = sum(needed_bytes(paths[week]) for week in ASKED)
     stored = sum(path.stat().st_size for path in paths.values())
     print(
@@ -83,12 +83,12 @@ def rows(folder, bucket):
         login = ["--storage-options", json.dumps(bucket.options)]
         run = once(lambda flags=flags, login=login: answer("s3://sales", *flags, *login))
         assert run.result == expected
-        sent = bucket.sent.total()
+        sent = bucket.sent().total()
         yield (
             label,
             f"{sent / 1e6:.1f} MB",
             f"{sent / needed:.2f}",
-            len(bucket.requests),
+            len(bucket.requests()),
             duration(run.seconds),
         )
 

@@ -1,9 +1,11 @@
 import _thread
+import atexit
 import csv
 import os
 import re
 import shlex
 import signal
+import socket
 import sys
 import threading
 import time
@@ -19,19 +21,32 @@ from tests.cases import KINDS
 
 os.environ["MPLBACKEND"] = "agg"
 
-# No test may reach a real store, or ask the machine for its login: port 1 is closed.
-for name in [name for name in os.environ if name.startswith("AWS_")]:
-    del os.environ[name]
+# No test may reach a real store, or ask the machine for its login. Every endpoint is a port that we
+# hold and never listen on, and so is the proxy for any address but our own.
+_closed = socket.socket()
+_closed.bind(("127.0.0.1", 0))
+atexit.register(_closed.close)
+CLOSED = f"http://127.0.0.1:{_closed.getsockname()[1]}"
+for name in list(os.environ):
+    if re.match(r"AWS_|AZUR|GOOGLE_|SERVICE_ACCOUNT|IDENTITY_|\w+_PROXY$", name.upper()):
+        del os.environ[name]
 os.environ.update(
+    HTTP_PROXY=CLOSED,
+    HTTPS_PROXY=CLOSED,
+    NO_PROXY="127.0.0.1,localhost",
     AWS_ACCESS_KEY_ID="made-up",
     AWS_SECRET_ACCESS_KEY="made-up",
     AWS_DEFAULT_REGION="us-east-1",
-    AWS_ENDPOINT_URL="http://127.0.0.1:1",
+    AWS_ENDPOINT_URL=CLOSED,
     AWS_ALLOW_HTTP="true",
     AWS_EC2_METADATA_DISABLED="true",
+    AWS_METADATA_ENDPOINT=CLOSED,
     AWS_CONFIG_FILE=os.devnull,
     AWS_SHARED_CREDENTIALS_FILE=os.devnull,
-    AWS_MAX_ATTEMPTS="1",
+    AZURE_STORAGE_ENDPOINT=CLOSED,
+    AZURE_MSI_ENDPOINT=CLOSED,
+    GOOGLE_BASE_URL=CLOSED,
+    GOOGLE_BEARER_TOKEN="made-up",
 )
 
 MEMORY_CAP = 6 << 30

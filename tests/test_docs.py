@@ -21,7 +21,7 @@ PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
 @pytest.fixture(scope="module")
 def bucket():
     with serving() as server:
-        server.files.mkdir("shop")
+        server.create("shop")
         yield server
 
 

@@ -14,7 +14,7 @@ from typing import BinaryIO
 
 from ..errors import InputError
 from ..readers.places import Place
-from ..readers.stores import OBJECT_STORES
+from ..readers.stores import AccessError, Store
 
 
 def replacing(place: Place) -> AbstractContextManager[BinaryIO]:
@@ -27,10 +27,14 @@ def check_writable(place: Place) -> None:
     if place.local:
         with _draft_beside(Path(str(place))):
             return
-    if place.scheme not in OBJECT_STORES:
+    with suppress(AccessError), place.failures("write"):  # a login may be for writing alone
+        _store_of(place).find(place.key)
+
+
+def _store_of(place: Place) -> Store:
+    if place.store is None:
         raise InputError(f"Cannot write {place}: results go to a disk, S3, Google Cloud or Azure.")
-    with place.failures("write"), suppress(PermissionError):  # a login may be for writing alone
-        place.system.info(place.path.partition("/")[0])
+    return place.store
 
 
 @contextmanager
@@ -39,7 +43,7 @@ def _uploading(place: Place) -> Iterator[BinaryIO]:
     check_writable(place)
     yield (content := io.BytesIO())
     with place.failures("write"):
-        place.system.pipe_file(place.path, content.getvalue())
+        _store_of(place).connect()[0].put(place.key, content.getvalue())
 
 
 @contextmanager

@@ -17,7 +17,7 @@ import pyarrow as pa
 from ..errors import InputError, some
 from .files import DataFile, Logged, unreadable
 from .places import Place, each
-from .stores import WEB
+from .stores import WEB, AccessError
 
 FEATURES = {"deletionVectors", "timestampNtz", "variantType", "variantType-preview"}
 """Those that change nothing in how the other columns are read, or that we apply."""
@@ -50,12 +50,10 @@ def refuse_inside_table(files: Sequence[DataFile], named: Sequence[Place]) -> No
 
 def _refuse_table(folder: Place) -> None:
     for marker in _KINDS:
-        inside, names = f"{folder.path}/{marker}", []
-        # A login may be for one folder alone.
-        with folder.failures(), suppress(FileNotFoundError, PermissionError):
-            if folder.system.info(inside)["type"] == "directory":
-                names = folder.system.ls(inside, detail=False)
-        if any(map(_MARKED.match, names)):
+        inside = []
+        with suppress(AccessError):  # a login may be for one folder alone
+            inside = folder.at(f"{folder.path}/{marker}").children()
+        if any(_MARKED.match(place.path) for place in inside):
             raise _refusal(folder, marker)
 
 
@@ -118,9 +116,7 @@ def _logged_files(log: Any, table: Place) -> list[DataFile]:
     for added in pl.DataFrame(log.get_add_actions(flatten=True)).iter_rows(named=True):
         values = (pl.Series(n, [added[f"partition.{n}"]], blank.schema[n]) for n in partitioned)
         path = unquote(added["path"])
-        path = (
-            table.system._strip_protocol(path) if urlsplit(path).scheme else f"{table.path}/{path}"
-        )
+        path = Place.of(path).path if urlsplit(path).scheme else f"{table.path}/{path}"
         logged = Logged(table.path, blank.with_columns(values), alive.get(_name(added["path"])))
         files.append(DataFile(table.at(path), "parquet", logged=logged))
     if not files:

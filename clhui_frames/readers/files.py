@@ -57,6 +57,8 @@ class DataFile:
     logged: Logged | None = field(default=None, repr=False)
     content: bytes | None = field(default=None, repr=False)
     """The bytes at `place`, where those can only be had whole: from a pipe or the web."""
+    origin: Place | None = field(default=None, repr=False)
+    """The folder or the pattern whose listing it is from."""
 
     def __str__(self) -> str:
         return f"{self.place}/{self.member}" if self.member else str(self.place)
@@ -95,9 +97,7 @@ class DataFile:
     def _stored(self, ahead: int) -> IO[bytes]:
         if self.content is not None:
             return io.BytesIO(self.content)
-        if self.place.local:
-            return self.place.local.open("rb")
-        return io.BufferedReader(self.place.stream(), ahead if self.is_plain else UNPACKED_BYTES)
+        return self.place.stream(ahead if self.is_plain else UNPACKED_BYTES)
 
     def source(self) -> Path | bytes:
         """Its path if that will do, else its bytes."""

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, takewhile
@@ -45,7 +45,7 @@ def list_files(source: Source, options: StorageOptions = None) -> list[DataFile]
         raise InputError("No file was given.")
     places = [Place.of(name, options) for name in names]
     listings = each(_matching, places, places[0])
-    found = {_identity(file): file for files, _ in listings for file in files}
+    found = {(f.place.identity, f.member): f for files, _ in listings for f in files}
     levels = zip(*(PurePosixPath(top).parts for _, top in listings), strict=False)
     shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
     return [_placed(file, shared) for file in found.values()]
@@ -58,9 +58,22 @@ def one_file(source: Source, options: StorageOptions, what: str) -> DataFile:
     return files[0]
 
 
-def _identity(file: DataFile) -> object:
-    place = file.place
-    return place.local.resolve() if place.local else (place.scheme, place.path), file.member
+def refuse_changed(files: Sequence[DataFile]) -> None:
+    """After reading. What was given is listed again, so a folder costs no request for each file."""
+    files = [file for file in files if file.place.version and file.content is None]
+    if not files:
+        return
+    origins = list({file.origin or file.place for file in files})
+    listings = each(lambda origin: _files_in(origin.entries(), origin), origins, origins[0])
+    versions = {place: place.version for place in chain(*listings)}
+    for file in files:
+        if versions.get(file.place) != file.place.version:
+            raise file.place.changed()
+
+
+def _files_in(entries: list[Place], given: Place) -> list[Place]:
+    inside = each(Place.files, [place for place in entries if place.is_folder], given)
+    return sorted({*chain(*inside), *(p for p in entries if not p.is_folder)}, key=_parts)
 
 
 def _matching(given: Place) -> tuple[list[DataFile], str]:
@@ -71,23 +84,22 @@ def _matching(given: Place) -> tuple[list[DataFile], str]:
             f"There is no file {str(given)!r}{', or no such bucket' * bool(given.scheme)}."
         )
     itself = next((place for place in entries if place.path == given.path), None)
-    if itself and not entries[itself]:
+    if itself and not itself.is_folder:
         files = _identified(itself, is_named=True)
         refuse_inside_table(files, [itself])
         return files, posixpath.dirname(_normal(given))
     top = _normal(given) if itself else _normal(given.before_pattern())
-    folders = [place for place in entries if entries[place]]
-    places = {*chain(*each(Place.files, folders, given)), *(entries.keys() - folders)}
-    tables, others = tables_among(sorted(places, key=_parts), folders)
+    folders = [place for place in entries if place.is_folder]
+    tables, others = tables_among(_files_in(entries, given), folders)
     depth = len(PurePosixPath(top).parts)
     tables = {table: own for table, own in tables.items() if _is_data((*_parts(table)[depth:], ""))}
-    others = [place for place in others if _is_data(_parts(place)[depth:])]
+    others = [p for p in others if not _is_marker(p) and _is_data(_parts(p)[depth:])]
 
     def identified(place: Place) -> list[DataFile]:
         return _identified(place, is_named=not itself and given.suffix == place.suffix != "")
 
-    files = list(chain(*each(identified, others, given)))
-    refuse_inside_table(files, list(entries))
+    files = [replace(file, origin=given) for file in chain(*each(identified, others, given))]
+    refuse_inside_table(files, entries)
     files += chain(*map(files_of_table, tables, tables.values()))
     if not files:
         raise InputError(f"{str(given)!r} has no CSV, JSON, Excel or Parquet file.")
@@ -106,6 +118,11 @@ def _normal(place: Place) -> str:
 
 def _parts(place: Place) -> tuple[str, ...]:
     return PurePosixPath(_normal(place)).parts
+
+
+def _is_marker(place: Place) -> bool:
+    """In a store, an empty folder is an empty object."""
+    return bool(place.store) and place.size == 0 and kind_by_name(place.name)[0] is None
 
 
 def _is_data(parts: tuple[str, ...]) -> bool:

@@ -1,108 +1,137 @@
-"""The file system that a path or URL is on, and its failures in words that hold no secret."""
+"""Requests to object stores and the web, and their failures in words that hold no secret."""
 
+import base64
+import glob
 import os
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from importlib.util import find_spec
+import string
+import time
+from dataclasses import dataclass, field
+from datetime import timedelta
+from functools import lru_cache
 from typing import Any
+from urllib.parse import quote, unquote_to_bytes, urlsplit
 
-import fsspec
-from fsspec.implementations.local import LocalFileSystem
-
-from ..errors import InputError, StorageError, without_secrets
-from ..options import StorageOptions
+from ..errors import StorageError, without_secrets
+from .logins import CONNECTION, with_aws_login
 
 WEB = ("http", "https")
-DRIVERS = {
-    **dict.fromkeys(["s3", "s3a"], ("s3fs", "s3")),
-    **dict.fromkeys(["gs", "gcs"], ("gcsfs", "gcs")),
-    **dict.fromkeys(["az", "abfs", "abfss"], ("adlfs", "azure")),
-    **dict.fromkeys(WEB, ("aiohttp", "http")),
+KINDS = {
+    **dict.fromkeys(["s3", "s3a"], "s3"),
+    **dict.fromkeys(["gs", "gcs"], "gcs"),
+    **dict.fromkeys(["az", "abfs", "abfss"], "azure"),
 }
-"""For each scheme, the package that it needs and our extra that installs it."""
-OBJECT_STORES = DRIVERS.keys() - WEB
+"""Each scheme's kind of store, which is also the name of our extra for it."""
+RETRIES, RETRY_SECONDS, SILENT_SECONDS = 3, 10, 20
 
-# Polars' names for the options, less their prefix, where the drivers have others.
-_PREFIX = re.compile(r"^(aws|google|azure(_storage)?)_")
-_SPELLINGS = {
-    "access_key_id": "key",
-    "secret_access_key": "secret",
-    "session_token": "token",
-    "endpoint": "endpoint_url",
-    "skip_signature": "anon",
-    "service_account": "token",
-    "service_account_path": "token",
-    "access_key": "account_key",
-    "sas_key": "sas_token",
-}
-_PUBLIC = ("endpoint_url", "region_name", "account_name", "profile")
+_SECRET = re.compile("key|secret|token", re.IGNORECASE)
 
 
-class _Disk(LocalFileSystem):  # type: ignore[misc]
-    def info(self, path: Any, **options: Any) -> Any:
-        """fsspec would list a link to a folder as a file, and pass over what is in it."""
-        is_linked = isinstance(path, os.DirEntry) and path.is_symlink() and os.path.exists(path)  # noqa: PTH110
-        return super().info(os.fspath(path) if is_linked else path, **options)
+class AccessError(StorageError):
+    """The login may not do that."""
 
 
-DISK = _Disk()
+@dataclass(frozen=True)
+class Store:
+    """A bucket, and what was given to log in to it. Each process logs in by itself."""
+
+    kind: str
+    bucket: str
+    settings: tuple[tuple[str, str], ...] = field(repr=False)
+
+    @property
+    def url(self) -> str:
+        scheme = {"s3": "s3", "gcs": "gs", "azure": "abfss" if "@" in self.bucket else "az"}
+        return f"{scheme[self.kind]}://{self.bucket}"
+
+    def connect(self) -> tuple[Any, dict[str, str]]:
+        """(obstore's client, the whole login.) Renewed each minute, as a role's keys expire."""
+        return _connect(self, frozenset(os.environ.items()), time.monotonic() // 60)
+
+    def find(self, key: str) -> dict[str, Any] | None:
+        """What the store says of an object; for a folder, only its path."""
+        from obstore.exceptions import PermissionDeniedError
+
+        client, file, refusal = self.connect()[0], None, None
+        try:
+            file = client.head(key) if key else None
+        except FileNotFoundError:
+            pass
+        except PermissionDeniedError as error:  # a login for one folder may only look inside it
+            refusal = error
+        # An empty object may only mark the folder of its name.
+        if not (file and file["size"]) and any(client.list(key, chunk_size=1)):
+            return {"path": key}
+        if refusal and glob.escape(key) == key:
+            raise refusal
+        return file
 
 
-def system_of(url: str, scheme: str, options: StorageOptions) -> tuple[Any, str]:
-    """(The file system, the path on it.)"""
-    shown = without_secrets(url)
-    if scheme in DRIVERS and find_spec(DRIVERS[scheme][0]) is None:
-        package, extra = DRIVERS[scheme]
-        raise InputError(f'{shown} needs {package}: install the "{extra}" extra.')
-    has_login = shown.partition("?")[0] != url.partition("?")[0]
-    if scheme not in WEB and (has_login or re.search(r"\?[\w-]+=", url)):
-        raise InputError(
-            f"The URL {shown.partition('?')[0]} has a login or a query. A store takes those from "
-            "storage_options=; a signed link starts with https."
-        )
-    own = _in_drivers_names(options or {})
-    with failures(f"Cannot open {shown}", own):
-        # A listing that was kept would miss the files that have come since.
-        system, path = fsspec.url_to_fs(url, **{"use_listings_cache": False, **own})
-    return system, path
+@lru_cache(maxsize=16)
+def _connect(store: Store, _environment: object, _minute: float) -> tuple[Any, dict[str, str]]:
+    import obstore.store
+
+    login = dict(store.settings)
+    if store.kind == "s3":
+        login = with_aws_login(login, store.bucket)
+    if endpoint := login.get("endpoint") or login.get("base_url"):
+        if urlsplit(endpoint).scheme not in WEB:
+            raise ValueError("the endpoint must start with https:// or http://")
+        login.setdefault("allow_http", str(endpoint.startswith("http:")).lower())
+    # A large file may take long, but a silent store may not.
+    login = {
+        "timeout": "1day",
+        "connect_timeout": "5s",
+        "read_timeout": f"{SILENT_SECONDS}s",
+    } | login
+    config: Any = {name: value for name, value in login.items() if name not in CONNECTION}
+    connection: Any = {name: value for name, value in login.items() if name in CONNECTION}
+    client = obstore.store.from_url(
+        store.url,
+        config=config,
+        client_options=connection,
+        retry_config={"max_retries": RETRIES, "retry_timeout": timedelta(seconds=RETRY_SECONDS)},
+    )
+    return client, login
 
 
-@contextmanager
-def failures(what: str, options: Mapping[str, Any]) -> Iterator[None]:
-    """Each driver has errors of its own, and may quote its request in them."""
+def download(link: str) -> bytes:
+    """Only what HTTP cannot carry is escaped, since any other change breaks a signature."""
+    from http.client import InvalidURL
+    from urllib.error import HTTPError
+    from urllib.request import Request, urlopen
+
+    login = urlsplit(link).netloc.rpartition("@")[0]
+    request = Request(quote(link.replace(f"//{login}@", "//", 1), safe=string.punctuation))
+    if login:
+        pair = unquote_to_bytes(login if ":" in login else f"{login}:")
+        request.add_unredirected_header("Authorization", f"Basic {base64.b64encode(pair).decode()}")
     try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:
-        reason = without_secrets(str(error).strip().partition("\n")[0]).rstrip(".")
-        for secret in _secrets_in(options):
-            reason = reason.replace(secret, "...")
-        if isinstance(error, FileNotFoundError):
-            reason = "there is no such bucket or file"
-        elif isinstance(error, PermissionError):
-            reason = f"the login was refused ({reason})"
-        raise StorageError(f"{what}: {reason or type(error).__name__}.") from None
+        with urlopen(request, timeout=SILENT_SECONDS) as answer:
+            return bytes(answer.read())
+    except HTTPError as refusal:
+        with refusal:  # which holds the connection
+            raise
+    except InvalidURL:  # which may quote a part of the password
+        raise ValueError("the link is not valid") from None
 
 
-def _in_drivers_names(options: Mapping[str, Any]) -> dict[str, Any]:
-    if not isinstance(options, Mapping):
-        raise InputError("storage_options must be a dict, such as {'profile': 'sales'}.")
-    own = {}
-    for name, value in options.items():
-        bare = _PREFIX.sub("", name.lower())
-        is_flag = isinstance(value, str) and value.lower() in ("true", "false")
-        own[_SPELLINGS.get(bare, bare)] = value.lower() == "true" if is_flag else value
-    own.pop("allow_http", None)
-    if region := own.pop("region", None):
-        own["client_kwargs"] = {"region_name": region, **own.get("client_kwargs", {})}
-    return own
-
-
-def _secrets_in(options: Mapping[str, Any]) -> Iterator[str]:
-    for name, value in options.items():
-        if isinstance(value, Mapping):
-            yield from _secrets_in(value)
-        elif isinstance(value, str) and len(value) > 3 and name not in _PUBLIC:
-            yield value
+def failure(what: str, error: Exception, store: Store | None) -> StorageError:
+    """The libraries tell a status only in their text. A store's answer may quote the login."""
+    text = " ".join(re.sub(r"\x1b\[\d+m|↳", "", str(error)).partition("Debug source")[0].split())
+    found = re.search(r"(?:status code|HTTP Error):? (\d{3})(?:.*<Code>(\w+))?", text)
+    status, answer = (found[1], " ".join(filter(None, found.groups()))) if found else (None, None)
+    for name, value in [*(store.settings if store else ()), *os.environ.items()]:
+        if _SECRET.search(name) and len(value) > 3:
+            text = text.replace(value, "...")
+    reason = without_secrets(text).rstrip(".") or type(error).__name__
+    if status in ("401", "403") or isinstance(error, PermissionError):
+        return AccessError(f"{what}: the login was refused ({answer or reason}).")
+    if status == "404":
+        reason = "there is no such bucket or file"
+    elif status:
+        reason = f"the server answered {answer}"
+    elif "error sending request" in text:
+        asked = "to get a login" if "token request" in text.lower() else "to the store"
+        reason = f"could not connect {asked}, or no answer came"
+    return StorageError(f"{what}: {reason}.")

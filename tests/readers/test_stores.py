@@ -3,10 +3,9 @@
 import functools
 import gzip
 import http.server
-import itertools
 import json
 import logging
-import re
+import os
 import shlex
 import threading
 import traceback
@@ -16,13 +15,11 @@ import zipfile
 import polars as pl
 import pytest
 from deltalake import DeltaTable, write_deltalake
-from moto.core import DEFAULT_ACCOUNT_ID
-from moto.s3.models import s3_backends
 
 import clhui_frames
 from benchmarks.bucket import serving
 from clhui_frames import InputError, mine_clhui, read_results, read_table, write_results
-from clhui_frames.readers import pieces, stores
+from clhui_frames.readers import pieces, places
 from tests.cases import sales_frame, workbook
 from tests.readers.test_folders import BOTH, FRAME, HEADER, LATER, MONDAY, TUESDAY, delete_baskets
 from tests.readers.test_folders import zipped as zip_of
@@ -35,20 +32,20 @@ def server():
 
 
 @pytest.fixture
-def s3(server, tmp_path, files, monkeypatch):
+def s3(server, tmp_path, files):
     """A new bucket. `put` writes files as `files` does, and uploads all of the working folder."""
-    name, backend = uuid.uuid4().hex, s3_backends[DEFAULT_ACCOUNT_ID]["aws"]
-    backend.create_bucket(name, "eu-west-1")
+    name = uuid.uuid4().hex
+    server.create(name)
 
     def put(contents):
         files(contents)
         for path in filter(lambda path: path.is_file(), tmp_path.rglob("*")):
-            backend.put_object(name, path.relative_to(tmp_path).as_posix(), path.read_bytes())
+            server.write(name, path.relative_to(tmp_path).as_posix(), path.read_bytes())
 
-    monkeypatch.setattr(type(server.files), "retries", 1)
     server.forget()
     server.url, server.put = f"s3://{name}", put
-    server.put_empty = lambda key: backend.put_object(name, key, b"")
+    server.put_empty = lambda key: server.write(name, key, b"")
+    server.get = lambda key: server.read(name, key)
     server.login = f"--storage-options {shlex.quote(json.dumps(server.options))}"
     return server
 
@@ -89,7 +86,7 @@ def test_a_delta_table_from_its_last_checkpoint_without_deleted_rows(s3, mine, t
     write_deltalake(tmp_path / "t", later.to_arrow(), mode="append", schema_mode="merge")
     s3.put({})
     assert mine(f"{s3.url}/t {s3.login}") == BOTH
-    assert not any(f"{0:020}.json" in path for path in s3.sent)
+    assert not any(f"{0:020}.json" in path for path in s3.sent())
     assert (
         mine(f"{s3.url}/t {s3.login} --where \"note IS NULL AND store = 'Old Town'\"")["tea"] == 7
     )
@@ -102,7 +99,7 @@ def test_over_a_thousand_files_count_in_full_or_not_at_all(s3, clhui):
     s3.put({f"s/{n:04}.csv": f"{HEADER}{n},tea,1\n" for n in range(1005)})
     command = ["mine", f"{s3.url}/s", "--top-k", 1, *shlex.split(s3.login)]
     assert "tea,1005," in clhui(*command).out
-    s3.fault = lambda request: "continuation-token" in request and "refuse"
+    s3.fail("continuation-token")
     assert "login was refused" in clhui(*command, status=2).err
 
 
@@ -146,7 +143,7 @@ def test_the_other_readers_and_the_page(s3):
     clhui_frames.explore([["tea", "jam"], ["a", "b"], ["a", "c"], ["b", "c"]] * 50).save(
         f"{s3.url}/page.html", **login
     )
-    assert b"</html>" in s3.files.cat(f"{s3.url}/page.html")
+    assert b"</html>" in s3.get("page.html")
 
 
 @pytest.mark.parametrize(
@@ -164,11 +161,10 @@ def test_a_failure_is_one_line_and_leaves_the_last_result(
 ):
     sales = (FRAME, LATER) if extension == "parquet" else (MONDAY, TUESDAY)
     s3.put({f"s/1.{extension}": sales[0], f"s/2.{extension}": sales[1], "out.csv": "earlier"})
-    s3.fault = lambda request: re.search(request_, request) and fault
+    s3.fail(request_, fault)
     line = mine(f"{s3.url}/s -o {s3.url}/out.csv {s3.login}", refused=said)
     assert "made-up" not in line
-    s3.fault = None
-    assert s3.files.cat(f"{s3.url}/out.csv") == b"earlier"
+    assert s3.get("out.csv") == b"earlier"
 
 
 @pytest.mark.repeat
@@ -177,22 +173,18 @@ def test_whichever_request_fails_no_other_answer_is_given(s3, clhui):
     s3.put({"s.parquet": dated})
     command = ["summary", f"{s3.url}/s.parquet", *shlex.split(s3.login)]
     assert "2026-01-05" in clhui(*command).out
-    reads = sum(request.startswith("GET") and "s.parquet" in request for request in s3.requests)
+    reads = sum(request.startswith("GET") and "s.parquet" in request for request in s3.requests())
     assert reads > 5
     for failing in range(reads):
-        count = itertools.count()
-        s3.fault = lambda r, n=failing, c=count: (
-            "GET" in r and "s.parquet" in r and next(c) == n and "refuse"
-        )
+        s3.fail("GET .*s.parquet", after=failing, times=1)
         assert "Cannot read" in clhui(*command, status=2).err
 
 
 def test_a_login_that_may_only_write_can_write(s3, mine):
     s3.put({"s.csv": MONDAY, "r.csv": "earlier"})
-    s3.fault = lambda request: not request.startswith("PUT") and "refuse"
+    s3.fail("^(?!PUT)")
     mine(f"s.csv -o {s3.url}/r.csv {s3.login}")
-    s3.fault = None
-    assert b"tea,7" in s3.files.cat(f"{s3.url}/r.csv")
+    assert b"tea,7" in s3.get("r.csv")
 
 
 def test_what_is_missing_is_named(s3, mine, monkeypatch):
@@ -204,9 +196,11 @@ def test_what_is_missing_is_named(s3, mine, monkeypatch):
     mine("s.csv -o ~nobody-here/r.csv", refused="Cannot write")
     mine(f"s.csv -o s3://nowhere/r.csv {s3.login}", refused="Cannot write.*no such bucket")
     mine(f"{s3.url}/s.csv -o {s3.url}/s.csv {s3.login}", refused="one of the input files")
-    mine(f"{s3.url}/s.csv --storage-options endpoint=http://127.0.0.1:1", refused="not connect")
-    monkeypatch.setattr(stores, "find_spec", lambda _: None)
-    for scheme, extra in [("s3", "s3"), ("gs", "gcs"), ("abfss", "azure"), ("https", "http")]:
+    closed = os.environ["AWS_ENDPOINT_URL"]
+    mine(f"{s3.url}/s.csv --storage-options endpoint={closed}", refused="not connect")
+    mine("ftp://127.0.0.1/s.csv", refused="a URL starts with s3")
+    monkeypatch.setattr(places, "find_spec", lambda _: None)
+    for scheme, extra in [("s3", "s3"), ("gs", "gcs"), ("abfss", "azure")]:
         mine(f"{scheme}://127.0.0.1/s.csv", refused=f'install the "{extra}" extra')
 
 
@@ -272,10 +266,10 @@ def test_only_what_a_question_needs_is_fetched(s3, mine, clhui):
     )
     question = f"{s3.url}/s --where 'week >= 2 AND tid < 300000' {s3.login}"
     assert mine(question) == {"0+1": 60_000, "0": 30_000, "1": 30_000}
-    assert {path.split("/")[3] for path in s3.sent if "week" in path} == {"week=2", "week=3"}
+    assert {path.split("/")[3] for path in s3.sent() if "week" in path} == {"week=2", "week=3"}
     s3.forget()
     said = clhui("mine", *shlex.split(question), "--top-k", 1).err
     assert "Not opened: 2 files" in said
     assert "Left out: 60,000 lines" in said
-    assert s3.sent.total() < s3.files.size(f"{s3.url}/s/week=2/0.parquet")
+    assert s3.sent().total() < len(s3.get("s/week=2/0.parquet"))
     assert "180,000 lines, by a condition" in clhui("summary", *shlex.split(question)).out
