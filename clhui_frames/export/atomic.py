@@ -43,7 +43,8 @@ def _uploading(place: Place) -> Iterator[BinaryIO]:
     check_writable(place)
     yield (content := io.BytesIO())
     with place.failures("write"):
-        _store_of(place).connect()[0].put(place.key, content.getvalue())
+        # Part by part, so that a slow line finishes each before the store counts as silent.
+        _store_of(place).connect()[0].put(place.key, content.getvalue(), max_concurrency=1)
 
 
 @contextmanager

@@ -64,18 +64,21 @@ _AMAZON = re.compile(r"https://s3(\.[\w-]+)?\.amazonaws\.com")
 def settings_of(kind: str, bucket: str, options: Mapping[str, Any]) -> dict[str, str]:
     """What the user gave, under one name each and as text."""
     names: dict[str, list[str]] = {name: [] for name in CONNECTION} | _NAMES[kind]
-    given = {**options.get("client_kwargs", {}), **options}
-    settings = {}
+    given, settings = dict(options), {}
+    if isinstance(given.get("client_kwargs"), Mapping):
+        given = {**given.pop("client_kwargs"), **given}
     for name, value in given.items():
-        if name == "client_kwargs" or value is None:
+        if value is None:
             continue
-        bare = re.sub(_PREFIXES[kind], "", name.lower())
+        bare = re.sub(_PREFIXES[kind], "", str(name).lower())
         own = next((own for own in names if bare == own or bare in names[own]), None)
         if own is None:
             raise InputError(
                 f"storage_options has {name!r}, which {kind} does not take. "
                 f"It takes {', '.join(names)}."
             )
+        if not isinstance(value, str | bool | dict | os.PathLike):
+            raise InputError(f"In storage_options, {name!r} cannot be {type(value).__name__}.")
         settings[own] = json.dumps(value) if isinstance(value, dict | bool) else str(value).strip()
     if kind == "gcs" and "bearer_token" in settings:
         settings |= _google_login(settings.pop("bearer_token"))
@@ -123,7 +126,7 @@ def with_aws_login(settings: dict[str, str], bucket: str) -> dict[str, str]:
     has_key = "access_key_id" in settings or "secret_access_key" in settings
     if not has_key and settings.get("skip_signature", "").lower() != "true":
         if (found := session.get_credentials()) is None:
-            raise PermissionError("none was found; for a public bucket, give anon=true")
+            raise ValueError("no login was found; for a public bucket, give anon=true")
         key, secret, token, *_ = found.get_frozen_credentials()
         settings |= {"access_key_id": key, "secret_access_key": secret}
         settings |= {"session_token": token} if token else {}
