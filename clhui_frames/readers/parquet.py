@@ -38,9 +38,7 @@ class ParquetSheet(Sheet):
     def __init__(self, file: DataFile, span: range | None = None) -> None:
         self.file, self.name = file, str(file)
         self.metadata: Any = None
-        with file.place.failures():
-            # An open file holds the store to one version of it, so it stays open.
-            self.source = file.place.stream() if file.is_plain and not file.path else file.source()
+        self.source = None if file.is_plain and not file.path else file.source()
         with self._opened() as parquet:
             self.schema, self.metadata = parquet.schema_arrow, parquet.metadata
         self.columns = file.logged.row.columns if file.logged else self.schema.names
@@ -165,8 +163,9 @@ class ParquetSheet(Sheet):
         source = pa.BufferReader(self.source) if isinstance(self.source, bytes) else self.source
         options = {"metadata": self.metadata, "buffer_size": buffer, "pre_buffer": False}
         with self.file.place.failures():
+            stream = self.file.place.stream() if source is None else source
             try:
-                with pq.ParquetFile(source, **options) as parquet:
+                with pq.ParquetFile(stream, **options) as parquet:
                     yield parquet
             except pa.ArrowException as error:
                 raise unreadable(self.file, error) from None
