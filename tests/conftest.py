@@ -28,7 +28,7 @@ _closed.bind(("127.0.0.1", 0))
 atexit.register(_closed.close)
 CLOSED = f"http://127.0.0.1:{_closed.getsockname()[1]}"
 for name in list(os.environ):
-    if re.match(r"AWS_|AZUR|GOOGLE_|SERVICE_ACCOUNT|IDENTITY_|\w+_PROXY$", name.upper()):
+    if re.match(r"AWS_|AZUR|GOOGLE_|GCE_|SERVICE_ACCOUNT|IDENTITY_|\w+_PROXY$", name.upper()):
         del os.environ[name]
 os.environ.update(
     HTTP_PROXY=CLOSED,
@@ -47,6 +47,8 @@ os.environ.update(
     AZURE_MSI_ENDPOINT=CLOSED,
     GOOGLE_BASE_URL=CLOSED,
     GOOGLE_BEARER_TOKEN="made-up",
+    GCE_METADATA_HOST=CLOSED.removeprefix("http://"),
+    GCE_METADATA_IP=CLOSED.removeprefix("http://"),
 )
 
 MEMORY_CAP = 6 << 30
