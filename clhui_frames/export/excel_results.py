@@ -1,6 +1,9 @@
 """Results as a workbook. docs/files.md describes the format."""
 
 import io
+import re
+from itertools import pairwise
+from math import isfinite
 from typing import IO, Any
 
 import fastexcel
@@ -15,9 +18,7 @@ from ..results.about import CAVEAT, Fact, Facts
 from ..results.columns import EXPLANATION
 from ..results.result import Result
 from ..version import __version__
-from .sheet_rows import copy_with_rows
 
-ROWS_AT_ONCE = 10_000
 MAX_CELL = 32_767
 MAX_WIDTH = 80
 EXACT_DIGITS = 15
@@ -33,6 +34,8 @@ _TYPES: dict[str, pl.DataType] = {
     "date": pl.Date(),
     "datetime": pl.Datetime("us"),
 }
+# XlsxWriter would not escape the first, and not every reader undoes its escape of the second.
+_MARKUP = re.compile(r"^<(?=r>)|_(?=x[0-9a-fA-F]{4})")
 _FORMATS = {
     "text": "@",
     "integer": "0",
@@ -42,6 +45,13 @@ _FORMATS = {
 }
 
 
+class _InFull(float):
+    """XlsxWriter would print 16 digits, and a float may need 17 to come back as it was."""
+
+    def __format__(self, _: str) -> str:
+        return repr(self)
+
+
 def write_excel(result: Result, file: IO[bytes], read: Facts) -> None:
     frame = result.rows
     if frame.height >= EXCEL_ROWS:
@@ -49,20 +59,16 @@ def write_excel(result: Result, file: IO[bytes], read: Facts) -> None:
             f"A sheet holds {EXCEL_ROWS - 1:,} rows and this result has {frame.height:,}. "
             "Write .parquet or .csv, or ask for fewer with top_k=."
         )
-    long = [c.name for c in frame if c.dtype.is_integer() and _has_long_numbers(c)]
-
-    def cells_of(rows: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame([_as_cells(flat.plain(c), is_text=c.name in long) for c in rows])
-
     shares = [name for name, c in result.own_columns.items() if c.holds == "share"]
-    with xlsxwriter.Workbook(headed := io.BytesIO(), {"in_memory": True}) as book:
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True, "remove_timezone": True}) as book:
         sheet, notes, types = map(book.add_worksheet, ["results", "about", TYPES_SHEET])
         bold = book.add_format({"bold": True})
-        for place, column in enumerate(cells_of(frame.head(ROWS_AT_ONCE))):
+        for place, column in enumerate(map(_as_cells, frame)):
             kind = _type_name(column.dtype)
             shown = "0.00%" if column.name in shares else _FORMATS.get(kind, "General")
-            sheet.write_blank(1, place, None, book.add_format({"num_format": shown}))
             _write_text(sheet, 0, place, column.name, bold)
+            _write_cells(sheet, place, column, book.add_format({"num_format": shown}))
             sheet.set_column(place, place, _width(column))
             _write_text(types, place, 0, column.name, None)
             types.write_string(place, 1, _type_name(frame.dtypes[place]))
@@ -70,8 +76,7 @@ def write_excel(result: Result, file: IO[bytes], read: Facts) -> None:
         sheet.autofilter(0, 0, frame.height, frame.width - 1)
         types.hide()
         _write_about(notes, result, read, bold)
-    slices = map(cells_of, frame.iter_slices(ROWS_AT_ONCE))
-    copy_with_rows(headed, file, slices, frame.height)
+    file.write(content.getbuffer())  # XlsxWriter would report a full disk in an error of its own
 
 
 def read_excel(path: DataFile) -> pl.DataFrame:
@@ -141,7 +146,9 @@ def _has_long_numbers(column: pl.Series) -> bool:
     return bool(max(map(abs, ends)) >= 10**EXACT_DIGITS)
 
 
-def _as_cells(column: pl.Series, *, is_text: bool) -> pl.Series:
+def _as_cells(column: pl.Series) -> pl.Series:
+    is_text = column.dtype.is_integer() and _has_long_numbers(column)
+    column = flat.plain(column)
     if column.dtype == pl.List:
         column = flat.joined(column)
     if is_text or _type_name(column.dtype) == "text":
@@ -154,11 +161,28 @@ def _as_cells(column: pl.Series, *, is_text: bool) -> pl.Series:
     return column
 
 
+def _write_cells(sheet: Any, place: int, column: pl.Series, style: Any) -> None:
+    """Null and NaN are no cell, and a sheet has no number for infinity."""
+    for row, value in enumerate(column.fill_nan(None) if column.dtype.is_float() else column, 1):
+        if isinstance(value, str):
+            _write_text(sheet, row, place, value, style)
+        elif isinstance(value, float) and isfinite(value):
+            sheet.write_number(row, place, _InFull(value), style)
+        elif isinstance(value, float):
+            _write_text(sheet, row, place, str(value), style)
+        elif value is not None:
+            sheet.write(row, place, value, style)
+
+
 def _write_text(sheet: Any, row: int, place: int, text: str, style: Any) -> None:
-    if text.startswith("<r>"):  # XlsxWriter would take it for its own markup, and not escape it
-        sheet.write_rich_string(row, place, text[0], text[1], text[2:], *filter(None, [style]))
-    else:
+    """Text that looks like markup is cut into runs, where nothing can take it for that."""
+    cuts = [found.end() for found in _MARKUP.finditer(text)]
+    if not cuts:
         sheet.write_string(row, place, text, style)
+        return
+    ends = sorted({0, 1, 2, *cuts, len(text)})  # XlsxWriter wants at least three runs
+    runs = [text[start:stop] for start, stop in pairwise(ends)]
+    sheet.write_rich_string(row, place, *runs, *filter(None, [style]))
 
 
 def _width(column: pl.Series) -> int:
