@@ -11,7 +11,7 @@ import polars as pl
 import xlsxwriter
 
 from ..errors import InputError
-from ..readers.cells import EXCEL_ROWS
+from ..frames.cells import EXCEL_ROWS
 from ..readers.files import DataFile, unreadable
 from ..results import flat
 from ..results.about import CAVEAT, Fact, Facts

@@ -9,13 +9,13 @@ import polars as pl
 import pyarrow as pa
 
 from ..errors import InputError
+from ..frames.cells import integers_if_unchanged, parse_ids
 from ..frames.column_roles import plain_numbers_in, words
 from ..frames.findings import Findings, name_of
 from ..frames.tables import SAMPLE_ROWS, Table
 from ..inputs.shapes import basket_lines, padding_in, refuse_flags
 from ..inputs.wide import ID_ROWS
 from ..options import Names, StorageOptions
-from .cells import integers_if_unchanged, parse_ids
 from .delimited import HEADER_BYTES, split_rows
 from .dialect import Dialect
 from .paths import Source

@@ -14,7 +14,7 @@ import polars as pl
 from ..core.csv_widths import count_cells
 from ..core.pool import Pool
 from ..errors import InputError
-from .cells import stripped
+from ..frames.cells import stripped
 from .cuts import cut_lines
 from .dialect import Dialect
 from .files import DataFile

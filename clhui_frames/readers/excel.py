@@ -6,8 +6,8 @@ from typing import Any
 import polars as pl
 
 from ..errors import InputError, some
+from ..frames.cells import stripped
 from ..options import listed
-from .cells import stripped
 from .dialect import Dialect
 from .files import DataFile, unreadable
 from .sheets import Amounts, Expected, Header, Sheet

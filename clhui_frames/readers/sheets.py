@@ -10,8 +10,8 @@ import polars as pl
 import polars.selectors as cs
 
 from ..errors import InputError
+from ..frames.cells import stripped
 from ..frames.tables import folded
-from .cells import stripped
 from .files import DataFile
 
 HEADER_ROWS = 100

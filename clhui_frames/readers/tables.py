@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from ..errors import SHOWN, InputError, counted
+from ..frames.cells import integers_if_unchanged, parse_amounts, parse_ids, plain_numbers
 from ..frames.counts import FLAGS, filled_cells
 from ..frames.faults import remedy_for_gaps
 from ..frames.findings import Findings, name_of
@@ -31,7 +32,6 @@ from ..frames.tables import (
 )
 from ..inputs.amounts import stacked_amounts
 from ..options import Names, StorageOptions, listed
-from .cells import integers_if_unchanged, parse_amounts, parse_ids, plain_numbers
 from .dialect import Dialect
 from .files import DataFile
 from .parquet import ParquetSheet

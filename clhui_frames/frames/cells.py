@@ -6,7 +6,7 @@ from typing import NoReturn, TypeAlias
 import polars as pl
 
 from ..errors import SHOWN, InputError, counted, some
-from ..frames.column_roles import CURRENCY_SIGN
+from .column_roles import CURRENCY_SIGN
 
 Locate: TypeAlias = Callable[[pl.Series], str]
 """Says where the rows of a mask are: `sales.csv lines 4, 9`."""
