@@ -3,10 +3,10 @@
 python -m benchmarks.remote
 """
 
-import contextlib
 import datetime
-import io
 import json
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -17,7 +17,6 @@ import pyarrow.parquet as pq
 from benchmarks.bucket import serving
 from benchmarks.harness import duration, machine, once, print_table
 from benchmarks.shapes import resampled_journey
-from clhui_frames.cli import main as clhui
 
 LINES, WEEKS, ASKED = 15_000_000, 52, range(40, 53)
 MONDAY = datetime.datetime(2025, 12, 29)
@@ -65,10 +64,10 @@ def rows(folder, bucket):
     )
 
     def answer(source, *flags):
-        with contextlib.redirect_stderr(io.StringIO()) as said:
-            output = folder / ".answer.csv"
-            status = clhui(["mine", source, "--top-k", "20", "-o", str(output), *flags])
-        assert status == 0, said.getvalue()
+        output = folder / ".answer.csv"
+        command = ["-m", "clhui_frames", "mine", source, "--top-k", "20", "-o", output, *flags]
+        run = subprocess.run([sys.executable, *command], capture_output=True, text=True)
+        assert run.returncode == 0, run.stderr
         return output.read_text()
 
     by_week = ["--where", f"week >= {ASKED[0]}"]

@@ -16,8 +16,8 @@ from ..errors import InputError, counted, some, warn
 from ..frames.ids import clean_ids, factorize, in_one_type
 from ..frames.kinds import FrameKind
 from ..frames.libraries import as_table
+from ..frames.names import places_of
 from ..frames.series import from_objects
-from ..frames.tables import places_of
 from ..inputs.names import look_up, suggest
 from ..options import listed
 from ..results.columns import COLUMNS, PERIOD, group_columns, is_row_number

@@ -15,7 +15,7 @@ from ..errors import InputError, some
 from ..frames.ids import factorize_rows
 from ..frames.keys import comparable, ranks_of
 from ..frames.kinds import FrameKind
-from ..frames.tables import places_of
+from ..frames.names import places_of
 from ..inputs.expression import are_alike, column_name, is_computed
 from ..inputs.layout import COMPUTED
 from .scope import Scope

@@ -16,7 +16,7 @@ from ..core.progress import Progress
 from ..engine.sales import LocalSales
 from ..engine.summary import FEW_COMPARED, of_shoppers
 from ..errors import warn
-from ..frames.tables import places_of
+from ..frames.names import places_of
 from ..results import flat
 from ..results.about import Fact, Facts
 from ..results.backdrop import Backdrop, Breakdown, HeldFixed, Trends

@@ -13,7 +13,7 @@ from ..core.progress import tracking
 from ..engine.loading import load
 from ..errors import InputError, some
 from ..frames.kinds import FrameKind
-from ..frames.tables import Frame, MissingColumnError, PartitionedTable
+from ..frames.tables import Frame, MissingColumnError
 from ..inputs.layout import COMPUTED, find_layout
 from ..inputs.lookups import as_taxonomy
 from ..inputs.shapes import as_sales_table
@@ -67,7 +67,7 @@ def open_sales(
     except MissingColumnError as error:
         raise with_advice(error, table, taxonomy_table, options) from None
     with tracking(show=None) as progress:
-        if isinstance(table, PartitionedTable):
+        if table.parts:
             from ..engine.cluster.loading import load_partitions
 
             loaded = load_partitions(table, taxonomy_table, layout, options, progress)

@@ -6,8 +6,9 @@ import polars as pl
 
 from ..frames.kinds import FrameKind
 from ..frames.libraries import as_table
+from ..frames.names import only
 from ..inputs.levels import edge_table
-from ..inputs.wide import WideTable, properties_in
+from ..inputs.wide import Wide, properties_in
 from ..options import Names
 from .keywords import AnyFrame, FrameT, Untyped
 
@@ -72,7 +73,7 @@ def from_wide(frame: AnyFrame, *, tid: str | None = None) -> Any:
         2    1  tea    1
     """
     source = as_table(frame, "frame")
-    table = WideTable(source, tid, properties_in(source))
-    lines = table.read(table.columns)
+    wide = Wide(source, tid, properties_in(source))
+    lines = only(wide.lines(), wide.columns)
     lines.columns = ["tid", *lines.columns[1:]]
-    return FrameKind(table.library).give(lines)
+    return FrameKind(source.library).give(lines)

@@ -17,8 +17,11 @@ from ..core.compiling import Array
 from ..errors import InputError, some, warn
 from ..frames.column_roles import is_named, named_like
 from ..frames.faults import hidden
+from ..frames.libraries import SpentStreamError
+from ..frames.names import is_unnamed, only
 from ..frames.series import changes_in
-from ..frames.tables import FILE_COLUMN, Table, glance_at, is_unnamed, only
+from ..frames.sheets import FILE_COLUMN
+from ..frames.tables import Table, glance_at
 from ..inputs.dates import Spelling
 from ..inputs.layout import SalesLayout
 from ..inputs.trading_days import TRADING_DAY
@@ -273,7 +276,7 @@ def _unused_that_tell_apart(
     table: Table, layout: SalesLayout, spread_with: Callable[[list[str]], Spread]
 ) -> list[str]:
     unused = [name for name in table.columns if name not in layout.used and not is_unnamed(name)]
-    if not unused or not table.can_be_read_again:
+    if not unused:
         return []
     # The first rows rule out most columns, so that few are read in full.
     head = glance_at(table, [*layout.stored_tid, *unused])
@@ -286,7 +289,10 @@ def _unused_that_tell_apart(
     ]
     if not suspects:
         return []
-    spread = spread_with(suspects)
+    try:
+        spread = spread_with(suspects)
+    except SpentStreamError:
+        return []
     counts, by_name = spread.counts, spread.by_name
     return [
         name

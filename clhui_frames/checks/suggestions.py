@@ -8,8 +8,9 @@ import polars as pl
 
 from ..errors import SHOWN, InputError, counted, some
 from ..frames.column_roles import are_amounts, look_like_data, named_like
+from ..frames.names import is_unnamed, places_of
 from ..frames.series import is_text, with_gaps
-from ..frames.tables import Table, glance_at, is_unnamed, places_of
+from ..frames.tables import Table, glance_at
 from ..inputs.dates import are_dates
 from ..inputs.expression import names_in
 from ..inputs.shapes import single_values

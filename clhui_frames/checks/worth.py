@@ -4,8 +4,9 @@ import polars as pl
 
 from ..errors import some
 from ..frames.column_roles import are_amounts, are_flags, is_named, plain_numbers_in
+from ..frames.names import is_unnamed
 from ..frames.series import changes_in, is_text
-from ..frames.tables import MissingColumnError, Table, glance_at, is_unnamed
+from ..frames.tables import MissingColumnError, Table, glance_at
 from ..inputs.layout import Layout
 from ..inputs.shapes import single_values
 from ..inputs.worth import Worth, counts_once, is_lookup

@@ -18,6 +18,8 @@ def command() -> NoReturn:
     """As a process of its own. Its million objects are nearly all those of modules, and looking
     through them for garbage, as they are made and at the end, would take a fifth of a run."""
     gc.set_threshold(500_000)
+    # Polars would fetch 256 KB of each Parquet file in a store, even of one that it then skips.
+    os.environ.setdefault("POLARS_CLOUD_FOOTER_READ_SIZE", "16384")
     status = main()
     gc.freeze()
     sys.exit(status)

@@ -2,19 +2,19 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
-from ..frames.libraries import PolarsTable
+from ..frames.libraries import as_table
 from ..frames.tables import Table
 from ..inputs.expression import names_in
 from ..inputs.vendors import SHOPIFY_PRODUCTS, export_in, export_of
 from ..options import DataOptions, listed
-from ..readers.dialect import Dialect, Hints
+from ..readers.dialect import Dialect
 from ..readers.exports import exported_sales
-from ..readers.pieces import open_sheets
-from ..readers.tables import FileTable
+from ..readers.tables import open_table
 from .arguments import given
 
 OWN_READING = ("tid", "item", "qty", "utility", "unit_profit")
@@ -31,11 +31,11 @@ def open_export(
 ) -> tuple[Table, list[Table], dict[str, Any]]:
     """(The sales, the taxonomy, the keywords that go with them.) Exports fit in one process."""
     options = DataOptions(**given(arguments, DataOptions))
-    if not isinstance(sales, FileTable):
-        sales = FileTable(open_sheets(arguments.sales, [], dialect), dialect)
+    if sales.parts:
+        sales = open_table(arguments.sales, [], dialect)
     listings = [table for table in tables if export_of(table.columns, [SHOPIFY_PRODUCTS])]
-    tables = [table for table in tables if table not in listings]
-    sheets = [sheet for table in listings if isinstance(table, FileTable) for sheet in table.sheets]
+    tables = [table for table in tables if not export_of(table.columns, [SHOPIFY_PRODUCTS])]
+    sheets = [sheet for table in listings for sheet in table.sheets]
     named = [
         *listed(getattr(arguments, "by", None)),
         *names_in(options.where or ""),
@@ -44,14 +44,14 @@ def open_export(
         *filter(None, [options.label, options.customer, options.date]),
     ]
     rows, edges, remark = exported_sales(
-        FileTable(sales.sheets, dialect),
-        FileTable(sheets, Hints.of(dialect)) if sheets else None,
+        replace(sales, has_integer_ids=False),
+        replace(listings[0], sheets=sheets, has_integer_ids=False) if sheets else None,
         dict.fromkeys(str(name) for name in named if sales.find(str(name))),
     )
     if options.customer not in (None, "customer"):
         rows = rows.drop("customer", strict=False)
-    read = PolarsTable(rows, sales.name)
-    read.is_file, read.remarks = True, {"export": remark, **sales.remarks}
+    remarks = {"export": remark, **sales.remarks}
+    read = replace(as_table(rows, sales.name), is_file=True, remarks=remarks)
     keywords = {"customer": "customer"} if "customer" in rows.columns else {}
     if options.levels is None and all(table.find(options.parent) for table in tables):
         tables = [_grafted(edges, tables, options, sales.name)]
@@ -70,4 +70,4 @@ def _grafted(
         own = table.read(columns).cast(pl.String).rename(dict(zip(columns, names, strict=False)))
         edges = pl.concat([own, edges.join(own, on=options.child, how="anti")], how="diagonal")
         name = table.name
-    return PolarsTable(edges, name)
+    return as_table(edges, name)

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -14,7 +12,6 @@ from ..api.questions import prepare
 from ..core.pairs import Floors, PairTable
 from ..engine.sales import LocalSales
 from ..options import ALGORITHMS
-from ..readers.tables import read_table
 
 BASKETS, ITEMS = 2000, 40
 
@@ -56,9 +53,6 @@ def _questions() -> None:
     sales = analyst_of(shop).data.sales  # as on Dask, where the pairs to count are given
     assert isinstance(sales, LocalSales)
     PairTable.of(np.arange(2), sales.indexed).pairs_of(range(2), Floors(), np.zeros(1, np.int64))
-    with TemporaryDirectory() as folder:
-        (path := Path(folder, "sales.csv")).write_text("tid,item\n1,tea\n")
-        read_table(path, ids="item")
 
 
 REHEARSALS: list[Callable[[], None]] = [

@@ -11,20 +11,20 @@ from typing import Any
 from ..analysis.analyst import Analyst
 from ..api.opening import open_sales
 from ..errors import InputError, counted
-from ..frames.libraries import PolarsTable
+from ..frames.libraries import as_table
 from ..frames.tables import Table
 from ..inputs.trading_days import TRADING_DAY
 from ..inputs.wide import as_long_table
 from ..options import DataOptions, listed
-from ..readers.baskets import BasketRows
+from ..readers.baskets import basket_table
 from ..readers.dialect import Dialect, Hints
+from ..readers.headers import Expected
 from ..readers.partitions import in_wanted_partitions
 from ..readers.paths import list_files
-from ..readers.pieces import Piece, open_sheets, sheets_of, without_copies
+from ..readers.pieces import Piece, sheets_of, without_copies
 from ..readers.places import Place
-from ..readers.sheets import Expected
 from ..readers.spmf import read_spmf
-from ..readers.tables import FileTable
+from ..readers.tables import open_table, table_of
 from .arguments import given
 from .exports import is_export, open_export
 
@@ -78,9 +78,8 @@ def _open_spmf(arguments: Namespace) -> tuple[Table, list[Table]]:
         storage_options=dialect.storage_options,
     )
     names = [str(Place.of(source)) for source in [*arguments.sales, *arguments.taxonomy]]
-    return PolarsTable(sales, names[0]), [] if taxonomy is None else [
-        PolarsTable(taxonomy, names[-1])
-    ]
+    tables = [] if taxonomy is None else [as_table(taxonomy, names[-1])]
+    return as_table(sales, names[0]), tables
 
 
 def _open_tables(arguments: Namespace) -> tuple[Table, list[Table]]:
@@ -91,8 +90,7 @@ def _open_tables(arguments: Namespace) -> tuple[Table, list[Table]]:
     hints = Hints.of(dialect)
     known = [[item, options.child], *([level] for level in levels or [options.parent])]
     taxonomies: list[Table] = [
-        FileTable(open_sheets(source, known, hints), hints, has_integer_ids=True)
-        for source in arguments.taxonomy
+        open_table(source, known, hints, has_integer_ids=True) for source in arguments.taxonomy
     ]
 
     tid = [] if is_wide and "tid" not in arguments else listed(options.tid)
@@ -115,19 +113,20 @@ def _open_sales(
     if arguments.format == "table" and arguments.command != "summary":  # which counts all lines
         files = in_wanted_partitions(found, options, expected, dialect)
     files = without_copies(files, expected, dialect)
-    table: Table
     if arguments.scheduler:
-        from ..engine.cluster.files import PartitionedFiles
+        from ..engine.cluster.files import baskets_in_parts, table_in_parts
 
-        table = PartitionedFiles(files, expected, dialect, has_basket_rows=has_basket_rows)
+        if has_basket_rows:
+            return baskets_in_parts(files, dialect)
+        table = table_in_parts(files, expected, dialect)
     elif has_basket_rows:
-        table = BasketRows(list(map(Piece, files)), dialect, has_integer_ids=True)
+        return basket_table(list(map(Piece, files)), dialect, has_integer_ids=True)
     else:
-        table = FileTable(sheets_of(files, expected, dialect), dialect, has_integer_ids=True)
+        sheets = sheets_of(files, expected, dialect)
+        table = table_of(files, sheets, dialect, has_integer_ids=True)
     if unopened := len(found) - len(files):
-        table.remarks = {
-            "not opened": f"{counted(unopened, 'file')}, in partitions that a condition rules out"
-        }
+        remark = f"{counted(unopened, 'file')}, in partitions that a condition rules out"
+        return replace(table, remarks={"not opened": remark})
     return table
 
 

@@ -15,7 +15,7 @@ from ..core.taxonomy import Taxonomy
 from ..errors import SHOWN
 from ..frames.faults import RowsError, first_fault, hidden
 from ..frames.ids import factorize_rows
-from ..frames.tables import only
+from ..frames.names import only
 from ..inputs.layout import COMPUTED, SalesLayout
 from ..options import listed
 from .properties import Properties

@@ -19,7 +19,7 @@ from ..core.taxonomy import Taxonomy
 from ..core.threads import in_threads
 from ..errors import TooManyResultsError, counted, some
 from ..frames.column_roles import is_personal
-from ..frames.tables import only
+from ..frames.names import only
 from ..search.collector import Collector
 from ..search.proof import LongBasketsError
 from ..search.query import Query

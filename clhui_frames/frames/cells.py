@@ -1,7 +1,7 @@
 """Cells of text become ids and amounts."""
 
 from collections.abc import Callable
-from typing import NoReturn, TypeAlias
+from typing import NamedTuple, NoReturn, TypeAlias
 
 import polars as pl
 
@@ -17,6 +17,18 @@ _PLAIN = "0123456789.,-"
 _WIDE = [chr(ord(character) + 0xFEE0) for character in _PLAIN]
 _MINUS = "[-\N{MINUS SIGN}\N{EN DASH}]"
 _SPACER = "[\\s'\N{RIGHT SINGLE QUOTATION MARK}]"
+
+
+class DecimalMark(NamedTuple):
+    given: str | None = None
+    usual: str | None = "."
+    """One that the format implies. It settles a column that is plain numbers under it."""
+    is_hint: bool = False
+    """Whether it was given for other files, which may come from another system."""
+
+    def given_for(self, text: pl.Series) -> str | None:
+        is_overruled = self.is_hint and self.usual and not text.str.contains(",").any()
+        return None if is_overruled else self.given
 
 
 def stripped(column: pl.Expr) -> pl.Expr:
@@ -50,20 +62,18 @@ def integers_if_unchanged(text: pl.Series) -> pl.Series:
 
 
 def parse_amounts(
-    text: pl.Series, decimal: str | None, usual: str | None, seen: list[str], locate: Locate
+    text: pl.Series, decimal: DecimalMark, seen: list[str], locate: Locate
 ) -> pl.Series:
     """Read a column by one convention: Int64 if no cell has decimals, else Float64.
 
-    `decimal` is the mark that the caller gave. `usual` is one that the file's format implies, and
-    settles a column that is plain numbers under it. `seen` gathers the column's currencies over
-    all its files.
+    `seen` gathers the column's currencies over all its files.
     """
-    if (plain := plain_numbers(text, decimal, usual)) is not None:
+    if (plain := plain_numbers(text, decimal)) is not None:
         return plain
 
     distinct = text.drop_nulls().unique(maintain_order=True)
     currencies = distinct.str.extract(f"({CURRENCY_SIGN})").drop_nulls().unique(maintain_order=True)
-    readings = {mark: _read(distinct, mark) for mark in decimal or ".,"}
+    readings = {mark: _read(distinct, mark) for mark in decimal.given_for(distinct) or ".,"}
     mark = min(readings, key=lambda mark: readings[mark].null_count())
     if readings[mark].has_nulls():
         unread = text.is_in(distinct.filter(readings[mark].is_null()).implode())
@@ -90,12 +100,23 @@ def parse_amounts(
     return text.replace_strict(distinct, numbers, default=None)
 
 
-def plain_numbers(text: pl.Series, decimal: str | None, usual: str | None) -> pl.Series | None:
+def are_all_amounts(text: pl.Series) -> bool:
+    """By some convention, which `parse_amounts` may yet find to be unclear."""
+    if plain_numbers(text, DecimalMark()) is not None:
+        return True
+    return any(
+        not (_read(text.head(20), mark).has_nulls() or _read(text, mark).has_nulls())
+        for mark in ".,"
+    )
+
+
+def plain_numbers(text: pl.Series, decimal: DecimalMark) -> pl.Series | None:
     """The quick way, for a column of numbers as programs write them."""
     if (integers := _integers(text)) is not None:
         return integers
     # Without a known mark, 1.234 may be a thousand and more.
-    if (decimal or usual) == "." or (decimal is None and _has_decimal_point(text)):
+    given = decimal.given_for(text)
+    if (given or decimal.usual) == "." or (given is None and _has_decimal_point(text)):
         floats = text.cast(pl.Float64, strict=False)
         if floats.null_count() == text.null_count() and floats.is_finite().all():
             return floats

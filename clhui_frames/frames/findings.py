@@ -20,10 +20,13 @@ class Findings:
     """Why a date that was only found cannot be used."""
 
     def __add__(self, other: "Findings") -> "Findings":
+        currencies = dict(self.currencies)
+        for sign, file in other.currencies.items():
+            currencies.setdefault(sign, file)
         return Findings(
             {**other.doubts, **self.doubts},
             self.skipped_rows + other.skipped_rows,
-            {**self.currencies, **other.currencies, **self.currencies},
+            currencies,
             self.left_out + other.left_out,
             self.date_doubt or other.date_doubt,
         )

@@ -1,6 +1,7 @@
 """The door: the frames of each library as Tables."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -10,212 +11,21 @@ import pyarrow as pa
 
 from ..core.forks import refuse_fork
 from ..errors import InputError
-from .counts import CELLS_AT_ONCE, Filled, filled_cells
+from .counts import Filled, filled_cells
 from .keys import stacked_frames
-from .series import from_columns, from_objects, from_pandas, is_instance
-from .tables import ORIGIN, SAMPLE_ROWS, Frame, Library, PartitionedTable, Slab, Table
+from .series import from_columns, from_pandas, is_instance
+from .sheets import ORIGIN, Sheet, Wanted, scan_lazily, sheet_of
+from .tables import Frame, Opener, Table
 
 if TYPE_CHECKING:
     import pandas as pd
-
 
 KEPT_BYTES = 256 << 20
 _FILES = "_clhui_frames_files"
 
 
-def remember_files(frame: pl.DataFrame, table: Table, rows: pl.DataFrame) -> pl.DataFrame:
-    """Let a frame that was read know each row's file, until it is changed or converted."""
-    if table.origins:
-        vars(frame)[_FILES] = table.origins, rows[ORIGIN]
-    return frame
-
-
-class PolarsTable(Table):
-    def __init__(
-        self, frame: pl.DataFrame | pl.LazyFrame, name: str, library: Library = "polars"
-    ) -> None:
-        self.frame, self.name, self.library = frame, name, library
-        self.schema = frame.collect_schema()
-        self.columns = self.schema.names()
-        origins, files = vars(frame).get(_FILES, (None, ()))
-        if origins and isinstance(frame, pl.DataFrame) and len(files) == frame.height:
-            self.frame, self.origins = frame.with_columns(files), origins
-
-    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
-        return self._rows(list(dict.fromkeys([*ids, *amounts])), amounts, None)
-
-    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
-        if not rows:  # even for no rows, Polars may run a lazy frame's functions
-            return pl.DataFrame(schema={name: self.schema[name] for name in columns})
-        return self._rows(columns, (), rows)
-
-    def blank(self, column: str) -> pl.Series | None:
-        return pl.Series(dtype=self.schema[column]) if self.library == "polars" else None
-
-    def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        if isinstance(self.frame, pl.DataFrame):
-            return super().batches(columns)
-        rows = max(1000, CELLS_AT_ONCE // len(columns))
-        return iter(self._only(self.frame, columns).collect_batches(chunk_size=rows))
-
-    def _only(self, frame: pl.LazyFrame, columns: Sequence[str]) -> pl.LazyFrame:
-        place = {name: place for place, name in enumerate(self.columns)}
-        return frame.select(pl.nth([place[name] for name in columns]))
-
-    def _rows(
-        self, columns: Sequence[str], amounts: Sequence[str], rows: int | None
-    ) -> pl.DataFrame:
-        if isinstance(self.frame, pl.LazyFrame):
-            frame = self._only(self.frame, columns).slice(0, rows).collect()
-        else:
-            frame = self.frame.slice(0, rows)
-        return pl.DataFrame({name: _typed(frame[name], name in amounts) for name in columns})
-
-
-class PandasTable(Table):
-    library = "pandas"
-
-    def __init__(self, frame: "pd.DataFrame", name: str) -> None:
-        self.frame, self.name = frame, name
-        columns = [str(column) for column in frame.columns]
-        self.index_levels: dict[str, Any] = {
-            str(level): level
-            for level in frame.index.names
-            if level is not None and str(level) not in columns
-        }
-        self.columns = [*self.index_levels, *columns]
-        self.places = {name: place for place, name in reversed(list(enumerate(columns)))}
-
-    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
-        wanted = dict.fromkeys([*ids, *amounts])
-        return pl.DataFrame(
-            {c: from_pandas(self._values(c), is_amount=c in amounts) for c in wanted}
-        )
-
-    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
-        head = PandasTable(self.frame.iloc[:rows], self.name)
-        return pl.DataFrame({column: head._tolerantly(column) for column in columns})
-
-    def blank(self, column: str) -> "pd.Series[Any]":
-        import pandas as pd
-
-        values = self._values(column)
-        # Intervals are kept as text, which neither sorts nor parses, so they are looked up.
-        is_interval = isinstance(values.dtype, pd.IntervalDtype)
-        return pd.Series((values.astype("category") if is_interval else values).array[:0]).copy()
-
-    def slabs(self, keys: Sequence[str], items: Sequence[str]) -> Iterator[Slab]:
-        cells = [cell for place, item in enumerate(items) for cell in self._filled(item, place)]
-        yield Slab(len(self.frame), self.read(keys), cells)
-
-    def _filled(self, column: str, place: int) -> Iterator[Filled]:
-        import pandas as pd
-
-        values: Any = self._values(column)
-        rows = None
-        if isinstance(values.dtype, pd.SparseDtype):
-            gap = values.dtype.fill_value
-            if pd.isna(gap) or gap == 0:
-                rows = values.array.sp_index.to_int_index().indices.astype(np.int64)
-                values = pd.Series(values.array.sp_values)
-        cells = from_pandas(values, is_amount=True).to_frame(column)
-        for filled in filled_cells(cells, place, self.name):
-            yield filled if rows is None else filled._replace(row=rows[filled.row])
-
-    def _tolerantly(self, column: str) -> pl.Series:
-        """A column that is only looked at must not be able to fail the call."""
-        try:
-            return from_pandas(self._values(column), is_amount=False)
-        except (pa.ArrowException, pl.exceptions.PolarsError, TypeError, ValueError):
-            return pl.Series().clear(len(self.frame))
-
-    def _values(self, column: str) -> "pd.Series[Any] | pd.Index[Any]":
-        if column in self.index_levels:
-            return self.frame.index.get_level_values(self.index_levels[column])
-        return self.frame.iloc[:, self.places[column]]
-
-
-class ArrowTable(Table):
-    """An Arrow stream. It can be read once, so its first KEPT_BYTES are kept."""
-
-    def __init__(self, source: Frame, name: str) -> None:
-        self.library = "arrow" if isinstance(source, pa.Table) else "polars"
-        self.reader, self.name = pa.RecordBatchReader.from_stream(source), name
-        self.schema, self.columns = self.reader.schema, self.reader.schema.names
-        self.first: list[Any] = list(self.reader) if self.library == "arrow" else []
-        self.blanks: dict[str, Any] = {}
-
-    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
-        self.can_be_read_again = self._read_ahead(pa.ipc.get_record_batch_size, KEPT_BYTES)
-        table = self._table(chain(self.first, self.reader), list(dict.fromkeys([*ids, *amounts])))
-        self.blanks = {name: _blank_of(table[name]) for name in table.column_names}
-        return from_columns(table)
-
-    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
-        self._read_ahead(len, rows)
-        return from_columns(self._table(iter(self.first), columns).slice(0, rows))
-
-    def blank(self, column: str) -> Any:
-        return self.blanks.get(column) if self.library == "arrow" else None
-
-    def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        return (from_columns(batch.select(columns)) for batch in chain(self.first, self.reader))
-
-    def _read_ahead(self, size_of: Callable[[Any], int], enough: int) -> bool:
-        """Whether the stream has ended."""
-        size = sum(map(size_of, self.first))
-        while size < enough and (batch := next(iter(self.reader), None)) is not None:
-            self.first.append(batch)
-            size += size_of(batch)
-        return size < enough or self.library == "arrow"
-
-    def _table(self, batches: Iterator[Any], columns: Sequence[str]) -> Any:
-        places = list(map(self.columns.index, columns))
-        schema = pa.schema(map(self.schema.field, places))
-        return pa.Table.from_batches((batch.select(places) for batch in batches), schema)
-
-
-class DaskTable(PartitionedTable):
-    library = "pandas"
-
-    def __init__(self, frame: Frame, name: str) -> None:
-        self.frame, self.name = frame, name
-        self.empty = PandasTable(frame._meta, name)
-        self.columns, self.index_levels = self.empty.columns, self.empty.index_levels
-
-    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
-        return PandasTable(self._only([*ids, *amounts]).compute(), self.name).read(ids, amounts)
-
-    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
-        heads = [self.empty.sample(columns)]
-        for part in self._only(columns).to_delayed() if rows else ():
-            heads.append(PandasTable(part.iloc[:rows].compute(), self.name).sample(columns, rows))
-            if sum(head.height for head in heads) >= rows:
-                break
-        return stacked_frames(heads)
-
-    def blank(self, column: str) -> "pd.Series[Any] | None":
-        import pandas as pd
-        from dask.dataframe.utils import has_known_categories
-
-        blank = self.empty.blank(column)
-        if isinstance(blank.dtype, pd.CategoricalDtype):
-            return blank if len(blank.cat.categories) and has_known_categories(blank) else None
-        # Dask has put its own type on text, in place of the caller's.
-        return None if isinstance(blank.dtype, pd.StringDtype) else blank
-
-    def slabs(self, keys: Sequence[str], items: Sequence[str]) -> Iterator[Slab]:
-        for part in self.parts([*keys, *items]):
-            yield from part.compute().slabs(keys, items)
-
-    def parts(self, columns: Sequence[str]) -> list[Any]:
-        from dask.delayed import delayed
-
-        return [delayed(PandasTable)(part, self.name) for part in self._only(columns).to_delayed()]
-
-    def _only(self, columns: Sequence[str]) -> Frame:
-        wanted = set(columns)
-        return self.frame[[column for column in self.frame.columns if str(column) in wanted]]
+class SpentStreamError(InputError):
+    """An Arrow stream was too large to keep, and cannot be read again."""
 
 
 def as_table(frame: Frame, name: str, *, is_small: bool = False) -> Table:
@@ -226,30 +36,180 @@ def as_table(frame: Frame, name: str, *, is_small: bool = False) -> Table:
     refuse_fork()
     if isinstance(frame, Table):
         return frame
-    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        return PolarsTable(frame, name)
+    if isinstance(frame, pl.DataFrame):
+        return _from_polars(frame, name)
+    if isinstance(frame, pl.LazyFrame):
+        schema, scan = frame.collect_schema(), partial(scan_lazily, frame, None)
+        sheet = Sheet(name, schema.names(), scan, can_skip=True, blank=_blanks_of(schema))
+        return Table(name, [sheet])
     if is_instance(frame, "pandas", "DataFrame"):
-        return PandasTable(frame, name)
+        return _from_pandas(frame, name)
     if is_instance(frame, "dask.dataframe", "DataFrame"):
-        return PandasTable(frame.compute(), name) if is_small else DaskTable(frame, name)
+        return _from_pandas(frame.compute(), name) if is_small else _from_dask(frame, name)
     is_column = isinstance(frame, pl.Series) or is_instance(frame, "pandas", "Series")
     if hasattr(frame, "__arrow_c_stream__") and not is_column:
-        return ArrowTable(pa.table(frame) if is_small else frame, name)
+        return _from_arrow(pa.table(frame) if is_small else frame, name)
     raise InputError(
         f"{name} must be a pandas or Polars frame or an Arrow table, not {type(frame).__name__}. "
         "read_table turns a file into one."
     )
 
 
+def remember_files(frame: pl.DataFrame, table: Table, rows: pl.DataFrame) -> pl.DataFrame:
+    """Let a frame that was read know each row's file, until it is changed or converted."""
+    if table.origins:
+        vars(frame)[_FILES] = table.origins, rows[ORIGIN]
+    return frame
+
+
+def _from_polars(frame: pl.DataFrame, name: str) -> Table:
+    origins, files = vars(frame).get(_FILES, (None, ()))
+    if origins and len(files) == frame.height:
+        frame = frame.with_columns(files)
+    else:
+        origins = None
+    return Table(name, [sheet_of(frame, name, blank=_blanks_of(frame.schema))], origins=origins)
+
+
+def _blanks_of(schema: pl.Schema) -> Callable[[int], pl.Series]:
+    return lambda place: pl.Series(dtype=schema.dtypes()[place])
+
+
+def _from_pandas(frame: "pd.DataFrame", name: str) -> Table:
+    import pandas as pd
+
+    stored = list(map(str, frame.columns))
+    levels: dict[str, Any] = {
+        str(n): n for n in frame.index.names if n is not None and str(n) not in stored
+    }
+    index, columns = list(levels.values()), [*levels, *stored]
+
+    @cache
+    def values(place: int) -> Any:
+        if place < len(index):
+            return pd.Series(frame.index.get_level_values(index[place]))
+        return frame.iloc[:, place - len(index)]
+
+    def scan(wanted: Wanted) -> pl.LazyFrame:
+        def converted(place: int) -> pl.Series:
+            column = values(place) if wanted.rows is None else values(place).iloc[: wanted.rows]
+            return from_pandas(column, is_amount=place in wanted.amounts).alias(str(place))
+
+        return pl.LazyFrame(list(map(converted, wanted.places)))
+
+    def blank(place: int) -> "pd.Series[Any]":
+        column = values(place)
+        # Intervals are kept as text, which neither sorts nor parses, so they are looked up.
+        is_interval = isinstance(column.dtype, pd.IntervalDtype)
+        return pd.Series((column.astype("category") if is_interval else column).array[:0]).copy()
+
+    def filled(places: Sequence[int]) -> Iterator[Filled]:
+        for number, place in enumerate(places):
+            column, rows = values(place), None
+            if isinstance(column.dtype, pd.SparseDtype):
+                gap = column.dtype.fill_value
+                if pd.isna(gap) or gap == 0:
+                    rows = column.array.sp_index.to_int_index().indices.astype(np.int64)
+                    column = pd.Series(column.array.sp_values)
+            cells = from_pandas(column, is_amount=True).to_frame(columns[place])
+            for own in filled_cells(cells, number, name):
+                yield own if rows is None else own._replace(row=rows[own.row])
+
+    sheet = Sheet(name, columns, scan, blank=blank, filled=lambda at: (len(frame), filled(at)))
+    return Table(name, [sheet], "pandas", list(levels))
+
+
+def _from_dask(frame: Frame, name: str) -> Table:
+    import pandas as pd
+    from dask.dataframe.utils import has_known_categories
+    from dask.delayed import delayed
+
+    empty = _from_pandas(frame._meta, name)
+
+    def only(columns: Sequence[str]) -> Frame:
+        wanted = set(columns)
+        return frame[[column for column in frame.columns if str(column) in wanted]]
+
+    def pieces(wanted: Wanted) -> Iterator[pl.DataFrame]:
+        names = [empty.columns[place] for place in wanted.places]
+        amounts = [empty.columns[place] for place in wanted.amounts]
+        yield empty.sheets[0].cells(names)
+        left = wanted.rows
+        for part in only(names).to_delayed():
+            if left == 0:
+                break
+            rows = part.iloc[:left].compute()
+            yield _from_pandas(rows, name).sheets[0].cells(names, amounts=amounts)
+            left = None if left is None else left - len(rows)
+
+    def blank(place: int) -> "pd.Series[Any] | None":
+        own = empty.sheets[0].blank(place)
+        if isinstance(own.dtype, pd.CategoricalDtype):
+            return own if len(own.cat.categories) and has_known_categories(own) else None
+        # Dask has put its own type on text, in place of the caller's.
+        return None if isinstance(own.dtype, pd.StringDtype) else own
+
+    def parts(columns: Sequence[str]) -> list[Any]:
+        return [delayed(Opener)(_from_pandas, part, name) for part in only(columns).to_delayed()]
+
+    sheet = Sheet(
+        name,
+        empty.columns,
+        lambda wanted: stacked_frames(list(pieces(wanted))).lazy(),
+        blank=blank,
+        stream=lambda places: pieces(Wanted(places, places)),
+    )
+    return Table(name, [sheet], "pandas", empty.index_levels, parts=parts)
+
+
+def _from_arrow(source: Frame, name: str) -> Table:
+    stream = _Stream(source)
+    sheet = Sheet(
+        name, stream.schema.names, stream.scan, blank=stream.blanks.get, stream=stream.batches
+    )
+    return Table(name, [sheet], "arrow" if stream.is_table else "polars")
+
+
+class _Stream:
+    """An Arrow stream can be read once, so its first KEPT_BYTES are kept."""
+
+    def __init__(self, source: Frame) -> None:
+        self.is_table, self.is_spent = isinstance(source, pa.Table), False
+        self.reader = pa.RecordBatchReader.from_stream(source)
+        self.schema = self.reader.schema
+        self.first: list[Any] = list(self.reader) if self.is_table else []
+        self.blanks: dict[int, Any] = {}
+
+    def scan(self, wanted: Wanted) -> pl.LazyFrame:
+        if wanted.rows is not None:
+            self._read_ahead(len, wanted.rows)
+        batches = self._all() if wanted.rows is None else self.first
+        schema = pa.schema(map(self.schema.field, wanted.places))
+        table = pa.Table.from_batches((batch.select(wanted.places) for batch in batches), schema)
+        if self.is_table and wanted.rows is None:
+            self.blanks.update(zip(wanted.places, map(_blank_of, table.columns), strict=True))
+        return from_columns(table.slice(0, wanted.rows)).lazy()
+
+    def batches(self, places: Sequence[int]) -> Iterator[pl.DataFrame]:
+        return (from_columns(batch.select(places)) for batch in self._all())
+
+    def _all(self) -> Iterator[Any]:
+        if self.is_spent:
+            raise SpentStreamError("An Arrow stream can be read only once.")
+        if not self.is_table:
+            self.is_spent = not self._read_ahead(pa.ipc.get_record_batch_size, KEPT_BYTES)
+        return chain(self.first, self.reader)
+
+    def _read_ahead(self, size_of: Callable[[Any], int], enough: int) -> bool:
+        """Whether the stream has ended."""
+        size = sum(map(size_of, self.first))
+        while size < enough and (batch := next(iter(self.reader), None)) is not None:
+            self.first.append(batch)
+            size += size_of(batch)
+        return size < enough
+
+
 def _blank_of(column: Any) -> Any:
     if pa.types.is_dictionary(column.type) and column.num_chunks:
         return column.unify_dictionaries().chunk(0).take(pa.array([], pa.int64()))
     return pa.array([], column.type)
-
-
-def _typed(column: pl.Series, is_amount: bool) -> pl.Series:
-    if column.dtype == pl.Object:
-        return from_objects(column.to_list(), is_amount=is_amount)
-    if column.dtype == pl.Extension:
-        return from_columns(column.to_frame().to_arrow()).to_series()
-    return column

@@ -99,6 +99,15 @@ def from_objects(values: Collection[Any], *, is_amount: bool) -> pl.Series:
     return _decoded(codes, _typed(list(distinct), kinds, is_amount))
 
 
+def with_plain_type(column: pl.Series, is_amount: bool) -> pl.Series:
+    """A Polars column of Python objects or of an extension type, in one that can be computed on."""
+    if column.dtype == pl.Object:
+        return from_objects(column.to_list(), is_amount=is_amount)
+    if column.dtype == pl.Extension:
+        return from_columns(column.to_frame().to_arrow()).to_series()
+    return column
+
+
 def _periods(ordinals: Any, freq: str) -> pl.Series:
     """pandas stores the month 2026-01 as 672."""
     import pandas as pd

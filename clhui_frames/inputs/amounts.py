@@ -15,40 +15,10 @@ from ..core.compiling import Array, read_only
 from ..core.floats import MAX_DECIMALS, fewest_decimals, round_floats
 from ..core.threads import side_by_side, slices_of
 from ..errors import InputError
-from ..frames.faults import refuse_rows
 
 # Every sum and bound in the search is at most the sum of all lines' sizes, so none can wrap while
 # that stays below 2**63. The margin covers adding it up in floats.
 CAPACITY = 2.0**63 * (1 - 1e-12)
-
-
-def check_numeric(column: pl.Series, table: str) -> pl.Series:
-    """The column as integers, Decimal or Float64. Text is refused, and NaN becomes null."""
-    if column.dtype == pl.Float64:
-        return column.fill_nan(None) if column.is_nan().any() else column
-    if column.dtype.is_float():
-        return _widen(column.fill_nan(None))
-    if column.dtype.is_numeric():
-        return column
-    if column.null_count() == len(column):
-        return pl.repeat(None, len(column), dtype=pl.Int64, eager=True).alias(column.name)
-    where = f"{table} column {column.name!r}"
-    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
-        raise InputError(f"{where} holds {column.dtype} values. An amount must be a number.")
-    text = column.cast(pl.String)
-    remedy = "Convert it to numbers; read_table does so for amounts such as '$1,234.50' in a file."
-    unparsed = text.str.strip_chars().cast(pl.Float64, strict=False).is_null() & text.is_not_null()
-    refuse_rows(unparsed, text, f"{where} has text for an amount", remedy)
-    refuse_rows(text.is_not_null(), text, f"{where} has a number stored as text", remedy)
-    raise AssertionError("a column with a value has a bad row")
-
-
-def stacked_amounts(pieces: Sequence[pl.Series], table: str) -> pl.Series:
-    """One column, from tables that may have given it different types of number."""
-    if len({piece.dtype for piece in pieces}) > 1:
-        pieces = [check_numeric(piece, table) for piece in pieces]
-    frames = [piece.to_frame(pieces[0].name) for piece in pieces]
-    return pl.concat(frames, how="vertical_relaxed").to_series()
 
 
 class Extent(NamedTuple):
@@ -127,14 +97,6 @@ class Scale:
 
     def to_decimal(self, units: int) -> Decimal:
         return Decimal(f"{units}e-{self.decimals}")
-
-
-def _widen(column: pl.Series) -> pl.Series:
-    """Float32 as the number that was meant: 2.39, not 2.3900001."""
-    shortest = column.cast(pl.String).cast(pl.Float64)
-    rounded = shortest.round_sig_figs(6)
-    is_noise = (rounded - shortest).abs() <= (shortest.abs() * 2**-22).clip(upper_bound=1e-3)
-    return rounded.zip_with(is_noise.fill_null(False), shortest)
 
 
 def _float_product(factors: Sequence[pl.Series]) -> pl.Series:

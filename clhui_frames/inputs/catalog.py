@@ -11,7 +11,8 @@ from ..core.taxonomy import Taxonomy
 from ..errors import InputError, counted, some, warn
 from ..frames.findings import Findings
 from ..frames.ids import clean_ids, factorize, in_one_spelling, in_one_type
-from ..frames.tables import Table, only
+from ..frames.names import only
+from ..frames.tables import Table
 from ..options import DataOptions, listed
 from .edges import link_nodes
 from .layout import Layout, SalesLayout, TaxonomyLayout

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import polars as pl
 
 from ..frames.column_roles import CURRENCIES, are_flags, is_named, named_like, words
+from ..frames.names import is_unnamed, only
 from ..frames.series import changes_in, is_text, with_gaps
-from ..frames.tables import FILE_COLUMN, ORIGIN, Table, glance_at, is_unnamed, only
+from ..frames.sheets import FILE_COLUMN, ORIGIN
+from ..frames.tables import Table, glance_at
 from ..options import DataOptions, listed
 from .dates import Spelling, are_dates
 from .worth import Worth
@@ -66,7 +68,9 @@ def find_context(
     head = glance_at(
         sales, [*(name for name in seen if name not in wordy), product[0]], GLANCED_ROWS
     )
-    plain = [cells.name for cells in head if cells.name in names and not cells.dtype.is_nested()]
+    plain = [
+        cells.name for cells in head if cells.name not in taken and not cells.dtype.is_nested()
+    ]
 
     date, doubt = None, ""
     if isinstance(options.date, str):
@@ -94,11 +98,12 @@ def find_context(
     )
 
 
-def _longer_than_codes(sales: Table, texts: list[str]) -> list[str]:
-    """Those that an index shows to be no currency, and that need not be fetched to see."""
-    known = sales.bounds(texts, files=1) if texts else None
-    ends = {name: pl.concat([b.low, b.high]).cast(pl.String) for name, b in (known or {}).items()}
-    return [name for name in ends if (ends[name].str.strip_chars().str.len_chars() > 3).any()]
+def _longer_than_codes(sales: Table, texts: list[str]) -> set[str]:
+    """Those that the first file shows to be no currency, so that no other is fetched to see."""
+    if len(sales.sheets) == 1:
+        return set()
+    head = glance_at(Table(sales.name, sales.sheets[:1]), texts, GLANCED_ROWS)
+    return {c.name for c in head if is_text(c) and (c.cast(pl.String).str.len_chars() > 3).any()}
 
 
 def on_first_lines(sales: Table, names: list[str], tid: list[str], context: Context) -> list[str]:
@@ -162,10 +167,9 @@ def _holds_periods(sales: Table, head: pl.DataFrame, name: str, item: str) -> bo
     """Of the sale, that is: a product's season or a line's shipping date would cut baskets up."""
     if is_named(name, "other date") or _follows_product(head, name, item):
         return False
-    is_period = name in head.columns and str(getattr(sales.blank(name), "dtype", "")).startswith(
-        "period["
-    )
-    is_typed = head.schema.get(name) in (pl.Date, pl.Datetime) or is_period
+    dtype = head.schema.get(name)
+    is_period = dtype == pl.String and "period[" in str(getattr(sales.blank(name), "dtype", ""))
+    is_typed = dtype in (pl.Date, pl.Datetime) or is_period
     return is_typed or is_named(name, "date", "any date", "period")
 
 

@@ -7,9 +7,9 @@ import polars.selectors as cs
 
 from ..errors import InputError, some
 from ..frames.faults import refuse_rows
+from ..frames.numbers import check_numeric
 from ..frames.tables import MissingColumnError, Table
 from ..options import DataOptions
-from .amounts import check_numeric
 from .expression import Expression, names_in
 
 # Each works on one line alone. A sum or a window would differ from one partition to the next.

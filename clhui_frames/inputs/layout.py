@@ -1,8 +1,7 @@
 """Which column plays which part."""
 
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,11 +9,16 @@ import polars as pl
 
 from ..errors import InputError, some, warn
 from ..frames.column_roles import is_named, is_personal, named_like
-from ..frames.tables import FILE_COLUMN, MissingColumnError, Table, only
+from ..frames.names import only
+from ..frames.sheets import FILE_COLUMN
+from ..frames.tables import MissingColumnError, Table, glance_at
 from ..options import DataOptions, Grouping, listed
-from .context import Context, find_context, on_first_lines
+from .conditions import Condition
+from .context import GLANCED_ROWS, Context, find_context, on_first_lines
 from .dates import Spelling
 from .expression import Expression, column_name, is_computed
+from .readings import Profile, Profiles
+from .shapes import single_values
 from .trading_days import TRADING_DAY
 from .worth import Worth, find_worth, in_either
 
@@ -38,12 +42,14 @@ class SalesLayout:
     worth: Worth
     context: Context
     computed: Mapping[str, Expression]
-    where: Expression | None
+    where: Condition | None
     fill_down: list[str]
     carried: list[str]
     """Columns that `by` or `where` reads, and that a receipt may have on its first line only."""
     date_format: str | None
     item_separator: str | None
+    has_lists: bool
+    """For `where`: whether a row holds several items, and so is not yet a line."""
     stored_tid: list[str]
     """`tid` without the trading day, which is computed from the date."""
     is_export: bool
@@ -109,18 +115,32 @@ class SalesLayout:
 
     @property
     def expressions(self) -> list[Expression]:
-        return [*self.computed.values(), *([self.where] if self.where else [])]
+        return [*self.computed.values(), *([self.where.expression] if self.where else [])]
 
     @property
     def date_operands(self) -> list[str]:
         """The columns of text that an expression reads as dates, and that of the trading day."""
-        names = ((e, name) for e in self.expressions for name in e.contents)
-        operands = [e.operands[name] for e, name in names if e.contents[name] == "dates"]
-        return [*operands, *listed(self.trading_date)]
+        operands = [name for expression in self.computed.values() for name in expression.dated]
+        return [*operands, *(self.where.dated if self.where else []), *listed(self.trading_date)]
 
     @property
     def dated(self) -> list[str]:
         return list(dict.fromkeys([*listed(self.context.date), *self.date_operands]))
+
+    @property
+    def untyped(self) -> list[str]:
+        """The columns of `where`, until it knows what they hold."""
+        return self.where.columns if self.where and self.where.profiles is None else []
+
+    def profile(self, cells: pl.Series) -> Profile:
+        """Of a column of `where`, which sees the values of lists one by one."""
+        is_joined = cells.name in [*self.product, *self.worth.amounts]
+        if self.has_lists:
+            cells = single_values(cells, self.item_separator if is_joined else None)
+        return Profile.of(cells, self.date_format)
+
+    def typed(self, profiles: Profiles) -> "SalesLayout":
+        return replace(self, where=self.where and self.where.typed(profiles))
 
 
 @dataclass(frozen=True)
@@ -178,9 +198,7 @@ def find_layout(
             raise InputError(
                 f"by= has two groups called {column_name(source)!r}. Give one an alias."
             )
-        computed[name] = Expression.of(source, sales, keyword, options).typed(
-            sales, options.date_format
-        )
+        computed[name] = Expression.of(source, sales, keyword, options)
         return name
 
     groups = list(dict.fromkeys(column_for(source, "by") for source in listed(by)))
@@ -216,7 +234,7 @@ def find_layout(
     )
     apart = {*tid, *context.periods, *context.within, *sales.folders, FILE_COLUMN}
     apart |= {name for name in computed if _gives_periods(computed[name], context)}
-    where = condition_of(sales, options)
+    where = Condition.of(sales, options)
     fill_down = [sales.require(name, "fill_down") for name in listed(options.fill_down)]
     read = [name for g in groups for name in (computed[g].columns if g in computed else [g])]
     read += where.columns if where else []
@@ -247,6 +265,7 @@ def find_layout(
             carried,
             options.date_format,
             options.item_separator,
+            bool(options.item_separator) or (where is not None and _holds_lists(sales, item)),
             stored_tid,
             "export" in sales.remarks,
         ),
@@ -271,6 +290,10 @@ def find_tid(sales: Table, options: DataOptions) -> tuple[list[str], list[str]]:
     return list(dict.fromkeys(tid)), list(dict.fromkeys(stored))
 
 
+def _holds_lists(sales: Table, column: str) -> bool:
+    return any(dtype.is_nested() for dtype in glance_at(sales, [column], GLANCED_ROWS).dtypes)
+
+
 def _date_of_trading_day(context: Context, stored_tid: list[str]) -> str:
     if not stored_tid:
         raise InputError(f"tid= needs the receipt's column beside {TRADING_DAY!r}.")
@@ -284,17 +307,6 @@ def _gives_periods(group: Expression, context: Context) -> bool:
     is_grouper = not isinstance(group.source, pl.Expr)
     name = column_name(group.source)
     return is_grouper or group.columns == [context.date] or is_named(name, "date", "period")
-
-
-def condition_of(sales: Table, options: DataOptions) -> Expression | None:
-    if (where := options.where) is None:
-        return None
-    unquoted = re.sub("'[^']*'|\"[^\"]*\"", "", where) if isinstance(where, str) else ""
-    if re.search(r"\d{4}-\d\d-\d\d", unquoted):
-        raise InputError("where= has a date with no quotes, which SQL would read as a subtraction.")
-    if {"&", "|"} & set(unquoted.replace("||", "")):
-        raise InputError("where= is SQL: write AND and OR, as & and | would work on bits.")
-    return Expression.of(where, sales, "where", options).typed(sales, options.date_format)
 
 
 def _check_flat(taxonomy: Table, listing: TaxonomyLayout, options: DataOptions) -> None:

@@ -1,6 +1,6 @@
 """The lines of the sales table, checked. Every step here works on any part of the table."""
 
-from functools import partial, reduce
+from functools import reduce
 from operator import and_, mul
 from typing import NamedTuple
 
@@ -14,17 +14,20 @@ from ..frames.faults import hidden, refuse_rows, remedy_for_gaps
 from ..frames.findings import Findings
 from ..frames.ids import clean_ids, factorize_rows
 from ..frames.keys import clean_keys
+from ..frames.names import only
+from ..frames.numbers import check_numeric
+from ..frames.parsing import Reading, Request
 from ..frames.series import with_gaps
-from ..frames.tables import Reading, Request, Table, only
+from ..frames.tables import Table
 from ..options import listed
-from .amounts import check_numeric
 from .catalog import Catalog
 from .expression import Expression
 from .formulas import amounts_of
 from .layout import SalesLayout
-from .screening import has_lists, meets_where, screen
+from .readings import profiles_in, profiles_of
+from .screening import has_lists, screen
 from .shapes import one_item_a_row
-from .skipping import narrowed
+from .skipping import wanted_cells
 from .trading_days import lines_by_hour, starting_hour, trading_days
 
 
@@ -86,23 +89,25 @@ def read_rows(table: Table, layout: SalesLayout, above: pl.DataFrame | None = No
     `above` is for a part of the sales: see `screen`.
     """
     worth, required = layout.worth, [*layout.stored_tid, layout.item]
-    own_screen = partial(screen, layout=layout, above=above, as_amounts=table.as_amounts)
-    wanted, unread = narrowed(table, layout)
-    frame, findings = wanted.lines(request_for(layout)._replace(screen=own_screen))
-    findings += Findings(left_out=unread)
+    request = request_for(layout)
+    if layout.untyped and table.can_skip:
+        layout = layout.typed(profiles_of(table, layout.untyped, layout.profile))
+    parts, unread = wanted_cells(table, request, layout)
+    if layout.untyped:
+        layout = layout.typed(profiles_in((p.rows for p in parts), layout.untyped, layout.profile))
+    parts, findings = screen(parts, layout, above, table.as_amounts)
+    frame, more = table.parsed(parts, request)
+    findings += more + Findings(left_out=unread)
+    del parts
     if has_lists(frame, layout):
         product = [name for name in layout.product if name not in layout.computed]
         frame = one_item_a_row(frame, table, product, worth.amounts, layout.item_separator)
         if layout.where:
-            kept = meets_where(
-                frame.with_columns(clean_ids(frame[layout.item], table.name)),
-                layout,
-                table.as_amounts,
-            )
+            named = frame.with_columns(clean_ids(frame[layout.item], table.name))
+            kept = layout.where.values(named, table.as_amounts)
             frame, findings = frame.filter(kept), findings + Findings(left_out=int((~kept).sum()))
     frame = frame.with_columns(
-        expression.values(frame, table.as_amounts).alias(name)
-        for name, expression in layout.computed.items()
+        expression.values(frame).alias(name) for name, expression in layout.computed.items()
     )
 
     def cleaned(column: pl.Series) -> pl.Series:

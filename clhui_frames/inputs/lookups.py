@@ -1,17 +1,18 @@
 """Several tables about the products, joined into one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from dataclasses import replace
 
 import polars as pl
 
 from ..errors import InputError, counted, some, warn
 from ..frames.column_roles import is_named, words
 from ..frames.ids import clean_ids, standard_spelling
-from ..frames.keys import stacked
 from ..frames.libraries import as_table
-from ..frames.tables import SAMPLE_ROWS, Frame, Table, folded
+from ..frames.names import folded
+from ..frames.sheets import Sheet, Wanted
+from ..frames.tables import Frame, Table
 from ..options import DataOptions
-from .amounts import stacked_amounts
 
 
 def as_taxonomy(taxonomy_df: Frame, options: DataOptions) -> Table | None:
@@ -23,91 +24,54 @@ def as_taxonomy(taxonomy_df: Frame, options: DataOptions) -> Table | None:
         alike.setdefault(frozenset(map(folded, table.columns)), []).append(table)
     joined = None
     for number, tables in enumerate(alike.values(), 1):
-        table = tables[0] if len(tables) == 1 else _Stacked(tables)
-        joined = table if joined is None else _Joined(joined, table, number, options)
+        name, sheets = " with ".join(t.name for t in tables), [s for t in tables for s in t.sheets]
+        table = replace(tables[0], name=name, sheets=sheets)
+        joined = table if joined is None else _joined(joined, table, number, options)
     return joined
 
 
-class _Stacked(Table):
-    def __init__(self, tables: Sequence[Table]) -> None:
-        self.tables, self.columns, self.is_file = tables, tables[0].columns, tables[0].is_file
-        self.name = " with ".join(table.name for table in tables)
-        self.doubts = {file: doubt for table in tables for file, doubt in table.doubts.items()}
-
-    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
-        frames = [t.read(_names_in(t, ids), _names_in(t, amounts)) for t in self.tables]
-        return self._stacked(frames, [*ids, *amounts], amounts)
-
-    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
-        return self._stacked([t.sample(_names_in(t, columns)) for t in self.tables], columns)
-
-    def _stacked(
-        self, frames: Sequence[pl.DataFrame], names: Sequence[str], amounts: Sequence[str] = ()
-    ) -> pl.DataFrame:
-        return pl.DataFrame(
-            {
-                name: stacked_amounts(pieces, self.name) if name in amounts else stacked(*pieces)
-                for name, *pieces in zip(dict.fromkeys(names), *frames, strict=True)
-            }
-        )
-
-
-class _Joined(Table):
+def _joined(left: Table, right: Table, number: int, options: DataOptions) -> Table:
     """A left join. A name that is taken already gets the table's number: `name_2`."""
+    left_key, right_key = _find_key(left, right, options)
+    added = {
+        name if left.find(name) is None else f"{name}_{number}": name
+        for name in right.columns
+        if name != right_key
+    }
+    columns, name = [*left.columns, *added], f"{left.name} with {right.name}"
 
-    def __init__(self, left: Table, right: Table, number: int, options: DataOptions) -> None:
-        self.left, self.right, self.doubts = left, right, {**left.doubts, **right.doubts}
-        self.name, self.is_file = f"{left.name} with {right.name}", left.is_file
-        self.left_key, self.right_key = _find_key(left, right, options)
-        self.added = {
-            name if left.find(name) is None else f"{name}_{number}": name
-            for name in right.columns
-            if name != self.right_key
-        }
-        self.columns = [*left.columns, *self.added]
+    def parted(places: Iterable[int]) -> tuple[list[str], list[str]]:
+        """The left table's columns, and the right one's under its own names."""
+        names = [columns[place] for place in places]
+        return [n for n in names if n not in added], [added[n] for n in names if n in added]
 
-    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
-        (own_ids, added_ids), (own_amounts, added_amounts) = map(self._parted, (ids, amounts))
-        for name in filter(self.right.find, own_amounts):
+    def scan(wanted: Wanted) -> pl.LazyFrame:
+        (own, others), (own_amounts, other_amounts) = parted(wanted.places), parted(wanted.amounts)
+        for twice in filter(right.find, own_amounts):
             raise InputError(
-                f"{self.left.name} and {self.right.name} both have {name!r}. Drop the one that is "
-                "not meant."
+                f"{left.name} and {right.name} both have {twice!r}. Drop the one that is not meant."
             )
-        left = self.left.read([self.left_key, *own_ids], own_amounts)
-        right = self.right.read([self.right_key, *added_ids], added_amounts)
-        right = right.unique(maintain_order=True)
-        keys, known = _keys(left[self.left_key]), _keys(right[self.right_key])
-        if len(
-            twice := known.filter(known.is_duplicated()).drop_nulls().unique(maintain_order=True)
-        ):
-            raise InputError(
-                f"{self.right.name} column {self.right_key!r} is the key that joins it, but has "
-                f"{some(twice)} on rows that differ. Keep one row for each."
-            )
-        places = pl.int_range(len(known), eager=True).filter(known.is_not_null())
-        rows = keys.replace_strict(known.drop_nulls(), places, default=None, return_dtype=pl.Int64)
-        return pl.DataFrame(
-            {
-                name: right[self.added[name]].gather(rows) if name in self.added else left[name]
-                for name in [*ids, *amounts]
-            }
-        )
+        rows = left.read([left_key, *own], own_amounts)
+        more = right.read([right_key, *others], other_amounts).unique(maintain_order=True)
+        more = more[_matches(rows[left_key], more[right_key], right.name)]
+        names = [columns[place] for place in wanted.places]
+        joined = pl.LazyFrame({n: more[added[n]] if n in added else rows[n] for n in names})
+        return joined.slice(0, wanted.rows)
 
-    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
-        """The two tables side by side, unjoined."""
-        own, added = self._parted(columns)
-        cells = self.left.sample(own).to_dict() if own else {}
-        others = self.right.sample(added) if added else pl.DataFrame()
-        cells |= {name: others[self.added[name]] for name in columns if name in self.added}
-        height = max(map(len, cells.values()))
-        return pl.DataFrame(
-            {n: cells[n].extend_constant(None, height - len(cells[n])) for n in columns}
-        )
+    sheet = Sheet(name, columns, scan, doubts=left.doubts | right.doubts)
+    return Table(name, [sheet], is_file=left.is_file)
 
-    def _parted(self, names: Sequence[str]) -> tuple[list[str], list[str]]:
-        """Those of the left table, and those of the right under its own names."""
-        own = [name for name in names if name not in self.added]
-        return own, [self.added[name] for name in names if name in self.added]
+
+def _matches(left: pl.Series, right: pl.Series, table: str) -> pl.Series:
+    """For each key on the left, its row on the right, or null."""
+    keys, known = _keys(left), _keys(right)
+    if len(twice := known.filter(known.is_duplicated()).drop_nulls().unique(maintain_order=True)):
+        raise InputError(
+            f"{table} column {right.name!r} is the key that joins it, but has {some(twice)} on "
+            "rows that differ. Keep one row for each."
+        )
+    places = known.is_not_null().arg_true()
+    return keys.replace_strict(known.drop_nulls(), places, default=None, return_dtype=places.dtype)
 
 
 def _find_key(left: Table, right: Table, options: DataOptions) -> tuple[str, str]:
@@ -164,7 +128,3 @@ def _refuse_chance_match(left: Table, right: Table, own: str, key: str) -> None:
 
 def _keys(column: pl.Series) -> pl.Series:
     return standard_spelling(clean_ids(column, "The taxonomy").cast(pl.String))
-
-
-def _names_in(table: Table, names: Sequence[str]) -> list[str]:
-    return [table.require(name, "levels") for name in names]

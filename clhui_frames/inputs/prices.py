@@ -9,8 +9,8 @@ import polars as pl
 from ..errors import InputError
 from ..frames.ids import clean_ids, standard_spelling
 from ..frames.libraries import as_table
+from ..frames.numbers import check_numeric
 from ..frames.series import from_objects, is_instance
-from .amounts import check_numeric
 
 
 def read_price_list(unit_profit: Any, item: str) -> tuple[pl.Series, pl.Series]:

@@ -9,8 +9,9 @@ from ..errors import InputError
 from ..frames.faults import hidden, refuse_rows
 from ..frames.findings import Findings
 from ..frames.keys import stacked
+from ..frames.names import only
+from ..frames.parsing import Cells
 from ..frames.series import changes_in, with_gaps
-from ..frames.tables import Screened, only
 from .dates import Spelling, days_in
 from .first_lines import refuse_sorted
 from .layout import SalesLayout
@@ -20,15 +21,15 @@ _SERIALS = "If they are a spreadsheet's day numbers, format those cells as dates
 
 
 def screen(
-    parts: list[pl.DataFrame],
+    parts: list[Cells],
     layout: SalesLayout,
     above: pl.DataFrame | None,
     as_amounts: Callable[[pl.Series], pl.Series],
-) -> Screened:
+) -> tuple[list[Cells], Findings]:
     """`above` is the `last_values` before these parts."""
-    filled = list(parts)
-    has_gaps = layout.fill_down or any(_has_gaps(c[name]) for c in parts for name in layout.carried)
-    for number, cells in enumerate(parts if has_gaps else []):
+    filled = [part.rows for part in parts]
+    has_gaps = layout.fill_down or any(_has_gaps(c[n]) for c in filled for n in layout.carried)
+    for number, cells in enumerate(filled if has_gaps else []):
         _refuse_sorted(cells, layout)
         filled[number] = _filled_down(cells, layout, above)
         above = last_values(cells, layout, above)
@@ -36,20 +37,19 @@ def screen(
     # Otherwise the date is read later, and only once a basket.
     dated = layout.dated if layout.where else layout.date_operands
     spellings = {name: spelling_of([cells[name] for cells in filled], layout) for name in dated}
-    screened = Screened([], [], Findings())
-    for cells in filled:
+    screened, findings = [], Findings()
+    for part, cells in zip(parts, filled, strict=True):
         cells = cells.with_columns(s.read(cells[n]).alias(hidden(n)) for n, s in spellings.items())
-        kept, findings, is_line = None, screened.findings, cells[layout.item].is_not_null()
+        kept, is_line = None, cells[layout.item].is_not_null()
         if layout.where and not has_lists(cells, layout):
-            kept = meets_where(cells, layout, as_amounts)
+            kept = layout.where.values(cells, as_amounts)
             findings += Findings(left_out=int((is_line & ~kept).sum()))
         for name, spelling in spellings.items():
             counts = is_line if kept is None or name in layout.date_operands else is_line & kept
             text, dates = cells[[name, hidden(name)]].filter(counts)
-            doubt = check_dates(text, dates, spelling, layout, "row")
-            findings += Findings(date_doubt=doubt)
-        screened = Screened([*screened.cells, cells], [*screened.kept, kept], findings)
-    return screened
+            findings += Findings(date_doubt=check_dates(text, dates, spelling, layout, "row"))
+        screened.append(Cells(part.sheet, cells, kept))
+    return screened, findings
 
 
 def spelling_of(parts: list[pl.Series], layout: SalesLayout) -> Spelling:
@@ -69,27 +69,19 @@ def check_dates(
         doubt = spelling.doubt or "some of its cells are no dates" * unread.any()
         return doubt and f"{cells.name} is left unused, as {doubt}"
     where = f"{layout.table} column {cells.name!r}"
+    shown = None if cells.name in layout.personal else cells
     if spelling.doubt and cells.count():
-        raise InputError(f"{where} has {cells.drop_nulls()[0]!r}, and {spelling.doubt}. {_FORMAT}")
+        example = "dates" if shown is None else repr(shown.drop_nulls()[0])
+        raise InputError(f"{where} has {example}, and {spelling.doubt}. {_FORMAT}")
     is_serial = re.fullmatch(r"[34]\d{4}([.,]\d+)?", str(cells.filter(unread).first()))
     problem = f"{where} has something other than a date"
-    refuse_rows(unread, cells, problem, _SERIALS * bool(is_serial) + _FORMAT, noun)
+    refuse_rows(unread, shown, problem, _SERIALS * bool(is_serial) + _FORMAT, noun)
     return ""
 
 
 def has_lists(cells: pl.DataFrame, layout: SalesLayout) -> bool:
-    """Such rows are not yet lines, so `where` must wait."""
-    return bool(layout.item_separator) or cells[layout.item].dtype.is_nested()
-
-
-def meets_where(
-    rows: pl.DataFrame, layout: SalesLayout, as_amounts: Callable[[pl.Series], pl.Series]
-) -> pl.Series:
-    assert layout.where
-    kept = layout.where.values(rows, as_amounts)
-    if kept.dtype not in (pl.Boolean, pl.Null):
-        raise InputError(f"where={str(layout.where)!r} gives {kept.dtype}, and not true or false.")
-    return kept.cast(pl.Boolean).fill_null(False)
+    """The first rows may have shown none."""
+    return layout.has_lists or cells[layout.item].dtype.is_nested()
 
 
 def last_values(

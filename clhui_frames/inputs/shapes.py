@@ -16,9 +16,11 @@ from ..frames.column_roles import are_flags
 from ..frames.counts import as_counts
 from ..frames.faults import refuse_rows
 from ..frames.ids import clean_ids
-from ..frames.libraries import PolarsTable, as_table
+from ..frames.libraries import as_table
+from ..frames.names import only
 from ..frames.series import from_objects, is_instance
-from ..frames.tables import SAMPLE_ROWS, Frame, Table, only
+from ..frames.sheets import sheet_of
+from ..frames.tables import SAMPLE_ROWS, Frame, Library, Table
 
 PART_STRIDE = 2**32
 """Where baskets are known by their rows, each part of a table has this many numbers to itself."""
@@ -47,7 +49,8 @@ def as_sales_table(df: Frame) -> Table:
     lists = Lists.of_lengths(lengths, lengths).to_series(items)
     refuse_flags(lists, "df", "Pass a frame with the items' names as its columns.")
     lines = basket_lines(_without_padding(lists), 0, "df")
-    return PolarsTable(lines, "df", "polars" if isinstance(df, pl.Series) else "pandas")
+    library: Library = "polars" if isinstance(df, pl.Series) else "pandas"
+    return Table("df", [sheet_of(lines, "df")], library)
 
 
 def refuse_flags(baskets: pl.Series, table: str, remedy: str) -> None:

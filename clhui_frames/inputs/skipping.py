@@ -1,55 +1,53 @@
-"""The rows that `where` rules out are not even read, where their source can tell which they are."""
-
-from contextlib import suppress
+"""The rows that `where` rules out are not even read, where Polars can tell which they are."""
 
 import polars as pl
 
-from ..frames.libraries import PolarsTable
-from ..frames.tables import Table, glance_at
-from .expression import Expression, is_by_line
+from ..errors import InputError, StorageError
+from ..frames.parsing import Cells, Request
+from ..frames.tables import Table
 from .layout import SalesLayout
-from .ranges import is_gapless, ruled_out
 
 
-def narrowed(table: Table, layout: SalesLayout) -> tuple[Table, int]:
-    """(A table with at least the lines that meet the condition, how many others it lacks.)"""
-    if not (where := layout.where) or not is_by_line(where.source) or layout.item_separator:
-        return table, 0
-    if any(dtype.is_nested() for dtype in glance_at(table, [layout.item], 0).dtypes):
-        return table, 0  # its rows are not yet lines
-    if isinstance(table, PolarsTable) and isinstance(table.frame, pl.LazyFrame):
-        return _filtered(table, where, [*layout.fill_down, *layout.carried])
-    if (bounds := table.bounds(where.columns)) is None or may_have_gaps(table, layout):
-        return table, 0
-    is_skipped = ruled_out(where, bounds, layout.date_format)
-    return table.without(is_skipped), int(bounds[where.columns[0]].rows.filter(is_skipped).sum())
+def wanted_cells(table: Table, request: Request, layout: SalesLayout) -> tuple[list[Cells], int]:
+    """(At least the lines that meet the condition, how many others were not read.)"""
+    if layout.where and _can_skip(table, layout):
+        try:
+            parts = table.cells(request, layout.where.filter)
+        except StorageError:
+            raise
+        except (pl.exceptions.PolarsError, InputError):  # reading all rows will say what is wrong
+            return table.cells(request), 0
+        heights = table.each(lambda sheet: sheet.aggregate(sheet.columns[0], _height).item())
+        return parts, sum(heights) - sum(part.rows.height for part in parts)
+    return table.cells(request), 0
 
 
 def may_have_gaps(table: Table, layout: SalesLayout) -> bool:
     """Whether a row may take a value from the rows above it, which must then be read."""
     names = [*layout.fill_down, *layout.carried]
-    known = table.bounds(names) if names else {}
-    return known is None or not all(map(is_gapless, known.values()))
+    if not table.can_skip:
+        return bool(names)
+    return any(table.aggregate(name, _first_gap).len() for name in names)
 
 
-def _filtered(table: PolarsTable, where: Expression, gapped: list[str]) -> tuple[Table, int]:
-    """Polars does the skipping, if the condition takes the columns just as they are."""
-    frame, types = table.frame.lazy(), table.schema
-    as_they_are = all(n == column for n, column in where.operands.items()) and all(
-        content == "text" and types[name] == pl.String for name, content in where.contents.items()
-    )
-    gaps = (frame.filter(_is_gap(name, types[name])).select(name).head(1) for name in gapped)
-    with suppress(pl.exceptions.PolarsError):  # reading the rows will say what is wrong
-        if as_they_are and all(rows.collect().is_empty() for rows in gaps):
-            kept = where.filter(frame)
-            before, after = (rows.select(pl.len()).collect().item() for rows in (frame, kept))
-            return PolarsTable(kept, table.name), before - after
-    return table, 0
+def _can_skip(table: Table, layout: SalesLayout) -> bool:
+    assert layout.where
+    if not table.can_skip or layout.has_lists:
+        return False
+    return bool(layout.where.clauses()) and not may_have_gaps(table, layout)
 
 
-def _is_gap(name: str, dtype: pl.DataType) -> pl.Expr:
+def _height(column: pl.LazyFrame) -> pl.LazyFrame:
+    return column.select(pl.len())
+
+
+def _first_gap(column: pl.LazyFrame) -> pl.LazyFrame:
     """The comparisons let Polars settle it from a file's index."""
-    cell = pl.col(name)
-    if dtype == pl.String:
-        return cell.is_null() | (((cell < "!") | (cell > "~")) & (cell.str.strip_chars() == ""))
-    return cell.is_null() | cell.is_nan() if dtype.is_float() else cell.is_null()
+    cell, (dtype,) = pl.first(), column.collect_schema().dtypes()
+    is_gap = cell.is_null()
+    if dtype in (pl.String, pl.Categorical, pl.Enum):
+        cell = cell if dtype == pl.String else cell.cast(pl.String)
+        is_gap |= ((cell < "!") | (cell > "~")) & (cell.str.strip_chars() == "")
+    elif dtype.is_float():
+        is_gap |= cell.is_nan()
+    return column.filter(is_gap).head(1)

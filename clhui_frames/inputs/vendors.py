@@ -10,7 +10,8 @@ import polars as pl
 
 from ..core.taxonomy import SEPARATOR
 from ..frames.counts import FLAGS
-from ..frames.tables import Table, places_of
+from ..frames.names import places_of
+from ..frames.tables import Table
 
 AMOUNTS = {
     *["qty", "price", "net", "discount"],

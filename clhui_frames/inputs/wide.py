@@ -2,23 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from ..errors import InputError, some
 from ..frames.column_roles import TOTAL_NAME, are_flags, is_named, look_like_data, plain_numbers_in
-from ..frames.tables import (
-    ORIGIN,
-    SAMPLE_ROWS,
-    PartitionedTable,
-    Slab,
-    Table,
-    glance_at,
-    is_unnamed,
-)
+from ..frames.counts import Filled, filled_cells
+from ..frames.names import folded, is_unnamed, only
+from ..frames.sheets import ORIGIN, Sheet, Wanted
+from ..frames.tables import Opener, Table, glance_at
 from ..options import DataOptions, Grouping, Names, listed
 from .expression import names_in
 from .shapes import PART_STRIDE
@@ -27,6 +23,14 @@ ID_ROWS = 10
 """From this many rows on, a column of whole numbers that all differ is taken for an id."""
 
 _ROW = "\0row"
+
+
+class Slab(NamedTuple):
+    """Some rows of a wide table, without the cells that count nothing."""
+
+    height: int
+    keys: pl.DataFrame
+    cells: list[Filled]
 
 
 def basket_columns(table: Table, tid: Names | None) -> list[str]:
@@ -73,20 +77,23 @@ def looks_one_hot(table: Table, options: DataOptions, by: Grouping | None = None
     named = [*_kept_columns(table, options, by), *(n for n in listed(options.tid) if n != "tid")]
     if not all(map(table.find, named)):
         return False
-    items = WideTable(table, options.tid, named).items
-    # A few columns are enough to tell most other tables, and `WideTable` checks all the others.
-    cells = table.sample(items[:20]) if items else pl.DataFrame()
+    items = Wide(table, options.tid, named).items
+    # A few columns are enough to tell most other tables, and `Wide` checks all the others.
+    cells = glance_at(table, items[:20])
     return cells.height > 0 and all(map(are_flags, cells))
 
 
 def as_long_table(
     table: Table, options: DataOptions, by: Grouping | None, *, flags_only: bool
 ) -> Table:
-    kind = WideParts if isinstance(table, PartitionedTable) else WideTable
-    return kind(table, options.tid, _kept_columns(table, options, by), flags_only)
+    return Wide(table, options.tid, _kept_columns(table, options, by), flags_only).as_table()
 
 
-class WideTable(Table):
+def _open_wide(part: Opener, *arguments: Any) -> Table:
+    return Wide(part.open(), *arguments).as_table()
+
+
+class Wide:
     def __init__(
         self,
         source: Table,
@@ -97,9 +104,7 @@ class WideTable(Table):
     ) -> None:
         """`kept` are other columns that are no items. `flags_only` refuses counts."""
         self.source, self.flags_only, self.first_row = source, flags_only, first_row
-        self.name, self.library, self.is_file = source.name, source.library, source.is_file
-        self.doubts, self.folders, self.origins = source.doubts, source.folders, source.origins
-        self.tid, self.can_be_read_again = basket_columns(source, tid), False
+        self.name, self.tid = source.name, basket_columns(source, tid)
         self.is_tid_named = listed(tid) not in ([], ["tid"])
         self.kept = [source.require(name, "by") for name in kept]
         self.keys = list(dict.fromkeys([*self.tid, *self.kept]))
@@ -110,26 +115,44 @@ class WideTable(Table):
         own = self.keys if self.is_tid_named else ["tid", *self.kept]
         self.columns = list(dict.fromkeys([*own, "item", "qty"]))
 
-    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
+    def as_table(self) -> Table:
+        source, columns = self.source, [*self.columns, ORIGIN]
+
+        def scan(wanted: Wanted) -> pl.LazyFrame:
+            names = [columns[place] for place in wanted.places]
+            rows = self.lines() if wanted.rows is None else self._sample(names, wanted.rows)
+            return only(rows, names).lazy()
+
+        def blank(place: int) -> Any:
+            return source.blank(columns[place]) if columns[place] in self.keys else None
+
+        return replace(
+            source,
+            sheets=[Sheet(self.name, columns, scan, doubts=source.doubts, blank=blank)],
+            index_levels=(),
+            folders=[name for name in source.folders if name in self.keys],
+            has_integer_ids=False,
+            parts=source.parts and self._parts,
+        )
+
+    def lines(self) -> pl.DataFrame:
         if twice := [name for name, times in Counter(self.items).items() if times > 1]:
             shown = "alike" if look_like_data(self.items) else some(twice)
             raise InputError(f"{self.name} has several columns named {shown}. Rename them.")
         parts, height = [], 0
-        for slab in self.source.slabs([*self.keys, *[ORIGIN] * (ORIGIN in ids)], self.items):
+        for slab in (slab for sheet in self.source.sheets for slab in self._slabs(sheet)):
             parts.append(self._lines(slab, self.first_row + height))
             height += slab.height
+        self.source.refuse_changed()
         lines = pl.concat(
             parts or [self._lines(Slab(0, pl.DataFrame(), []), 0)], how="vertical_relaxed"
         )
         self._refuse_totals(lines)
         self._refuse_other_columns(lines, height)
         self._refuse_shared_index(lines)
-        named = lines.with_columns(
-            item=pl.Series(self.items, dtype=pl.String).gather(lines["item"])
-        )
-        return pl.DataFrame([named[name] for name in dict.fromkeys([*ids, *amounts])])
+        return lines.with_columns(item=pl.Series(self.items, dtype=pl.String).gather(lines["item"]))
 
-    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
+    def _sample(self, columns: Sequence[str], rows: int) -> pl.DataFrame:
         """Only its properties, with a row for each basket: all else has a part already."""
         known = glance_at(self.source, [name for name in columns if name in self.keys], rows)
         others = {"tid": pl.int_range(known.height)}
@@ -137,8 +160,44 @@ class WideTable(Table):
             others.get(name, pl.lit(None)).alias(name) for name in columns if name not in self.keys
         )
 
-    def blank(self, column: str) -> Any:
-        return self.source.blank(column) if column in self.keys else None
+    def _parts(self, _: Sequence[str]) -> list[Any]:
+        from dask.delayed import delayed
+
+        assert self.source.parts
+        tid, kept = tuple(self.tid) if self.is_tid_named else None, tuple(self.kept)
+        return [
+            delayed(Opener)(_open_wide, part, tid, kept, self.flags_only, number * PART_STRIDE)
+            for number, part in enumerate(self.source.parts(self.source.columns))
+        ]
+
+    def _slabs(self, sheet: Sheet) -> Iterator[Slab]:
+        stored = {key: sheet.places(key)[0] for key in self.keys if sheet.places(key)}
+        number = {folded(item): place for place, item in enumerate(self.items)}
+        number |= {item: place for place, item in enumerate(self.items)}
+        own = [
+            place
+            for place, name in enumerate(sheet.columns)
+            if place not in stored.values() and folded(name) in number
+        ]
+        names = [sheet.columns[place] for place in own]
+        item = np.array([number.get(name, number[folded(name)]) for name in names])
+
+        def slab(height: int, keys: pl.DataFrame, cells: Iterator[Filled]) -> Slab:
+            return Slab(height, keys, [part._replace(column=item[part.column]) for part in cells])
+
+        if sheet.filled:
+            height, cells = sheet.filled(own)
+            yield slab(height, sheet.cells(self.keys), cells)
+            return
+        mark = sheet.file and (sheet.file.decimal.given or sheet.file.decimal.usual)
+        for batch in sheet.batches([*stored.values(), *own]):
+            keys = dict(zip(stored, batch, strict=False))
+            for key in [*self.keys, *[ORIGIN] * bool(self.source.origins)]:
+                keys.setdefault(key, sheet.constant(key, batch.height))
+            columns = batch[:, len(stored) :]
+            columns.columns = names
+            counts = filled_cells(columns, 0, sheet.name, mark if sheet.file else ".")
+            yield slab(batch.height, pl.DataFrame(keys), counts)
 
     def _lines(self, slab: Slab, first_row: int) -> pl.DataFrame:
         nothing = np.zeros(0, np.int64)
@@ -152,7 +211,7 @@ class WideTable(Table):
         tid = number = pl.Series(row + first_row)
         if keys and len(self.tid) == 1:
             tid = keys[self.tid[0]]
-        elif keys and self.tid and self.is_file and not self.is_tid_named:
+        elif keys and self.tid and self.source.is_file and not self.is_tid_named:
             tid = keys[self.tid[0]] + " " + keys[self.tid[1]].cast(pl.String)
         columns = {"tid": tid} | keys | {"item": item[order], "qty": qty, _ROW: number}
         return pl.DataFrame(
@@ -210,16 +269,3 @@ class WideTable(Table):
                     f"{self.name} column {name!r} has a different whole number on each row, like "
                     "an id. If it is the basket, name it with tid=, and else drop it."
                 )
-
-
-class WideParts(WideTable, PartitionedTable):
-    source: PartitionedTable
-
-    def parts(self, columns: Sequence[str]) -> list[Any]:
-        from dask.delayed import delayed
-
-        tid = tuple(self.tid) if self.is_tid_named else None
-        return [
-            delayed(WideTable)(part, tid, tuple(self.kept), self.flags_only, number * PART_STRIDE)
-            for number, part in enumerate(self.source.parts(self.source.columns))
-        ]

@@ -3,15 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import polars as pl
 import pyarrow as pa
 
 from ..errors import InputError
-from ..frames.cells import integers_if_unchanged, parse_ids
+from ..frames.cells import parse_ids
 from ..frames.column_roles import plain_numbers_in, words
 from ..frames.findings import Findings, name_of
+from ..frames.sheets import sheet_of
 from ..frames.tables import SAMPLE_ROWS, Table
 from ..inputs.shapes import basket_lines, padding_in, refuse_flags
 from ..inputs.wide import ID_ROWS
@@ -59,63 +59,46 @@ def read_baskets(
     dialect = Dialect(
         separator, encoding, sheet=sheet, header=False, storage_options=storage_options
     )
-    table = BasketRows([Piece(file) for file in list_sales_files(source, [], dialect)], dialect)
-    lines = table.read(table.columns)
+    pieces = [Piece(file) for file in list_sales_files(source, [], dialect)]
+    table = basket_table(pieces, dialect)
     Findings(table.doubts).report()
-    return lines
+    return table.read(table.columns)
 
 
-class BasketRows(Table):
-    is_file = True
+def basket_table(
+    pieces: Sequence[Piece], dialect: Dialect, *, has_integer_ids: bool = False, first: int = 1
+) -> Table:
+    """`first` is the number of the first basket."""
+    name, doubts = name_of([str(piece.file) for piece in pieces]), dict[str, str]()
+    baskets = [rows for piece in pieces for rows in _baskets(piece, dialect, doubts)]
+    lines = basket_lines(pl.concat(map(_without_padding, baskets)), first, name)
+    lines = lines.with_columns(parse_ids(lines["item"], lambda _: name))
+    sheet = sheet_of(lines, name, doubts=doubts)
+    return Table(name, [sheet], is_file=True, has_integer_ids=has_integer_ids)
 
-    def __init__(
-        self,
-        pieces: Sequence[Piece],
-        dialect: Dialect,
-        *,
-        has_integer_ids: bool = False,
-        first: int = 1,
-    ) -> None:
-        """`first` is the number of the first basket."""
-        self.pieces, self.dialect = pieces, replace(dialect, header=False)
-        self.has_integer_ids, self.first = has_integer_ids, first
-        self.name = name_of([str(piece.file) for piece in pieces])
-        self.columns = ["tid", "item", "qty"]
 
-    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
-        baskets = [rows for piece in self.pieces for rows in self._baskets(piece)]
-        lines = basket_lines(pl.concat(map(_without_padding, baskets)), self.first, self.name)
-        items = parse_ids(lines["item"], lambda _: self.name)
-        items = integers_if_unchanged(items) if self.has_integer_ids else items
-        return lines.with_columns(items).select(list(dict.fromkeys([*ids, *amounts])))
-
-    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
-        """All its columns have a part already, so there is nothing to learn."""
-        return pl.DataFrame(schema=columns)
-
-    def _baskets(self, piece: Piece) -> list[pl.Series]:
-        name = str(piece.file)
-        if piece.file.format == "excel":
-            sheets = piece.sheets([], self.dialect)
-            grids = (sheet.cells(range(len(sheet.columns))) for sheet in sheets)
-            found = [grid.select(pl.concat_list(pl.all())).to_series() for grid in grids]
-        elif piece.file.format == "text":
-            content, doubt = piece.text(self.dialect.encoding)
-            self.doubts = {**self.doubts, name: doubt} if doubt else self.doubts
-            with as_stream(content) as stream:
-                separator = self.dialect.separator or _separator(stream.read(HEADER_BYTES))
-            rows = split_rows(content, separator, name, piece.skipped, strict=True)
-            found = [
-                pl.Series(pa.array([row for _, row in rows], pa.large_list(pa.large_string())))
-            ]
-        else:
-            raise InputError(f"{name} has columns, so name its column of lists with item=.")
-        for baskets in found if not piece.skipped else ():
-            _refuse_wide(baskets, name)
-            _refuse_table(head := baskets.head(SAMPLE_ROWS).to_list(), name)
-            if piece.file.format == "text" and not self.dialect.separator:
-                _refuse_spaces(head, name)
-        return found
+def _baskets(piece: Piece, dialect: Dialect, doubts: dict[str, str]) -> list[pl.Series]:
+    """It adds to `doubts`."""
+    name = str(piece.file)
+    if piece.file.format == "excel":
+        grids = (sheet.cells(sheet.columns) for sheet in piece.sheets([], dialect))
+        found = [grid.select(pl.concat_list(pl.all())).to_series() for grid in grids]
+    elif piece.file.format == "text":
+        content, doubt = piece.text(dialect.encoding)
+        if doubt:
+            doubts[name] = doubt
+        with as_stream(content) as stream:
+            separator = dialect.separator or _separator(stream.read(HEADER_BYTES))
+        rows = split_rows(content, separator, name, piece.skipped, strict=True)
+        found = [pl.Series(pa.array([row for _, row in rows], pa.large_list(pa.large_string())))]
+    else:
+        raise InputError(f"{name} has columns, so name its column of lists with item=.")
+    for baskets in found if not piece.skipped else ():
+        _refuse_wide(baskets, name)
+        _refuse_table(head := baskets.head(SAMPLE_ROWS).to_list(), name)
+        if piece.file.format == "text" and not dialect.separator:
+            _refuse_spaces(head, name)
+    return found
 
 
 def _without_padding(baskets: pl.Series) -> pl.Series:

@@ -16,7 +16,7 @@ def refuse_copies(files: Sequence[DataFile], has_rows: Callable[[DataFile], bool
 
     Folders such as `store=7` are data, and a Delta table may rightly have the same rows twice.
     """
-    suspects = [[file for file in files if not file.logged]]
+    suspects = [[file for file in files if file.format != "delta"]]
     sizes_tell = all(file.is_plain for file in files)
     for test in (
         lambda f: (sizes_tell and f.place.size, *sorted(f.folders.items())),

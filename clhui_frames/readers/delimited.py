@@ -1,154 +1,185 @@
-"""CSV and its kin: finding the header, and splitting the rows under it."""
+"""CSV and its kin: finding the header, and splitting the rows under it.
 
-import copy
+PyArrow splits them. It takes no rows of different lengths, and lets an open quote swallow the lines
+after it. So such text is first mended or refused, row by row.
+"""
+
 import csv
 import io
+import mmap
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.csv
 
-from ..core.csv_widths import count_cells
 from ..core.pool import Pool
 from ..errors import InputError
-from ..frames.cells import stripped
+from ..frames.cells import DecimalMark, plain_numbers, stripped
+from ..frames.sheets import Sheet, Wanted
 from .cuts import cut_lines
 from .dialect import Dialect
 from .files import DataFile
-from .sheets import Amounts, Expected, Header, Sheet
-from .text import PIECE_BYTES, Text, as_stream
+from .headers import Expected, Header
+from .text import Text, as_stream
+from .traits import traits_of
 
 HEADER_BYTES = 1 << 18
 BATCH_BYTES = 8 << 20
+BLOCK_BYTES = 4 << 20
+
+_SPLIT_AMOUNT = re.compile(r"\D{0,2}\d{1,3},\d{3}\.\d+")
 
 # It is the process's, and at 131,072 characters it would take a long note for an open quote.
 csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
 
 
-class TextSheet(Sheet):
-    row_noun = "line"
+def text_sheet(
+    file: DataFile, text: Text, expected: Expected, dialect: Dialect, skipped: int = 0
+) -> Sheet:
+    """`skipped` is how many lines of the file lie between its header and this text's rows."""
+    rows = Delimited.of(text.content, str(file), expected, dialect, skipped)
+    # Where commas part the cells, the locale is not one of decimal commas.
+    traits = traits_of(file, dialect, "." if rows.separator == "," else None)
+    return Sheet(
+        rows.name,
+        rows.header.cells,
+        lambda wanted: rows.cells(wanted, traits.decimal).lazy(),
+        file=traits._replace(numbers=rows.line_numbers, row_noun="line", has_types=False),
+        doubts={rows.name: text.doubt} if text.doubt else {},
+        stream=rows.batches,
+    )
 
-    def __init__(
-        self, file: DataFile, text: Text, expected: Expected, dialect: Dialect, skipped: int = 0
-    ) -> None:
-        """`skipped` is how many lines of the file lie between its header and this text's rows."""
-        self.file, self.name, self.skipped = file, str(file), skipped
-        self.text, self.doubt = text
-        with as_stream(self.text) as stream:
-            self.head = stream.read(HEADER_BYTES) + stream.readline(PIECE_BYTES << 4)
-        headers = {}
-        for self.separator in dialect.separators:
-            rows = (row for _, row in self._records(self.head, strict=False))
-            headers[self.separator] = Header.find(rows, expected, exists=dialect.header)
-        self.separator, header = min(headers.items(), key=lambda found: found[1].rank())
-        header.require_cells(self.name)
-        self.columns, self.header_rows = header.cells, header.rows
-        # A cell in quotes may take several lines.
-        above = islice(self._records(self.head, strict=False), self.header_rows)
-        self.header_lines = max((line for line, _ in above), default=0)
-        # Where commas part the cells, the locale is not one of decimal commas.
-        self.usual_decimal = "." if self.separator == "," else None
 
-    def cells(self, places: Sequence[int], rows: int | None = None) -> pl.DataFrame:
-        frame = self._quick_cells(places, {}, rows)
-        if frame is None:
-            # People also type 12" PIZZA or a space before a quote, and end lines in other ways.
-            picked = islice(self._picked(places), rows)
-            frame = pl.DataFrame(picked, {str(place): pl.String for place in places}, orient="row")
-            return frame.select(stripped(pl.all()))
-        return frame
+@dataclass(frozen=True, repr=False)
+class Delimited:
+    content: Path | bytes
+    name: str
+    separator: str
+    header: Header
+    header_lines: int
+    """A cell in quotes may take several."""
+    start: int
+    """The byte at which the rows begin."""
+    width: int
+    """The cells of the first row, or of the header if it has more."""
+    skipped: int
 
-    def typed_cells(self, places: Sequence[int], amounts: Amounts) -> pl.DataFrame:
-        types = {place: dtype for place, dtype in amounts.items() if dtype is not None}
-        frame = self._quick_cells(places, types, None) if types else None
-        return self.cells(places) if frame is None else frame
+    @staticmethod
+    def of(
+        content: Path | bytes, name: str, expected: Expected, dialect: Dialect, skipped: int = 0
+    ) -> "Delimited":
+        with as_stream(content) as stream:
+            head = stream.read(HEADER_BYTES) + stream.readline(HEADER_BYTES << 6)
+
+        def records(separator: str) -> Iterator[tuple[int, list[str]]]:
+            return split_rows(head, separator, name, skipped, strict=False)
+
+        headers = {
+            mark: Header.find((row for _, row in records(mark)), expected, exists=dialect.header)
+            for mark in dialect.separators
+        }
+        separator, header = min(headers.items(), key=lambda found: found[1].rank())
+        header.require_cells(name)
+        rows = records(separator)
+        lines = max((line for line, _ in islice(rows, header.rows)), default=0)
+        start = sum(map(len, head.splitlines(keepends=True)[:lines]))
+        width = max(len(next((row for _, row in rows if row), [])), len(header.cells))
+        return Delimited(content, name, separator, header, lines, start, width, skipped)
+
+    def cells(self, wanted: Wanted, decimal: DecimalMark) -> pl.DataFrame:
+        """As `stripped` text, but for the amounts that are all plain numbers."""
+        types = {}
+        for place in wanted.amounts:
+            first = self.cells(Wanted([place], rows=1000), decimal).to_series()
+            if (numbers := plain_numbers(first, decimal)) is not None:
+                types[place] = pa.float64() if numbers.dtype.is_float() else pa.int64()
+        text: Any
+        with as_stream(self.content) as stream:
+            if wanted.rows is not None:
+                stream.seek(self.start)
+                text, start = b"".join(islice(stream, wanted.rows)), 0
+            elif isinstance(self.content, Path):
+                text, start = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ), self.start
+            else:
+                text, start = self.content, self.start
+        for own in [types, {}] if types else [{}]:
+            if (frame := self._split(text, start, wanted.places, own)) is not None:
+                return frame.slice(0, wanted.rows)
+        picked = islice(self._mended(wanted.places), wanted.rows)
+        schema = dict.fromkeys(map(str, wanted.places), pl.String)
+        return pl.DataFrame(picked, schema, orient="row").select(stripped(pl.all()))
 
     def batches(self, places: Sequence[int]) -> Iterator[pl.DataFrame]:
-        with as_stream(self.text) as stream:
-            header = b"".join(islice(stream, self.header_lines))
-            for span, skipped in [] if self._has_bare_returns else cut_lines(stream, BATCH_BYTES):
+        with as_stream(self.content) as stream:
+            header = stream.read(self.start)
+            for span, skipped in cut_lines(stream, BATCH_BYTES):
                 stream.seek(span.start)
-                batch = copy.copy(self)
-                batch.text, batch.skipped = header + stream.read(len(span)), self.skipped + skipped
-                yield batch.cells(places)
-        if self._has_bare_returns:
-            yield self.cells(places)
+                content = header + stream.read(len(span))
+                batch = replace(self, content=content, skipped=self.skipped + skipped)
+                yield batch.cells(Wanted(places), DecimalMark())
 
-    def numbers(self, rows: Sequence[int]) -> list[int]:
-        records = self._records(self.text, strict=False)
-        ends = [self.header_lines]
-        ends += [end for end, _ in islice(records, self.header_rows, self.header_rows + rows[-1])]
-        # After text that the csv module cannot split, a row is taken to be one line.
-        lines = (ends[row] if row < len(ends) else ends[-1] + row - len(ends) + 1 for row in rows)
-        return [self.skipped + line + 1 for line in lines]
+    def line_numbers(self, rows: Sequence[int]) -> list[int]:
+        """The line on which each starts. An empty line is no row."""
+        starts, end = list[int](), 0
+        for number, (last, row) in enumerate(self._records(strict=False)):
+            if row and number >= self.header.rows:
+                starts.append(self.skipped + end + 1)
+            if len(starts) > rows[-1]:
+                break
+            end = last
+        return [starts[row] for row in rows]
 
-    @property
-    def _has_bare_returns(self) -> bool:
-        return re.search(rb"\r[^\n]", self.head) is not None
-
-    def _quick_cells(
-        self, places: Sequence[int], types: Mapping[int, pl.DataType], rows: int | None
+    def _split(
+        self, text: Any, start: int, places: Sequence[int], types: Mapping[int, Any]
     ) -> pl.DataFrame | None:
-        """The cells by way of Polars, or None for a file that it might misread."""
-        if self._has_bare_returns:
-            return None
-        width = len(self.columns)
-        scan = pl.scan_csv(
-            self.text,
-            glob=False,
-            has_header=False,
-            separator=self.separator,
-            skip_lines=self.header_lines,
-            schema={str(place): types.get(place, pl.String) for place in range(width + 1)},
-            missing_columns="insert",
-            extra_columns="ignore",
-            truncate_ragged_lines=True,
-            raise_if_empty=False,
-            n_rows=rows,
-        )
-        texts = pl.nth([place for place in places if place not in types])
-        is_odd = pl.any_horizontal(
-            pl.nth(width).str.len_bytes() > 0,
-            texts.str.starts_with(' "'),
-            ~pl.nth(list(types)).is_finite(),
-        )
-        cleaned = scan.with_columns(stripped(texts), is_odd=is_odd).select(
-            *map(str, places), "is_odd"
-        )
-        is_regular = Pool().submit(lambda: rows is not None or self._is_regular())
-        try:
-            frame = cleaned.collect()
-        except pl.exceptions.PolarsError:
-            return None
-        return frame.drop("is_odd") if is_regular.result() and not frame["is_odd"].any() else None
+        """None for text that is not regular, or that does not fit the types."""
+        body, has_quotes = pa.py_buffer(text)[start:], text.find(b'"', start) >= 0
+        is_sound = Pool().submit(_has_sound_quotes, body, self.separator) if has_quotes else None
+        names = list(map(str, places))
+        # The column after the header's must be empty. Notes may stand beyond it.
+        spare = [str(len(self.header.cells))] if self.width > len(self.header.cells) else []
+        kinds = dict.fromkeys([*names, *spare], pa.large_string())
+        with suppress(pa.ArrowInvalid):
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(body),
+                pyarrow.csv.ReadOptions(
+                    column_names=list(map(str, range(self.width))), block_size=BLOCK_BYTES
+                ),
+                pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=has_quotes),
+                pyarrow.csv.ConvertOptions(
+                    column_types=kinds | {str(place): kind for place, kind in types.items()},
+                    include_columns=[*names, *spare],
+                    null_values=[""],
+                    check_utf8=False,  # it has been decoded
+                ),
+            )
+            frame = pl.DataFrame(pl.from_arrow(table, rechunk=False))
+            frame = frame.with_columns(stripped(pl.col(pl.String)))
+            are_finite = all(frame[str(place)].is_finite().all() for place in types)
+            has_spare = any(frame[name].count() for name in spare)
+            if are_finite and not has_spare and (is_sound is None or is_sound.result()):
+                return frame.drop(spare)
+        return None
 
-    def _is_regular(self) -> bool:
-        """Whether each line is one row, and all have as many cells.
-
-        Two stray quotes would make one cell of all the lines between them, and a stray separator
-        would push the cells after it along.
-        """
-        counts = set()
-        with as_stream(self.text) as stream:
-            for _ in range(self.header_lines):
-                stream.readline()
-            while piece := stream.read(PIECE_BYTES) + stream.readline():
-                ended = piece if piece.endswith(b"\n") else piece + b"\n"
-                fewest, most = count_cells(np.frombuffer(ended, np.uint8), ord(self.separator))
-                counts |= {fewest, most} if most else set()
-        return len(counts) <= 1
-
-    def _picked(self, places: Sequence[int]) -> Iterator[list[str]]:
-        width = len(self.columns)
+    def _mended(self, places: Sequence[int]) -> Iterator[list[str]]:
+        """People leave off empty cells at the end of a row, and put a space before a quote."""
+        columns, width = self.header.cells, len(self.header.cells)
         widths: dict[int, int] = {}  # for each number of cells, the first line
         split = None
-        for line, row in islice(self._records(self.text, strict=True), self.header_rows, None):
+        for line, row in islice(self._records(strict=True), self.header.rows, None):
+            if not row:
+                continue
             if any(cell.strip() for cell in row[width:]):
                 self._refuse_shift(line, f"more cells than the header's {width}")
-            if any(row) and [cell.strip() for cell in row[:width]] != self.columns:
+            if any(row) and [cell.strip() for cell in row[:width]] != columns:
                 widths.setdefault(len(row), line)
             if len(row) == width > 2 and _SPLIT_AMOUNT.fullmatch(",".join(row[-2:])):
                 split = split or line
@@ -165,11 +196,20 @@ class TextSheet(Sheet):
             f"Put quotes around a cell that holds {self.separator!r}."
         )
 
-    def _records(self, text: Path | bytes, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
-        return split_rows(text, self.separator, self.name, self.skipped, strict=strict)
+    def _records(self, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
+        return split_rows(self.content, self.separator, self.name, self.skipped, strict=strict)
 
 
-_SPLIT_AMOUNT = re.compile(r"\D{0,2}\d{1,3},\d{3}\.\d+")
+def _has_sound_quotes(text: Any, separator: str) -> bool:
+    """Whether each cell that starts with a quote ends with one, and doubles those between."""
+    from pyarrow.compute import match_substring_regex
+
+    mark = rf"\x{ord(separator):02x}"
+    cell = rf'(?:"(?:[^"]|"")*"| *(?:[^" {mark}\r\n][^{mark}\r\n]*)?)'
+    ends = pa.py_buffer(np.array([0, text.size], np.int64))
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, text])
+    pattern = rf"\A(?:{cell}[{mark}\r\n])*{cell}\z"
+    return bool(match_substring_regex(whole, pattern)[0].as_py())
 
 
 def split_rows(

@@ -2,7 +2,6 @@
 
 import codecs
 from dataclasses import dataclass
-from typing import Any
 
 from ..errors import InputError
 from ..options import Names, StorageOptions, listed, option
@@ -50,10 +49,6 @@ class Dialect:
     def separators(self) -> str:
         return self.separator or SEPARATORS
 
-    def decimal_for(self, cells: Any, usual: str | None) -> str | None:
-        """The mark that was given for a column of text, in a file whose format has a usual one."""
-        return self.decimal
-
 
 class Hints(Dialect):
     """The flags as a taxonomy takes them: it often comes from another system than the sales."""
@@ -66,6 +61,3 @@ class Hints(Dialect):
     @property
     def separators(self) -> str:
         return (self.separator or "") + SEPARATORS
-
-    def decimal_for(self, cells: Any, usual: str | None) -> str | None:
-        return self.decimal if usual is None or cells.str.contains(",").any() else None

@@ -10,7 +10,9 @@ from ..errors import InputError, counted, some, warn
 from ..frames.faults import refuse_rows
 from ..frames.findings import Findings
 from ..frames.ids import standard_spelling
-from ..frames.tables import ORIGIN, Request
+from ..frames.parsing import Request
+from ..frames.sheets import ORIGIN
+from ..frames.tables import Table
 from ..inputs.dates import EITHER_ORDER, Spelling, days_in
 from ..inputs.first_lines import refuse_sorted
 from ..inputs.menus import with_hierarchy, with_listed_products, with_one_category
@@ -19,8 +21,7 @@ from ..inputs.vendors import AMOUNTS, EXPORTS, SHOPIFY, SHOPIFY_PRODUCTS, Export
 from ..options import Names, StorageOptions, listed
 from .dialect import Dialect, Hints
 from .paths import Source
-from .pieces import open_sheets
-from .tables import FileTable
+from .tables import open_table
 
 SALES_COLUMNS = ["tid", "item", "qty", "utility", "date", "store", "customer", "currency"]
 _NAMES = dict.fromkeys(export.name for export in EXPORTS)
@@ -71,14 +72,12 @@ def read_export(
     """
     dialect = Dialect(separator, encoding, decimal, sheet, True, skip_incomplete, storage_options)
     hints = Hints.of(dialect)
-    listing = None if products is None else FileTable(open_sheets(products, [], hints), hints)
-    table = FileTable(open_sheets(source, [], dialect), dialect)
+    listing = None if products is None else open_table(products, [], hints)
+    table = open_table(source, [], dialect)
     return exported_sales(table, listing, listed(columns))[:2]
 
 
-def exported_sales(
-    table: FileTable, listing: FileTable | None, columns: Iterable[str]
-) -> ExportedSales:
+def exported_sales(table: Table, listing: Table | None, columns: Iterable[str]) -> ExportedSales:
     if (export := export_of(table.columns)) is None:
         raise InputError(
             f"{table.name} is none of the known exports: {', '.join(_NAMES)}. "
@@ -143,7 +142,7 @@ def _warn_of_missing_columns(
             )
 
 
-def _lines(table: FileTable, export: Export, more: list[str]) -> pl.DataFrame:
+def _lines(table: Table, export: Export, more: list[str]) -> pl.DataFrame:
     """Under our names, with an order's fields on all its lines. The others get a `_` before."""
     theirs = export.found_in(table.columns)
     key, amounts = export.needed[0], [theirs[n] for n in theirs if n in AMOUNTS]
@@ -199,10 +198,10 @@ def _dates(text: pl.Series, export: Export) -> pl.Series:
     return text if spelling.doubt or dates.count() < text.count() else dates
 
 
-def _complete(lines: pl.DataFrame, table: FileTable, export: Export) -> pl.DataFrame:
+def _complete(lines: pl.DataFrame, table: Table, export: Export) -> pl.DataFrame:
     has_gap = pl.any_horizontal(pl.col(_REQUIRED).is_null())
     is_incomplete = lines.select(has_gap & ~_IS_VOID.fill_null(False)).to_series()
-    if not table.dialect.skip_incomplete:
+    if not table.skip_incomplete:
         refuse_rows(
             is_incomplete,
             lines[_REQUIRED],
@@ -227,7 +226,7 @@ def _refuse_overlap(lines: pl.DataFrame) -> None:
         )
 
 
-def _products(listing: FileTable, export: Export) -> pl.DataFrame:
+def _products(listing: Table, export: Export) -> pl.DataFrame:
     if export is not SHOPIFY or not export_of(listing.columns, [SHOPIFY_PRODUCTS]):
         raise InputError(
             f"{listing.name} must be Shopify's export of products, with Handle and Title, beside "

@@ -8,15 +8,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
-from typing import IO, Any, Literal, NamedTuple, TypeAlias
+from typing import IO, Any, Literal, TypeAlias
 
-import polars as pl
 import pyarrow as pa
 
 from ..errors import InputError, without_secrets
 from .places import Place
 
-Format: TypeAlias = Literal["text", "json", "excel", "parquet"]
+Format: TypeAlias = Literal["text", "json", "excel", "parquet", "delta"]
 
 FORMATS: dict[str, Format] = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".txt"], "text"),
@@ -34,17 +33,6 @@ FREE_BYTES, MAX_EXPANSION = 100_000_000, 500
 READ_ERRORS = (OSError, EOFError, RuntimeError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 
 
-class Logged(NamedTuple):
-    """What a Delta table's log says of one of its files."""
-
-    table: str
-    """The table's path."""
-    row: pl.DataFrame
-    """One row with all the table's columns: the file's partition, and else null."""
-    alive: pl.Series | None
-    """Which rows have not been deleted."""
-
-
 @dataclass(frozen=True)
 class DataFile:
     place: Place
@@ -56,7 +44,6 @@ class DataFile:
     """Its name below the folder that was given, which is what the column `file` holds."""
     folders: Mapping[str, str | None] = field(default_factory=dict)
     """The values of the folders such as `store=7` that it is in."""
-    logged: Logged | None = field(default=None, repr=False)
     content: bytes | None = field(default=None, repr=False)
     """The bytes at `place`, where those can only be had whole: from a pipe or the web."""
     origin: Place | None = field(default=None, repr=False)
@@ -64,11 +51,6 @@ class DataFile:
 
     def __str__(self) -> str:
         return f"{self.place}/{self.member}" if self.member else str(self.place)
-
-    @property
-    def whole(self) -> str:
-        """What to call the table that it is a part of."""
-        return str(self.place.at(self.logged.table) if self.logged else self)
 
     @property
     def is_plain(self) -> bool:

@@ -1,178 +1,136 @@
-"""Parquet files, of which only the columns and row groups that are needed are fetched.
+"""Parquet files. Polars scans them, and fetches only the columns and row groups that are needed.
 
-PyArrow reads them, since Polars panics on a time zone such as +05:30 in any column.
+PyArrow takes the first rows, for which it needs just a page, and the types that Polars lacks.
 """
 
-import copy
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from itertools import accumulate
-from typing import Any, NamedTuple
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
 
-import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..frames.counts import CELLS_AT_ONCE
-from ..frames.series import from_arrow, from_columns
-from ..frames.tables import SAMPLE_ROWS, Bounds
+from ..frames.series import fixed_offset, from_arrow, from_columns
+from ..frames.sheets import Sheet, Wanted, scan_lazily
+from ..frames.tables import SAMPLE_ROWS
+from .dialect import Dialect
 from .files import DataFile, unreadable
-from .sheets import Sheet, tidied
+from .traits import traits_of
 
 PAGE_BYTES = 1 << 14
 """How far to read ahead when only the first rows are wanted."""
 
 
-class Block(NamedTuple):
-    """Those rows of a row group that a sheet has. Both ranges count from the file's start."""
+def parquet_sheet(file: DataFile, dialect: Dialect, span: range | None = None) -> Sheet:
+    """`span` is the rows to take, if not all."""
+    parquet = _Parquet(file, span)
+    return Sheet(
+        str(file),
+        parquet.schema.names,
+        parquet.scan,
+        can_skip=parquet.frame is not None,
+        file=traits_of(file, dialect, None, parquet.span.start),
+        failures=partial(read_failures, file),
+        blank=parquet.blank,
+    )
 
-    group: int
-    whole: range
-    own: range
+
+@contextmanager
+def read_failures(file: DataFile, *more: type[Exception]) -> Iterator[None]:
+    """The libraries raise a store's failures under the same types as a broken file's."""
+    with file.place.failures():
+        try:
+            yield
+        except (pa.ArrowException, pl.exceptions.PolarsError, *more) as error:
+            if file.place.store and not isinstance(error, pa.ArrowInvalid):
+                raise
+            raise unreadable(file, error) from None
 
 
-class ParquetSheet(Sheet):
-    usual_decimal, has_types = None, True
-
-    def __init__(self, file: DataFile, span: range | None = None) -> None:
-        self.file, self.name = file, str(file)
+class _Parquet:
+    def __init__(self, file: DataFile, span: range | None) -> None:
+        self.file, self.content = file, None if file.is_plain else file.source()
         self.metadata: Any = None
-        self.source = None if file.is_plain and not file.path else file.source()
-        with self._opened() as parquet:
-            self.schema, self.metadata = parquet.schema_arrow, parquet.metadata
-        self.columns = file.logged.row.columns if file.logged else self.schema.names
-        self.alive = file.logged.alive if file.logged else None
-        self.height: int = self.metadata.num_rows
-        self.blocks = list(_blocks(self.metadata, span or range(self.height)))
-        self.orders: dict[str, pl.Series] = {}
         self.heads: dict[int, pl.Series] = {}
+        with read_failures(file), self._opened() as parquet:
+            self.schema, self.metadata = parquet.schema_arrow, parquet.metadata
+        self.span = range(self.metadata.num_rows) if span is None else span
+        self.frame = None
+        if not any(map(_needs_arrow, self.schema)) and len({*self.schema.names}) == len(
+            self.schema
+        ):
+            options = file.place.polars_options if file.is_plain else {}
+            source = self.content or file.place.url
+            self.frame = pl.scan_parquet(source, glob=False, hive_partitioning=False, **options)
 
-    def cells(self, places: Sequence[int], rows: int | None = None) -> pl.DataFrame:
-        if rows and rows <= SAMPLE_ROWS:
-            if new := [place for place in places if place not in self.heads]:
-                self.heads |= zip(new, self._read(new, SAMPLE_ROWS), strict=True)
-            return pl.DataFrame([self.heads[place] for place in places]).head(rows)
-        return self._read(places, rows)
+    def scan(self, wanted: Wanted) -> pl.LazyFrame:
+        if wanted.rows is not None and wanted.rows <= SAMPLE_ROWS:
+            return self._head(wanted.places, wanted.rows).lazy()
+        if self.frame is not None:
+            is_whole = len(self.span) == self.metadata.num_rows
+            return scan_lazily(self.frame, None if is_whole else self.span, wanted)
+        return from_columns(self._read(wanted.places, self.span)).lazy()
 
-    def batches(self, places: Sequence[int]) -> Iterator[pl.DataFrame]:
-        size = max(1000, CELLS_AT_ONCE // len(places))
-        for rows, batch in self._batches(self._stored(places), size):
-            yield self._frame(batch, places, [rows])
-
-    def order(self, place: int) -> pl.Series | None:
-        return self.orders.get(self.columns[place])
-
-    def numbers(self, rows: Sequence[int]) -> list[int]:
-        numbers = np.concatenate([np.arange(b.own.start, b.own.stop) for b in self.blocks])
-        alive = self._alive([block.own for block in self.blocks])
-        return list(map(int, (numbers if alive is None else numbers[alive.to_numpy()])[rows] + 1))
-
-    def bounds(self, name: str) -> Bounds:
-        spans = [block.own for block in self.blocks]
-        counts = [len(s) if (alive := self._alive([s])) is None else alive.sum() for s in spans]
-        rows = pl.Series(counts, dtype=pl.Int64)
-        if name not in self.schema.names:
-            return Bounds.of_constant(
-                self.file.logged.row[name] if self.file.logged else None, rows
-            )
-        field = self.schema.field(name)
-        with suppress(ValueError, TypeError, AttributeError, pa.ArrowException):
-            leaf = [column.path for column in self.metadata.schema].index(name)
-            facts = [self.metadata.row_group(b.group).column(leaf).statistics for b in self.blocks]
-            dtype = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
-            ends = ([getattr(f, end) for f in facts] for end in ("min", "max"))
-            low, high = (
-                self._as_logged(name, from_arrow(pa.array(e, dtype), field.metadata)) for e in ends
-            )
-            return Bounds(
-                rows, low, high, pl.Series([f.null_count == 0 for f in facts], dtype=pl.Boolean)
-            )
-        return Bounds.of_constant(None, rows)
-
-    def without(self, is_skipped: pl.Series) -> "ParquetSheet":
-        """The same file with fewer blocks."""
-        sheet = copy.copy(self)
-        sheet.blocks = [block for block, no in zip(self.blocks, is_skipped, strict=True) if not no]
-        sheet.heads = {}
-        return sheet
-
-    def _read(self, places: Sequence[int], rows: int | None) -> pl.DataFrame:
-        names = self._stored(places)
-        if rows is None and self.blocks and all(b.own == b.whole for b in self.blocks):
-            with self._opened() as parquet:
-                groups, is_here = (
-                    [block.group for block in self.blocks],
-                    bool(self.file.place.local),
-                )
-                table = parquet.read_row_groups(groups, names, use_threads=is_here)
-            return self._frame(table, places, [block.own for block in self.blocks])
-        spans, batches, wanted = list[range](), list[Any](), self.height if rows is None else rows
-        for span, batch in self._batches(names, min(wanted, 1 << 20)) if wanted else ():
-            spans, batches = [*spans, span], [*batches, batch]
-            if sum(map(len, spans)) >= wanted:
-                break
-        table = pa.Table.from_batches(batches, pa.schema(map(self.schema.field, names)))
-        return self._frame(table, places, spans).head(wanted)
-
-    def _stored(self, places: Sequence[int]) -> list[str]:
-        """A Delta table's partitions are in no file, nor its later columns in the earlier files."""
-        return [name for place in places if (name := self.columns[place]) in self.schema.names]
-
-    def _batches(self, names: list[str], size: int) -> Iterator[tuple[range, Any]]:
-        with self._opened(PAGE_BYTES if size <= SAMPLE_ROWS else 0) as parquet:
-            for group, whole, own in self.blocks:
-                first = whole.start
-                for batch in parquet.iter_batches(
-                    size, [group], names, bool(self.file.place.local)
-                ):
-                    span = range(max(first, own.start), min(first + batch.num_rows, own.stop))
-                    if span:
-                        yield span, batch[span.start - first : span.stop - first]
-                    if (first := first + batch.num_rows) >= own.stop:
-                        break
-
-    def _frame(self, table: Any, places: Sequence[int], spans: list[range]) -> pl.DataFrame:
-        for name, column in zip(table.schema.names, table.columns, strict=True):
-            if getattr(column.type, "ordered", False) and len(column):
-                whole = pa.chunked_array(getattr(column, "chunks", [column])).unify_dictionaries()
-                self.orders[name] = from_arrow(whole.chunk(0).dictionary)
-        frame = from_columns(table)
-        if logged := self.file.logged:
-            height, names = sum(map(len, spans)), (self.columns[place] for place in places)
-            frame = pl.DataFrame(
-                self._as_logged(n, frame[n])
-                if n in frame
-                else logged.row[n].new_from_index(0, height)
-                for n in names
-            )
-        return tidied(frame if (alive := self._alive(spans)) is None else frame.filter(alive))
-
-    def _as_logged(self, name: str, cells: pl.Series) -> pl.Series:
-        """Spark stores times with no zone, which its log calls UTC."""
-        return cells.cast(self.file.logged.row.schema[name]) if self.file.logged else cells
-
-    def _alive(self, spans: list[range]) -> pl.Series | None:
-        if self.alive is None or not spans:
+    def blank(self, place: int) -> pl.Series | None:
+        """For text that was stored as ordered categories."""
+        if not getattr(self.schema.field(place).type, "ordered", False) or not self.span:
             return None
-        mask = self.alive.extend_constant(True, max(self.height - len(self.alive), 0))
-        return pl.concat([mask[span.start : span.stop] for span in spans])
+        with read_failures(self.file):
+            column = self._read([place], self.span).column(0).unify_dictionaries()
+        categories = from_arrow(column.chunk(0).dictionary)
+        return pl.Series(dtype=pl.Enum(categories)) if categories.dtype == pl.String else None
+
+    def _head(self, places: Sequence[int], rows: int) -> pl.DataFrame:
+        """Several checks look at it, and it is fetched once."""
+        if not rows:
+            return from_columns(self._read(places, range(0)))
+        if new := [place for place in places if place not in self.heads]:
+            head = from_columns(self._read(new, self.span[:SAMPLE_ROWS]))
+            self.heads |= zip(new, head, strict=True)
+        return pl.DataFrame([self.heads[place] for place in places]).head(rows)
+
+    def _read(self, places: Sequence[int], rows: range) -> Any:
+        schema = pa.schema(map(self.schema.field, places))
+        batches, size = [], min(len(rows), 1 << 20)
+        if rows:
+            with self._opened(PAGE_BYTES if size <= SAMPLE_ROWS else 0) as parquet:
+                groups, first = self._groups(rows)
+                for batch in parquet.iter_batches(size, groups, schema.names, use_threads=False):
+                    batches.append(batch[max(rows.start - first, 0) : rows.stop - first])
+                    if (first := first + batch.num_rows) >= rows.stop:
+                        break
+        return pa.Table.from_batches(batches, schema)
+
+    def _groups(self, rows: range) -> tuple[range, int]:
+        """(The row groups from the one in which these rows begin, the row that it starts at.)"""
+        group = first = 0
+        while first + (height := self.metadata.row_group(group).num_rows) <= rows.start:
+            group, first = group + 1, first + height
+        return range(group, self.metadata.num_row_groups), first
 
     @contextmanager
     def _opened(self, buffer: int = 0) -> Iterator[Any]:
-        source = pa.BufferReader(self.source) if isinstance(self.source, bytes) else self.source
-        options = {"metadata": self.metadata, "buffer_size": buffer, "pre_buffer": False}
-        with self.file.place.failures():
-            stream = self.file.place.stream() if source is None else source
-            try:
-                with pq.ParquetFile(stream, **options) as parquet:
-                    yield parquet
-            except pa.ArrowException as error:
-                raise unreadable(self.file, error) from None
+        with ExitStack() as stack:
+            if self.content is not None:
+                source = pa.BufferReader(self.content)
+            else:
+                source = self.file.path or stack.enter_context(self.file.place.stream())
+            options = {"metadata": self.metadata, "buffer_size": buffer, "pre_buffer": False}
+            yield stack.enter_context(pq.ParquetFile(source, **options))
 
 
-def _blocks(metadata: Any, span: range) -> Iterator[Block]:
-    heights = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
-    for group, (height, end) in enumerate(zip(heights, accumulate(heights), strict=True)):
-        if own := range(max(end - height, span.start), min(end, span.stop)):
-            yield Block(group, range(end - height, end), own)
+def height_of(file: DataFile) -> int:
+    return len(_Parquet(file, None).span)
+
+
+def _needs_arrow(field: Any) -> bool:
+    """Polars panics on a time zone such as +05:30, even in a column that is not read."""
+    kind = field.type
+    inner = (kind.field(place) for place in range(kind.num_fields))
+    return (
+        fixed_offset(kind) is not None
+        or pa.types.is_decimal256(kind)
+        or any(map(_needs_arrow, inner))
+    )

@@ -1,57 +1,69 @@
-"""The files that `where` rules out by their partitions alone, and that need not be opened."""
+"""The files that `where` rules out by their folders alone, and that need not be opened."""
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import compress
 
 import polars as pl
 
-from ..frames.libraries import PolarsTable
-from ..frames.tables import Bounds, MissingColumnError, glance_at, places_of
-from ..inputs.expression import is_by_line
-from ..inputs.layout import condition_of
-from ..inputs.ranges import ruled_out
+from ..errors import InputError, StorageError
+from ..frames.faults import hidden
+from ..frames.names import places_of
+from ..frames.tables import Table
+from ..inputs.conditions import Condition
+from ..inputs.dates import Spelling, days_in
+from ..inputs.readings import Profile, profiles_in, profiles_of
 from ..options import DataOptions
 from .dialect import Dialect
 from .files import DataFile
-from .pieces import Piece
-from .sheets import Expected
-from .tables import FileTable
+from .headers import Expected
+from .pieces import sheets_of
+from .tables import table_of
 
 
 def in_wanted_partitions(
     files: Sequence[DataFile], options: DataOptions, expected: Expected, dialect: Dialect
 ) -> list[DataFile]:
     """The last file shows what the other columns hold. One file stays in any case, for those."""
-    if options.where is None or options.fill_down or not any(map(_partition_of, files)):
+    if options.where is None or options.fill_down or not any(file.folders for file in files):
         return list(files)
-    last = FileTable(Piece(files[-1]).sheets(expected, dialect), dialect)
+    last = table_of(files[-1:], sheets_of(files[-1:], expected, dialect), dialect)
     try:
-        where = condition_of(last, options)
-    except MissingColumnError:  # other files may have it
+        is_wanted = _may_meet(files, last, options)
+    except StorageError:
+        raise
+    except (InputError, pl.exceptions.PolarsError):  # all the files will show what is wrong
         return list(files)
-    if where is None or not is_by_line(where.source):
-        return list(files)
-    head = glance_at(last, where.columns, 1000)
-    stored = [] if files[-1].logged else last.sheets[0].columns  # which win over any folder
-    values = [_partition_values(files, n) for n in where.columns if not places_of(n, stored)]
-    known = {own.name: own for own in values if own.count()}
-    # The condition must be typed by all the partitions, as it would be by all the rows.
-    seen = pl.concat([known.get(c.name, c).to_frame() for c in head], how="horizontal_extend")
-    where = condition_of(PolarsTable(seen, last.name), options) or where
-    rows = pl.repeat(1, len(files), eager=True)
-    ends = {c.name: known.get(c.name, c.clear(len(files))) for c in head}
-    bounds = {name: Bounds(rows, end, end, end.is_not_null()) for name, end in ends.items()}
-    is_out = ruled_out(where, bounds, options.date_format)
-    return [file for file, no in zip(files, is_out, strict=True) if not no] or [files[-1]]
+    return list(compress(files, is_wanted)) or [files[-1]]
 
 
-def _partition_values(files: Sequence[DataFile], column: str) -> pl.Series:
-    def value_in(partition: dict[str, str | None]) -> str | None:
-        places = places_of(column, list(partition))
-        return list(partition.values())[places[0]] if places else None
+def _may_meet(files: Sequence[DataFile], last: Table, options: DataOptions) -> pl.Series:
+    where, date_format = Condition.of(last, options), options.date_format
+    assert where
+    # A stored column wins over a folder.
+    named = [n for n in where.columns if n in last.folders and not last.sheets[0].places(n)]
+    if not named:
+        return pl.repeat(True, len(files), eager=True)
+    folders = pl.DataFrame([_values(files, name) for name in named])
+    profile = partial(Profile.of, date_format=date_format)
+    others = profiles_of(last, [name for name in where.columns if name not in named], profile)
+    where = where.typed({**others, **profiles_in([folders], named, profile)})
+    for name in set(named).intersection(where.dated):
+        spelling = Spelling.of(days_in(folders[name]), date_format)
+        dates = spelling.read(folders[name])
+        if spelling.doubt or dates.count() < folders[name].count():
+            return pl.repeat(True, len(files), eager=True)
+        folders = folders.with_columns(dates.alias(hidden(name)))
+    values = where.converted(folders, named, last.as_amounts)
+    operands = values.select(where.operands(values.schema))
+    own = [c for c in where.clauses() if set(c.meta.root_names()) <= set(operands.columns)]
+    is_met = operands.with_columns(pl.all_horizontal(True, *own).fill_null(False).alias(""))[""]
+    return is_met | folders.select(pl.any_horizontal(pl.all().is_null())).to_series()
 
-    return pl.Series(column, [value_in(_partition_of(file)) for file in files], pl.String)
 
+def _values(files: Sequence[DataFile], column: str) -> pl.Series:
+    def value_of(file: DataFile) -> str | None:
+        places = places_of(column, file.folders)
+        return list(file.folders.values())[places[0]] if places else None
 
-def _partition_of(file: DataFile) -> dict[str, str | None]:
-    logged = [cell for cell in file.logged.row if cell.count()] if file.logged else []
-    return {**file.folders, **{cell.name: cell.cast(pl.String).item() for cell in logged}}
+    return pl.Series(column, list(map(value_of, files)), pl.String)

@@ -103,7 +103,7 @@ def _matching(given: Place) -> tuple[list[DataFile], str]:
     files += chain(*map(files_of_table, tables, tables.values()))
     if not files:
         raise InputError(f"{str(given)!r} has no CSV, JSON, Excel or Parquet file.")
-    one_of_each = {(f.format, bool(f.logged)): f.member or f.place.name for f in files}
+    one_of_each = {f.format: f.member or f.place.name for f in files}
     if len(one_of_each) > 1 and itself:
         raise InputError(
             f"The folder {str(given)!r} mixes formats, which may be copies of the same sales: "
@@ -177,8 +177,7 @@ def _by_name(file: DataFile, *, is_named: bool) -> DataFile:
 
 
 def _placed(file: DataFile, depth: int) -> DataFile:
-    """A Delta table's files go by the table's name, and its log has their partitions."""
-    own = _parts(file.place.at(file.logged.table) if file.logged else file.place)
+    own = _parts(file.place)
     below = [*own[depth:], *(file.member.split("/") if file.member else [])]
     pairs = (folder.partition("=") for folder in below[:-1] if "=" in folder)
     folders = {_decoded(key): _decoded(v) if v != _HIVE_NULL else None for key, _, v in pairs}

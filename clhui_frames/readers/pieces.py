@@ -1,20 +1,23 @@
 """Files as sheets: whole, or in pieces that Dask's workers read one by one."""
 
+from collections.abc import Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from ..frames.tables import FILE_COLUMN, folded
+from ..frames.names import folded
+from ..frames.sheets import FILE_COLUMN, Sheet
 from .copies import refuse_copies
 from .cuts import cut_lines
-from .delimited import HEADER_BYTES, TextSheet
+from .delimited import HEADER_BYTES, Delimited, text_sheet
+from .delta_rows import delta_sheet, extent_of
 from .dialect import Dialect
-from .excel import open_workbook
+from .excel import workbook_sheets
 from .files import DataFile
-from .json_rows import JsonSheet
-from .parquet import ParquetSheet
+from .headers import Expected
+from .json_rows import json_sheet
+from .parquet import height_of, parquet_sheet
 from .paths import Source, list_files
 from .places import each
-from .sheets import Expected, Sheet
 from .text import Text, as_utf8, open_text
 
 PART_ROWS = 4_000_000
@@ -28,6 +31,8 @@ class Piece(NamedTuple):
     header: bytes = b""
     skipped: int = 0
     """The lines between the header and the span."""
+    version: int | None = None
+    """Of a Delta table, so that all its pieces are of the same."""
 
     def text(self, encoding: str | None) -> Text:
         if self.span is None:
@@ -40,14 +45,16 @@ class Piece(NamedTuple):
         file = self.file
         match file.format:
             case "parquet":
-                return [ParquetSheet(file, self.span)]
+                return [parquet_sheet(file, dialect, self.span)]
+            case "delta":
+                return [delta_sheet(file, dialect, self.span, self.version)]
             case "json":
-                return [JsonSheet(file, dialect)]
+                return [json_sheet(file, dialect)]
             case "excel":
-                return open_workbook(file, _stored(expected, file), dialect)
+                return workbook_sheets(file, _stored(expected, file), dialect)
             case "text":
                 text = self.text(dialect.encoding)
-                return [TextSheet(file, text, _stored(expected, file), dialect, self.skipped)]
+                return [text_sheet(file, text, _stored(expected, file), dialect, self.skipped)]
 
 
 def list_sales_files(source: Source, expected: Expected, dialect: Dialect) -> list[DataFile]:
@@ -59,25 +66,23 @@ def without_copies(files: list[DataFile], expected: Expected, dialect: Dialect) 
 
     def has_rows(file: DataFile) -> bool:
         sheets = Piece(file).sheets(expected, dialect)
-        heads = (sheet.cells(range(len(sheet.columns)), 1000) for sheet in sheets if sheet.columns)
+        heads = (sheet.cells(list(dict.fromkeys(sheet.columns)), rows=1000) for sheet in sheets)
         return any(column.count() for head in heads for column in head)
 
     refuse_copies(files, has_rows)
     return files
 
 
-def open_sheets(source: Source, expected: Expected, dialect: Dialect) -> list[Sheet]:
-    return sheets_of(list_sales_files(source, expected, dialect), expected, dialect)
-
-
-def sheets_of(files: list[DataFile], expected: Expected, dialect: Dialect) -> list[Sheet]:
+def sheets_of(files: Sequence[DataFile], expected: Expected, dialect: Dialect) -> list[Sheet]:
     return list(chain(*each(lambda f: Piece(f).sheets(expected, dialect), files, files[0].place)))
 
 
 def cut_file(file: DataFile, expected: Expected, dialect: Dialect) -> list[Piece]:
-    if file.format == "parquet" and file.is_plain:
-        rows = range(ParquetSheet(file).height)
-        return [Piece(file, rows[at : at + PART_ROWS]) for at in rows[::PART_ROWS]] or [Piece(file)]
+    if file.format in ("parquet", "delta") and file.is_plain:
+        version, height = extent_of(file) if file.format == "delta" else (None, height_of(file))
+        starts = range(0, height, PART_ROWS)
+        spans = [range(start, min(start + PART_ROWS, height)) for start in starts]
+        return [Piece(file, span, version=version) for span in (spans if spans[1:] else [None])]
     if file.format != "text" or not file.is_plain or (file.place.size or 0) <= PART_BYTES:
         return [Piece(file)]
     with file.open(ahead=PART_BYTES // 8) as stream:
@@ -85,9 +90,9 @@ def cut_file(file: DataFile, expected: Expected, dialect: Dialect) -> list[Piece
         if b"\0" in head or head.count(b"\r") > head.count(b"\r\n"):
             return [Piece(file)]  # UTF-16 and bare returns have no newline bytes to cut at
         text = as_utf8(head, dialect.encoding, str(file))
-        lines = TextSheet(file, text, _stored(expected, file), dialect).header_lines
+        rows = Delimited.of(text.content, str(file), _stored(expected, file), dialect)
         stream.seek(0)
-        header = b"".join(islice(stream, lines))
+        header = b"".join(islice(stream, rows.header_lines))
         return [
             Piece(file, span, header, skipped) for span, skipped in cut_lines(stream, PART_BYTES)
         ]

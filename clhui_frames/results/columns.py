@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import polars as pl
 
-from ..frames.tables import is_unnamed
+from ..frames.names import is_unnamed
 
 Content: TypeAlias = Literal[
     "id", "text", "flag", "amount", "estimate", "count", "share", "ratio", "chance"

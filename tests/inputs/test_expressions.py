@@ -133,6 +133,14 @@ def test_where_sees_each_item_of_a_cell():
     assert (summary.baskets, summary.lines, summary.left_out_lines) == (1, 2, 2)
 
 
+@pytest.mark.parametrize("where", ["item <> '7' AND n > 1", "item <> 7 AND n > 1"])
+def test_where_sees_each_item_of_a_list(kind, where):
+    sales = pl.DataFrame(
+        {"tid": [1, 2], "item": [["8", "7", "9", "5"], ["7"]], "n": [[2, 2, 3, 1], [2]]}
+    )
+    assert prepare(kind(sales), qty="n", where=where).summary().total_utility == 5
+
+
 def test_where_that_keeps_nothing_says_so():
     with pytest.warns(InputWarning, match="keeps none of the 600 lines"):
         assert mine_clhui(SALES, top_k=1, where="store = 'harbour'").is_empty()
@@ -213,7 +221,7 @@ def test_a_dataset_takes_the_expression_that_it_was_prepared_with_or_its_name():
 def test_an_expression_over_other_lines_needs_one_process():
     is_large = pl.len().over("tid") > 3
     assert best(SALES, where=is_large) == best(SALES.filter(is_large))
-    is_late = "item NOT IN ('in (', 'b') AND tid > AVG(tid)"
+    is_late = "item NOT IN ('in (', 'b') AND tid > AVG(tid) OVER ()"
     fortnights = pd.Grouper(key="date", freq="2W")
     for keywords in [{"where": is_large}, {"where": is_late}, {"by": fortnights}]:
         with pytest.raises(InputError, match="other lines than its own"):

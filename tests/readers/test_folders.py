@@ -8,6 +8,7 @@ import lzma
 import string
 import struct
 import zipfile
+from urllib.parse import unquote
 
 import pandas as pd
 import polars as pl
@@ -247,17 +248,18 @@ def test_a_large_file_is_cut_between_its_rows(files, mine, monkeypatch, size):
     mine("s.csv", refused="s.csv line 82")
 
 
-def delete_baskets(table, *tids):
+def delete_baskets(table, *tids, partition=""):
     """As Spark does, by a deletion vector. deltalake itself would write the file again."""
     log = table / "_delta_log"
     actions = map(json.loads, (log / f"{0:020}.json").read_text().splitlines())
-    (added,) = (action["add"] for action in actions if "add" in action)
-    stored = pl.read_parquet(next(table.glob("*/*.parquet")).read_bytes())
+    files = (action["add"] for action in actions if "add" in action)
+    (added,) = (file for file in files if file["path"].startswith(partition))
+    stored = pl.read_parquet((table / unquote(added["path"])).read_bytes())
     rows = stored["tid"].is_in(tids).arg_true().to_list()
     bitmap = struct.pack("<IQIIIHHI", 1681511377, 1, 0, 12346, 1, 0, len(rows) - 1, 16)
     bitmap += struct.pack(f"<{len(rows)}H", *rows)
     digits = string.digits + string.ascii_letters + ".-:+=^!/*?&<>()[]{}@%$#"  # Z85
-    words = (word for (word,) in struct.iter_unpack(">I", bitmap))
+    words = (word for (word,) in struct.iter_unpack(">I", bitmap + bytes(-len(bitmap) % 4)))
     text = "".join(digits[word // 85**place % 85] for word in words for place in (4, 3, 2, 1, 0))
     vector = {"storageType": "i", "pathOrInlineDv": text, "sizeInBytes": len(bitmap)}
     removed = {"path": added["path"], "dataChange": True}
@@ -282,9 +284,66 @@ def test_a_delta_tables_deleted_rows_do_not_count(mine, tmp_path, monkeypatch, f
     assert mine(f"'{folder}'") == BOTH
 
 
-def test_a_delta_table_with_column_mapping_is_refused(mine, tmp_path):
-    write_deltalake(tmp_path / "sales", FRAME.to_arrow())
-    (tmp_path / "sales" / "_delta_log" / f"{1:020}.json").write_text(
-        json.dumps({"protocol": {"minReaderVersion": 2, "minWriterVersion": 5}})
+@pytest.mark.parametrize("folder", ["sales", "My Data"])
+def test_rows_are_deleted_from_one_of_two_files_with_the_same_name(mine, tmp_path, folder):
+    frame = pl.concat(
+        [
+            pl.concat([sales_frame((8, "tea", 50)), LATER]).with_columns(store=pl.lit("a")),
+            FRAME.with_columns(store=pl.lit("b")),
+        ]
     )
-    mine("sales", refused="Cannot read .*sales: .*(column mapping|reader version)")
+    table, vectors = tmp_path / "new", {"delta.enableDeletionVectors": "true"}
+    write_deltalake(table, frame.to_arrow(), partition_by="store", configuration=vectors)
+    log = table / "_delta_log" / f"{0:020}.json"
+    for path in list(table.glob("*/*.parquet")):
+        path.rename(path.with_name("part-0.parquet"))
+        log.write_text(log.read_text().replace(path.name, "part-0.parquet"))
+    delete_baskets(table.rename(tmp_path / folder), 8, partition="store=a")
+    assert mine(f"'{folder}'") == BOTH
+    assert mine(f"'{folder}' --where \"store = 'a'\"") == {"jam": 10}
+
+
+def test_a_delta_table_whose_columns_were_renamed(mine, tmp_path):
+    stored = FRAME.rename(lambda name: f"col-{name}")
+    write_deltalake(tmp_path / "sales", stored.to_arrow())
+    log = tmp_path / "sales" / "_delta_log" / f"{0:020}.json"
+    actions = {name: a[name] for a in map(json.loads, log.read_text().splitlines()) for name in a}
+    schema = json.loads(actions["metaData"]["schemaString"])
+    for number, field in enumerate(schema["fields"], 1):
+        mapping = {"id": number, "physicalName": field["name"]}
+        field["metadata"] = {f"delta.columnMapping.{key}": mapping[key] for key in mapping}
+        field["name"] = field["name"].removeprefix("col-")
+    actions["metaData"]["schemaString"] = json.dumps(schema)
+    actions["metaData"]["configuration"] = {
+        "delta.columnMapping.mode": "name",
+        "delta.columnMapping.maxColumnId": "3",
+    }
+    actions["protocol"] = {"minReaderVersion": 2, "minWriterVersion": 5}
+    log.write_text("\n".join(json.dumps({name: actions[name]}) for name in actions))
+    assert mine("sales") == {"tea": 7, "jam+tea": 6, "jam": 2}
+
+
+@pytest.mark.parametrize("folder", ["sales", "My Data"])
+def test_the_parts_of_a_delta_table_of_many_files_have_each_row_once(
+    mine, tmp_path, monkeypatch, folder
+):
+    monkeypatch.setattr(pieces, "PART_ROWS", 5)
+    table, vectors = tmp_path / "new", {"delta.enableDeletionVectors": "true"}
+    first = sales_frame((99, "oat", 70), (100, "tea", 1)).with_columns(store=pl.lit("0"))
+    write_deltalake(table, first.to_arrow(), partition_by="store", configuration=vectors)
+    delete_baskets(table, 99)
+    for day in range(1, 12):
+        sales = sales_frame((day, "tea", 2**day), (day, "jam", 3**day))
+        write_deltalake(table, sales.with_columns(store=pl.lit(str(day % 4))), mode="append")
+    table.rename(tmp_path / folder)
+    found = mine(f"'{folder}' --max-len 1")
+    assert found == {"tea": 2**12 - 1, "jam": (3**12 - 3) / 2}
+
+
+def test_a_delta_table_with_an_unknown_feature_is_refused(mine, tmp_path):
+    write_deltalake(tmp_path / "sales", FRAME.to_arrow())
+    features = {"readerFeatures": ["timeWarp"], "writerFeatures": ["timeWarp"]}
+    (tmp_path / "sales" / "_delta_log" / f"{1:020}.json").write_text(
+        json.dumps({"protocol": {"minReaderVersion": 3, "minWriterVersion": 7, **features}})
+    )
+    mine("sales", refused="Cannot read .*sales: .*timeWarp")

@@ -328,7 +328,7 @@ def test_a_silent_store_is_given_up(s3, table):
         ("s3://b/s.csv", {"client_kwargs": "SECRET"}, "client_kwargs"),
         ("az://b/s.csv", {"acount_key": "SECRET"}, "acount_key"),
         ("abfss://b@north.dfs.core.windows.net/s.csv", {"account_name": "south"}, "account_name"),
-        (f"{CLOSED}/s.csv", {"token": "SECRET"}, "token"),
+        ("http://127.0.0.1:1/s.csv", {"token": "SECRET"}, "token"),
     ],
 )
 def test_an_option_that_would_be_ignored_is_refused_by_name(url, options, name):

@@ -7,16 +7,10 @@ import polars as pl
 import pyarrow.parquet as pq
 import pytest
 
-from clhui_frames import prepare
+from clhui_frames import InputWarning, prepare
 from clhui_frames.api.opening import open_sales
-from clhui_frames.frames.libraries import as_table
-from clhui_frames.inputs import lines as reading
-from clhui_frames.inputs.layout import find_layout
-from clhui_frames.inputs.skipping import narrowed
-from clhui_frames.options import DataOptions
 from clhui_frames.readers.dialect import Dialect
-from clhui_frames.readers.pieces import open_sheets
-from clhui_frames.readers.tables import FileTable
+from clhui_frames.readers.tables import open_table
 from tests.cases import tolerates_odd_shops
 
 pytestmark = [tolerates_odd_shops, pytest.mark.filterwarnings("ignore:where= keeps none")]
@@ -66,10 +60,6 @@ def condition(rng, depth=2):
     return rng.choice([f"{name} {sign} {low}", f"{low} {sign} {name}"] + others * (name != "code"))
 
 
-def table_at(path):
-    return FileTable(open_sheets(path, [], Dialect()), Dialect())
-
-
 def kept(source, where):
     """Each line is an item of its own."""
     data = open_sales(source, None, {"where": where}).data
@@ -77,21 +67,21 @@ def kept(source, where):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_the_lines_are_those_that_reading_everything_gives(tmp_path, monkeypatch, seed):
-    rng, path, skipped = random.Random(seed), tmp_path / "s.parquet", 0
-    pq.write_table(shop(rng).to_arrow(), path, row_group_size=rng.choice([2, 3, 5]))
+def test_the_lines_are_those_that_reading_everything_gives(tmp_path, seed):
+    rng, path = random.Random(seed), tmp_path / "s.parquet"
+    pq.write_table((sales := shop(rng)).to_arrow(), path, row_group_size=rng.choice([2, 3, 5]))
     for where in (condition(rng) for _ in range(20)):
-        sources = table_at(path), pl.scan_parquet(path)
-        with monkeypatch.context() as patch:
-            patch.setattr(reading, "narrowed", lambda table, _: (table, 0))
-            expected = [kept(source, where) for source in sources]
-        assert [kept(source, where) for source in sources] == expected, where
-        skipped += narrowed(sources[0], layout_of(sources[0], where))[1]
-    assert skipped > 80
+        for source in (open_table(path, [], Dialect()), pl.scan_parquet(path)):
+            assert kept(source, where) == kept(sales, where), where
 
 
-def layout_of(table, where):
-    return find_layout(table, None, DataOptions(where=where), None).sales
+def spoil_first_group(path, column):
+    """So that reading it fails."""
+    metadata = pq.read_metadata(path)
+    chunk = metadata.row_group(0).column(metadata.schema.names.index(column))
+    with path.open("r+b") as file:
+        file.seek(chunk.dictionary_page_offset or chunk.data_page_offset)
+        file.write(b"\xff" * chunk.total_compressed_size)
 
 
 @pytest.mark.parametrize(
@@ -99,19 +89,25 @@ def layout_of(table, where):
     [
         "day >= '2026-01-03' AND utility > 0",
         "day BETWEEN '2026-01-03' AND '2026-01-04'",
-        "text >= '2026-01-03'",
+        "narrow IN (3, 4)",
+        "Narrow > 2 AND utility * 100 > 0",
         "store IN ('c', 'd')",
         "store = 'c' OR 4 <= tid",
         "NOT store LIKE 'a%' AND tid > 1",
     ],
 )
-def test_usual_conditions_skip_all_that_they_can(tmp_path, where):
-    days = pl.Series([date(2026, 1, day) for day in (1, 2, 3, 4)])
-    rows = {"tid": [1, 1, 3, 4], "item": "tea", "utility": 1, "day": days, "text": days.cast(str)}
-    sales = pl.DataFrame(rows | {"store": list("abcd")})
-    pq.write_table(sales.to_arrow(), tmp_path / "s.parquet", row_group_size=2)
-    table = table_at(tmp_path / "s.parquet")
-    assert narrowed(table, layout_of(table, where))[1] == 2
+def test_usual_conditions_skip_all_that_they_can(tmp_path, mine, where):
+    days, path = [date(2026, 1, day) for day in (1, 2, 3, 4)], tmp_path / "s.parquet"
+    sales = pl.DataFrame({"tid": [1, 1, 3, 4], "item": "tea", "utility": 1, "day": days})
+    sales = sales.with_columns(store=pl.Series(list("abcd")), narrow=pl.col("tid").cast(pl.Int8))
+    pq.write_table(sales.with_columns(value=1).to_arrow(), path, row_group_size=2)
+    spoil_first_group(path, "value")
+    flags = "s.parquet --utility value"
+    assert mine(f'{flags} --where "{where}"', warned="two items") == {"tea": 2}
+    with pytest.warns(InputWarning, match="two items"):
+        summary = prepare(pl.scan_parquet(path), utility="value", where=where).summary()
+    assert (summary.lines, summary.left_out_lines) == (2, 2)
+    mine(flags, refused="Cannot read s.parquet")
 
 
 @pytest.mark.parametrize("gap", [None, "", " "])
@@ -145,11 +141,3 @@ def test_a_stored_column_wins_over_its_folder(files, mine):
     rows = pl.DataFrame({"item": "tea", "utility": [1], "week": 5})
     files({f"s/week={n}/0.parquet": rows.with_columns(tid=n) for n in (1, 5)})
     assert mine("s --where 'week = 5'", warned="two items") == {"tea": 2}
-
-
-def test_a_lazy_frame_is_given_the_condition(files):
-    rows = pl.DataFrame({"tid": 1, "item": "tea", "utility": [1]})
-    files({"s/week=1/0.parquet": rows, "s/week=2/0.parquet": rows.with_columns(tid=2)})
-    table = as_table(pl.scan_parquet("s"), "df")
-    wanted, unread = narrowed(table, layout_of(table, "week = 2"))
-    assert (unread, "week=1" in wanted.frame.explain()) == (1, False)

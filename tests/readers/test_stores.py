@@ -3,10 +3,13 @@
 import functools
 import gzip
 import http.server
+import io
 import json
 import logging
 import os
 import shlex
+import subprocess
+import sys
 import threading
 import traceback
 import uuid
@@ -19,6 +22,7 @@ from deltalake import DeltaTable, write_deltalake
 import clhui_frames
 from benchmarks.bucket import serving
 from clhui_frames import InputError, mine_clhui, read_results, read_table, write_results
+from clhui_frames.cli import main
 from clhui_frames.readers import pieces, places
 from tests.cases import sales_frame, workbook
 from tests.readers.test_folders import BOTH, FRAME, HEADER, LATER, MONDAY, TUESDAY, delete_baskets
@@ -168,16 +172,20 @@ def test_a_failure_is_one_line_and_leaves_the_last_result(
 
 
 @pytest.mark.repeat
-def test_whichever_request_fails_no_other_answer_is_given(s3, clhui):
+def test_whichever_request_fails_no_other_answer_is_given(s3, clhui, capsys):
     dated = FRAME.with_columns(date=pl.date(2026, 1, 5), store=pl.lit("Quay"), note=pl.lit("EUR"))
     s3.put({"s.parquet": dated})
     command = ["summary", f"{s3.url}/s.parquet", *shlex.split(s3.login)]
-    assert "2026-01-05" in clhui(*command).out
+    expected, refusals = clhui(*command).out, 0
+    assert "2026-01-05" in expected
     reads = sum(request.startswith("GET") and "s.parquet" in request for request in s3.requests())
     assert reads > 5
     for failing in range(reads):
         s3.fail("GET .*s.parquet", after=failing, times=1)
-        assert "Cannot read" in clhui(*command, status=2).err
+        status, printed = main(command), capsys.readouterr()  # Polars may ask again
+        assert printed.out == expected if status == 0 else "Cannot read" in printed.err
+        refusals += status == 2
+    assert refusals > reads / 2
 
 
 def test_a_login_that_may_only_write_can_write(s3, mine):
@@ -268,8 +276,12 @@ def test_only_what_a_question_needs_is_fetched(s3, mine, clhui):
     assert mine(question) == {"0+1": 60_000, "0": 30_000, "1": 30_000}
     assert {path.split("/")[3] for path in s3.sent() if "week" in path} == {"week=2", "week=3"}
     s3.forget()
-    said = clhui("mine", *shlex.split(question), "--top-k", 1).err
+    command = [sys.executable, "-m", "clhui_frames", "mine", *shlex.split(question), "--top-k", "1"]
+    said = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "Not opened: 2 files" in said
     assert "Left out: 60,000 lines" in said
-    assert s3.sent().total() < len(s3.get("s/week=2/0.parquet"))
+    # Only the first file is asked whether the notes are currencies.
+    (skipped,) = (size for path, size in s3.sent().items() if "week=3" in path)
+    lines[["note"]].write_parquet(notes := io.BytesIO())
+    assert skipped < notes.tell()
     assert "180,000 lines, by a condition" in clhui("summary", *shlex.split(question)).out

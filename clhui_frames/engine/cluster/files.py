@@ -1,100 +1,76 @@
 """Files that are larger than memory, as parts that workers read."""
 
-from collections import ChainMap
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
+import numpy as np
 import polars as pl
 
 from ...frames.findings import name_of
-from ...frames.keys import stacked_frames
-from ...frames.tables import SAMPLE_ROWS, Bounds, PartitionedTable, Table, places_of
+from ...frames.sheets import Sheet, Wanted, sheet_of
+from ...frames.tables import SAMPLE_ROWS, SAMPLE_SHEETS, Opener, Table
 from ...inputs.shapes import PART_STRIDE
-from ...options import listed
-from ...readers.baskets import BasketRows
+from ...readers.baskets import basket_table
 from ...readers.dialect import Dialect
 from ...readers.files import DataFile
-from ...readers.pieces import Piece, cut_file
+from ...readers.headers import Expected
+from ...readers.pieces import Piece, cut_file, sheets_of
 from ...readers.places import each
-from ...readers.sheets import Expected
-from ...readers.tables import SAMPLE_SHEETS, FileTable, find_column, origins_of, united
-from .tasks import Lazy, gathered, run, task
+from ...readers.tables import table_of
+from .tasks import Lazy, gathered, task
+
+FEWEST_ROWS = 100
+"""Of each file, that are at hand for a look at the sales."""
 
 
-class PartitionedFiles(PartitionedTable):
-    is_file = True
+def table_in_parts(files: Sequence[DataFile], expected: Expected, dialect: Dialect) -> Table:
+    by_file = _cut(files, expected, dialect)
+    if all(file.format in ("parquet", "delta") and file.is_plain for file in files):
+        sheets = sheets_of(files, expected, dialect)
+    else:  # to open such a file is to read it
+        rows = max(SAMPLE_ROWS * SAMPLE_SHEETS // len(files), FEWEST_ROWS)
+        heads = [task(partial(_heads, expected, dialect, rows), own[0]) for own in by_file]
+        sheets = [head for own in gathered(heads) for head in own]
+    parts = partial(_parts, partial(_open_table, expected, dialect), by_file)
+    return table_of(files, sheets, dialect, parts=parts)
 
-    def __init__(
-        self,
-        files: Sequence[DataFile],
-        expected: Expected,
-        dialect: Dialect,
-        *,
-        has_basket_rows: bool = False,
-    ) -> None:
-        by_file = each(lambda file: cut_file(file, expected, dialect), files, files[0].place)
-        self.pieces = [piece for pieces in by_file for piece in pieces]
-        self.firsts = [pieces[0] for pieces in by_file]
-        self.open: Callable[[Piece, int], Table] = (
-            partial(_open_baskets, dialect)
-            if has_basket_rows
-            else partial(_open_table, expected, dialect)
-        )
-        self.name = name_of(list(dict.fromkeys(file.whole for file in files)))
-        opened = [task(self.open, piece, 0) for piece in self.firsts]
-        self.headers, doubts = zip(
-            *gathered([task(_glimpse, table) for table in opened]), strict=True
-        )
-        self.doubts = dict(ChainMap(*doubts))
-        self.columns = united(self.headers)
-        self.folders = united([list(file.folders) for file in files])
-        sheets = [*files] * max(len(listed(dialect.sheet)), 1)
-        self.origins = None if has_basket_rows else origins_of(sheets)
 
-    def find(self, name: str) -> str | None:
-        return find_column(self, name)
+def baskets_in_parts(files: Sequence[DataFile], dialect: Dialect) -> Table:
+    name = name_of(list(map(str, files)))
+    parts = partial(_parts, partial(_open_baskets, dialect), _cut(files, [], dialect))
+    no_lines = pl.DataFrame(schema={"tid": pl.Int64, "item": pl.String, "qty": pl.Int64})
+    return Table(name, [sheet_of(no_lines, name)], is_file=True, parts=parts)
 
-    def read(self, ids: Sequence[str], amounts: Sequence[str] = ()) -> pl.DataFrame:
-        raise AssertionError("sales in parts are read by the workers")
 
-    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
-        """The heads of some files, and of the first that has each column."""
-        files = set(range(0, len(self.firsts), -(-len(self.firsts) // SAMPLE_SHEETS)))
-        for name in columns:
-            files.add(next((n for n, own in enumerate(self.headers) if places_of(name, own)), 0))
-        tables = (task(self.open, self.firsts[file], 0) for file in sorted(files))
-        return stacked_frames(
-            gathered([t.sample(tuple(columns), rows // len(files)) for t in tables])
-        )
+def _cut(files: Sequence[DataFile], expected: Expected, dialect: Dialect) -> list[list[Piece]]:
+    return each(lambda file: cut_file(file, expected, dialect), files, files[0].place)
 
-    def bounds(self, columns: Sequence[str], files: int | None = None) -> dict[str, Bounds] | None:
-        if any(piece.file.format != "parquet" for piece in self.pieces):
-            return None
-        parts = gathered([part.bounds(tuple(columns)) for part in self.parts(columns)[:files]])
-        return {name: Bounds.stacked([part[name] for part in parts]) for name in columns}
 
-    def blank(self, column: str) -> Any:
-        first = self.pieces[0]
-        is_typed = first.file.format == "parquet"
-        return run(task(_blank, task(self.open, first, 0), column)) if is_typed else None
+def _parts(
+    open_: Callable[[Piece, int], Table], by_file: list[list[Piece]], _: Sequence[str]
+) -> list[Lazy]:
+    pieces = (piece for own in by_file for piece in own)
+    return [task(Opener, open_, piece, number) for number, piece in enumerate(pieces)]
 
-    def parts(self, columns: Sequence[str]) -> list[Lazy]:
-        return [task(self.open, piece, number) for number, piece in enumerate(self.pieces)]
+
+def _heads(expected: Expected, dialect: Dialect, rows: int, piece: Piece) -> list[Sheet]:
+    """Sheets with only the first rows, which hold on to nothing of the file."""
+
+    def head(sheet: Sheet) -> Sheet:
+        cells = sheet.collect(sheet.scan(Wanted(range(len(sheet.columns)), rows=rows)))
+        copied = cells[np.arange(cells.height)]
+        file = sheet.file and sheet.file._replace(numbers=list)
+        own = sheet_of(copied, sheet.name, file=file, doubts=sheet.doubts)
+        return replace(own, columns=sheet.columns)
+
+    return [head(sheet) for sheet in piece.sheets(expected, dialect) if sheet.columns]
 
 
 def _open_table(expected: Expected, dialect: Dialect, piece: Piece, _: int) -> Table:
-    return FileTable(piece.sheets(expected, dialect), dialect, has_integer_ids=True)
-
-
-def _glimpse(table: Table) -> tuple[list[str], dict[str, str]]:
-    return table.columns, dict(table.doubts)
-
-
-def _blank(table: Table, column: str) -> Any:
-    table.sample([column])
-    return table.blank(column)
+    file = replace(piece.file, origin=None)  # or each part would list the whole folder again
+    return table_of([file], piece.sheets(expected, dialect), dialect, has_integer_ids=True)
 
 
 def _open_baskets(dialect: Dialect, piece: Piece, number: int) -> Table:
-    return BasketRows([piece], dialect, has_integer_ids=True, first=number * PART_STRIDE + 1)
+    return basket_table([piece], dialect, has_integer_ids=True, first=number * PART_STRIDE + 1)

@@ -1,12 +1,13 @@
 """A partitioned table becomes baskets, by the steps of `engine.loading` and with its messages.
 
-The parts are read three times, as each pass needs what the one before learnt of the whole: which
-products were sold, then the scale of the amounts, then the lines themselves. Gaps to fill down,
-dates that could be in either order and the trading day each take one look before that.
+The parts are read once, and their rows stay with the workers for three passes, as each needs what
+the one before learnt of the whole: which products were sold, then the scale of the amounts, then
+the lines themselves. Text in a condition, gaps to fill down, dates that could be in either order
+and the trading day each take one look before that.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
 from operator import add
@@ -27,12 +28,16 @@ from ...frames.faults import RowsError, first_fault, hidden
 from ...frames.findings import Findings
 from ...frames.ids import factorize_rows, standard_spelling
 from ...frames.keys import stacked, stacked_frames
-from ...frames.tables import SAMPLE_ROWS, PartitionedTable, Request, Table, glance_at, only
+from ...frames.names import only
+from ...frames.parsing import Request
+from ...frames.tables import SAMPLE_ROWS, Opener, Table, glance_at
 from ...inputs.amounts import Extent, Scale
 from ...inputs.catalog import Catalog, build_catalog
 from ...inputs.dates import Spelling, days_in
+from ...inputs.expression import across_lines
 from ...inputs.layout import Layout, SalesLayout
 from ...inputs.lines import Lines, list_products, read_rows, request_for, value_lines
+from ...inputs.readings import Profiler, Profiles, may_be_text, merged_profiles, profiles_of
 from ...inputs.screening import last_values
 from ...inputs.shapes import PART_STRIDE
 from ...inputs.skipping import may_have_gaps
@@ -43,16 +48,22 @@ from ..loaded import Loaded, finish
 from ..loading import fit_scale
 from ..runs import CELL, Runs, find_runs, spelled_alike
 from .sales import ClusterSales
-from .tasks import Lazy, capacity, gathered, kept, merged, run, shared, task
+from .tasks import Lazy, capacity, gathered, has_client, kept, merged, run, shared, task
 
 _LINE = np.dtype([("node", "i4"), ("units", "i8")])
 
 
-class Part(NamedTuple):
-    table: Table
+@dataclass(frozen=True, repr=False)
+class Part:
+    """It has no repr, since Dask logs the arguments of a task that fails."""
+
+    rows: pl.DataFrame
+    findings: Findings
     number: int
-    above: pl.DataFrame | None
-    """The values to fill its first gaps with."""
+
+    def __sizeof__(self) -> int:
+        """Dask spills only what it knows to be large."""
+        return int(self.rows.estimated_size())
 
 
 class Inventory(NamedTuple):
@@ -100,25 +111,27 @@ class Amounts(NamedTuple):
 
 
 def load_partitions(
-    table: PartitionedTable,
+    table: Table,
     taxonomy_table: Table | None,
     layout: Layout,
     options: DataOptions,
     progress: Progress,
 ) -> Loaded:
     progress.begin("Reading the sales")
-    own, aboves = _with_spellings(table, layout.sales, progress), _aboves(table, layout.sales)
+    own = _with_spellings(table, _with_typed_condition(table, layout.sales, progress), progress)
+    aboves = _aboves(table, own)
 
     def parts(layout: SalesLayout) -> list[Lazy]:
-        request = request_for(layout)
-        tables = table.parts([*request.ids, *request.amounts, *request.others])
-        return [task(Part, part, number, aboves.get(number)) for number, part in enumerate(tables)]
+        tables = enumerate(_parts_of(table, request_for(layout).columns))
+        return [task(_attempt, _read, part, n, aboves.get(n), layout) for n, part in tables]
 
     if own.trading_date:
         probing = replace(own, first_hour=0)
         lines = _over_parts(parts(probing), _lines_by_hour, add, probing, progress)
         own = replace(own, first_hour=starting_hour(lines))
-    inventory = _over_parts(parts(own), _inventory, Inventory.merged, own, progress)
+    # Without a cluster nothing spills, so a Dask frame is rather computed again for each pass.
+    read = kept(parts(own)) if table.is_file or has_client() else parts(own)
+    inventory = _over_parts(read, _inventory, Inventory.merged, own, progress)
     inventory.findings.report()
     catalog = build_catalog(
         inventory.products, inventory.line_counts, taxonomy_table, layout, options
@@ -128,19 +141,19 @@ def load_partitions(
     plan = Plan(own, small, catalog, *spelled_alike(inventory.cells))
     line_count = int(inventory.line_counts.sum())
     progress.begin(f"Checking {line_count:,} lines")
-    extent, returns = _over_parts(parts(own), _amounts, Amounts.merged, shared(plan), progress)
+    extent, returns = _over_parts(read, _amounts, Amounts.merged, shared(plan), progress)
     scale = fit_scale(extent, catalog, layout)
     warn_of_repeated_totals(inventory.head, own)
 
     progress.begin("Gathering the baskets")
     workers, most_lines = capacity()
 
-    def partitions_of(layout: SalesLayout) -> list[Lazy]:
+    def partitions_of(parts: list[Lazy], layout: SalesLayout) -> list[Lazy]:
         known = plan._replace(layout=layout)
         head = inventory.head.clear().with_columns(pl.lit(None).alias(n) for n in layout.suspects)
         no_lines = Lines(head, np.zeros(0, np.int32), [pl.Series(dtype=pl.Int8)])
         nothing, known = _shuffled(no_lines, np.zeros(0, np.int64), 0, known), shared(known)
-        frames = [task(_encode, part, known, scale) for part in parts(layout)]
+        frames = [task(_encode, part, known, scale) for part in parts]
         together = dd.from_delayed(frames, meta=nothing, verify_meta=False).shuffle(
             [name for name in nothing.columns if name.startswith("key")],
             npartitions=max(workers, -(-line_count // most_lines)),
@@ -153,9 +166,11 @@ def load_partitions(
         return tally
 
     def spread_with(suspects: Sequence[str]) -> Spread:
-        return tally_of(partitions_of(replace(own, suspects=suspects))).spread
+        wider = replace(own, suspects=suspects)
+        return tally_of(partitions_of(parts(wider), wider)).spread
 
-    partitions = kept(partitions_of(own))
+    partitions = kept(partitions_of(read, own))
+    del read
     tally = tally_of(partitions)
     check_receipts(tally.spread, table, own, options, spread_with)
     sales = ClusterSales(
@@ -166,19 +181,40 @@ def load_partitions(
     return finish(sales, plan.cells, tally, findings, returns, catalog, scale, layout, progress)
 
 
-def _with_spellings(
-    table: PartitionedTable, layout: SalesLayout, progress: Progress
-) -> SalesLayout:
+def _parts_of(table: Table, columns: Sequence[str]) -> list[Lazy]:
+    assert table.parts
+    return table.parts(columns)
+
+
+def _with_typed_condition(table: Table, layout: SalesLayout, progress: Progress) -> SalesLayout:
+    if layout.where is None:
+        return layout
+    columns, profile = tuple(layout.untyped), layout.profile
+    if table.can_skip or not may_be_text(table, columns):
+        typed = layout.typed(profiles_of(table, columns, profile))
+    else:
+        own = [task(_profiles_of, part, columns, profile) for part in _parts_of(table, columns)]
+        typed = layout.typed(run(merged(merged_profiles, own), progress))
+    if typed.where and isinstance(typed.where.expression.source, str) and not typed.where.clauses():
+        raise across_lines("where")
+    return typed
+
+
+def _profiles_of(part: Opener, columns: Sequence[str], profile: Profiler) -> Profiles:
+    return profiles_of(part.open(), columns, profile)
+
+
+def _with_spellings(table: Table, layout: SalesLayout, progress: Progress) -> SalesLayout:
     """One part may have only days up to the 12th, so all must be asked."""
     spellings = dict.fromkeys(layout.dated, Spelling(layout.date_format or Spelling().format))
     for cells in glance_at(table, [] if layout.date_format else layout.dated):
         if cells.dtype not in (pl.Date, pl.Datetime):
-            days = [task(_days_of, part, cells.name) for part in table.parts([cells.name])]
+            days = [task(_days_of, part, cells.name) for part in _parts_of(table, [cells.name])]
             spellings[cells.name] = Spelling.of(run(merged(_united, days), progress))
     return replace(layout, spellings=spellings)
 
 
-def _days_of(part: Table, column: str) -> pl.Series:
+def _days_of(part: Opener, column: str) -> pl.Series:
     return days_in(_cells_of(part, [column])[column])
 
 
@@ -186,7 +222,7 @@ def _united(first: pl.Series, second: pl.Series) -> pl.Series:
     return pl.concat([first, second]).unique()
 
 
-def _aboves(table: PartitionedTable, layout: SalesLayout) -> dict[int, pl.DataFrame | None]:
+def _aboves(table: Table, layout: SalesLayout) -> dict[int, pl.DataFrame | None]:
     """For each part but the first, the `last_values` before it."""
     if not may_have_gaps(table, layout):
         return {}
@@ -194,16 +230,16 @@ def _aboves(table: PartitionedTable, layout: SalesLayout) -> dict[int, pl.DataFr
     def after(above: pl.DataFrame | None, own: pl.DataFrame | None) -> pl.DataFrame | None:
         return above if own is None else last_values(own, layout, above)
 
-    lasts = gathered([task(_last_of, part, layout) for part in table.parts(layout.gapped)])
+    lasts = gathered([task(_last_of, part, layout) for part in _parts_of(table, layout.gapped)])
     return dict(enumerate(accumulate(lasts, after), 1))
 
 
-def _last_of(part: Table, layout: SalesLayout) -> pl.DataFrame | None:
+def _last_of(part: Opener, layout: SalesLayout) -> pl.DataFrame | None:
     return last_values(_cells_of(part, layout.gapped), layout, None)
 
 
-def _cells_of(part: Table, columns: Sequence[str]) -> pl.DataFrame:
-    return part.lines(Request([], others=columns)).rows
+def _cells_of(part: Opener, columns: Sequence[str]) -> pl.DataFrame:
+    return part.open().lines(Request([], others=columns)).rows
 
 
 def _over_parts(
@@ -221,11 +257,16 @@ def _over_parts(
     return outcome
 
 
-def _attempt(step: Callable[..., Any], part: Part, known: Any) -> Any:
+def _attempt(step: Callable[..., Any], part: Any, *known: Any) -> Any:
+    """An error is passed on as a value, and so is one that reading the part ended in."""
     try:
-        return step(part, known)
+        return part if isinstance(part, RowsError) else step(part, *known)
     except RowsError as error:
         return error.with_traceback(None)
+
+
+def _read(part: Opener, number: int, above: pl.DataFrame | None, layout: SalesLayout) -> Part:
+    return Part(*read_rows(part.open(), layout, above), number)
 
 
 def _merge_outcomes(merge: Callable[[Any, Any], Any], first: Any, second: Any) -> Any:
@@ -235,12 +276,11 @@ def _merge_outcomes(merge: Callable[[Any, Any], Any], first: Any, second: Any) -
 
 def _lines_by_hour(part: Part, layout: SalesLayout) -> Array:
     assert layout.trading_date
-    rows = read_rows(part.table, layout, part.above).rows
-    return lines_by_hour(rows[hidden(layout.trading_date)], rows[layout.receipt_number])
+    return lines_by_hour(part.rows[hidden(layout.trading_date)], part.rows[layout.receipt_number])
 
 
 def _inventory(part: Part, layout: SalesLayout) -> Inventory:
-    rows, findings = read_rows(part.table, layout, part.above)
+    rows, findings = part.rows, part.findings
     product, products = list_products(rows, layout)
     runs = find_runs(rows, layout)
     contexts = [name for name in layout.context.describing if name != layout.context.date]
@@ -255,10 +295,9 @@ def _extremes(ids: pl.DataFrame) -> pl.DataFrame:
 
 
 def _lines(part: Part, plan: Plan) -> Lines:
-    rows = read_rows(part.table, plan.layout, part.above).rows
-    product, products = list_products(rows, plan.layout)
+    product, products = list_products(part.rows, plan.layout)
     product = _rows_in(products, plan.inventory.products)[product]
-    return value_lines(rows, product, plan.catalog, plan.layout)
+    return value_lines(part.rows, product, plan.catalog, plan.layout)
 
 
 def _amounts(part: Part, plan: Plan) -> Amounts:

@@ -86,6 +86,10 @@ def _is_stopped(call: str) -> bool:
     return call in _stopped
 
 
+def has_client() -> bool:
+    return _client() is not None
+
+
 def _client() -> Any:
     try:
         return default_client()

@@ -1,60 +1,18 @@
-"""One file as named columns, before ids and amounts are made of its cells."""
+"""Where the header of a text file or a worksheet is."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
-from typing import ClassVar, TypeAlias
-
-import polars as pl
-import polars.selectors as cs
+from typing import TypeAlias
 
 from ..errors import InputError
-from ..frames.cells import stripped
-from ..frames.tables import folded
-from .files import DataFile
+from ..frames.names import folded
 
 HEADER_ROWS = 100
 """How far down a header is looked for."""
 
-Amounts: TypeAlias = Mapping[int, pl.DataType | None]
-"""The places of amounts, each with its type if its first cells are plain numbers."""
-
 Expected: TypeAlias = Sequence[Sequence[str]]
 """The columns by which a header is known, each under any of its possible names."""
-
-
-class Sheet(ABC):
-    file: DataFile
-    name: str
-    columns: list[str]
-    title = ""
-    """Its name in a workbook of which several sheets are read."""
-    doubt: str | None = None
-    """See `Text`."""
-    usual_decimal: str | None = "."
-    has_types = False
-    row_noun: ClassVar[str] = "row"
-
-    @abstractmethod
-    def cells(self, places: Sequence[int], rows: int | None = None) -> pl.DataFrame:
-        """The columns at these places, under the header. Text is `stripped`."""
-
-    def typed_cells(self, places: Sequence[int], amounts: Amounts) -> pl.DataFrame:
-        """Like `cells`, for a format that can gain from knowing which columns are amounts."""
-        return self.cells(places)
-
-    def batches(self, places: Sequence[int]) -> Iterator[pl.DataFrame]:
-        """Like `cells`, in pieces that each fit in memory."""
-        yield self.cells(places)
-
-    def order(self, place: int) -> pl.Series | None:
-        """The categories of a column that has been read, if it was stored with an order."""
-        return None
-
-    @abstractmethod
-    def numbers(self, rows: Sequence[int]) -> list[int]:
-        """The numbers by which a person finds these rows of `cells`, given in rising order."""
 
 
 @dataclass(frozen=True)
@@ -93,9 +51,3 @@ class Header:
     def require_cells(self, file: str) -> None:
         if not self.cells:
             raise InputError(f"{file} is empty.")
-
-
-def tidied(cells: pl.DataFrame) -> pl.DataFrame:
-    """The cells of a format with types, with blanks as null."""
-    text = cs.string() | cs.categorical() | cs.enum()
-    return cells.with_columns(stripped(text.cast(pl.String)), cs.float().fill_nan(None))

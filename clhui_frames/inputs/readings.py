@@ -1,0 +1,111 @@
+"""What a column of text can be read as, going by all of its cells."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+import polars as pl
+
+from ..frames.cells import are_all_amounts
+from ..frames.column_roles import are_flags
+from ..frames.series import is_text, with_gaps
+from ..frames.tables import Table
+from .dates import Spelling, days_in
+
+Content: TypeAlias = Literal["amounts", "dates", "flags", "text"]
+CONTENTS: tuple[Content, ...] = ("amounts", "dates", "flags", "text")
+
+
+class Profile(NamedTuple):
+    """What a condition must know of a column. Those of its parts are `merged`."""
+
+    dtype: pl.DataType
+    contents: frozenset[Content] = frozenset(CONTENTS)
+    """The readings that every cell of text allows."""
+    has_codes: bool = False
+    """Whether some number has a leading zero, as `007` does."""
+    widths: frozenset[int] = frozenset()
+    is_padded: bool = False
+    """Whether some text has outer spaces."""
+
+    @staticmethod
+    def of(cells: pl.Series, date_format: str | None) -> "Profile":
+        if not is_text(cells):
+            return Profile(cells.dtype)
+        distinct = cells.unique().drop_nulls().cast(pl.String)
+        bare = distinct.str.strip_chars()
+        text = with_gaps(bare).drop_nulls()
+        text = text.filter(text != cells.name)  # a header that is repeated among the rows
+        fits: dict[Content, bool] = {
+            "amounts": are_all_amounts(text),
+            "dates": all(_are_all_dates(part, date_format) for part in (text.head(20), text)),
+            "flags": are_flags(text),
+            "text": True,
+        }
+        return Profile(
+            pl.String(),
+            frozenset(content for content in fits if fits[content]),
+            text.str.contains(r"^0\d").any(),
+            frozenset(text.str.len_bytes().unique()),
+            (bare != distinct).any(),
+        )
+
+    def merged(self, other: "Profile") -> "Profile":
+        return Profile(
+            other.dtype if self.dtype == pl.Null or other.dtype == pl.String else self.dtype,
+            self.contents & other.contents,
+            self.has_codes or other.has_codes,
+            self.widths | other.widths,
+            self.is_padded or other.is_padded,
+        )
+
+    @property
+    def readings(self) -> list[Content]:
+        """The first reading, and then the others."""
+        own = [content for content in CONTENTS if content in self.contents]
+        if not self.widths or (self.has_codes and "amounts" in own):
+            return ["text", *own[:-1]]
+        return own
+
+    @property
+    def is_scale(self) -> bool:
+        """Whether it is dates or amounts, which the order of their letters would get wrong."""
+        if "amounts" not in self.contents:
+            return "dates" in self.contents
+        is_code = self.has_codes or (len(self.widths) == 1 and min(self.widths) >= 4)
+        return bool(self.widths) and not is_code
+
+
+Profiles: TypeAlias = Mapping[str, Profile]
+Profiler: TypeAlias = Callable[[pl.Series], Profile]
+
+
+def merged_profiles(*parts: Profiles) -> Profiles:
+    profiles = dict(parts[0])
+    for part in parts[1:]:
+        profiles = {name: profiles[name].merged(part[name]) for name in profiles}
+    return profiles
+
+
+def profiles_in(parts: Iterable[pl.DataFrame], columns: Sequence[str], of: Profiler) -> Profiles:
+    """Of rows that have been read."""
+    return merged_profiles(*({name: of(part[name]) for name in columns} for part in parts))
+
+
+def may_be_text(table: Table, columns: Sequence[str]) -> list[str]:
+    """pandas' objects show no type without their rows."""
+    schemas = [sheet.cells(columns, rows=0).schema for sheet in table.sheets]
+    kinds = (pl.String, pl.Categorical, pl.Enum, pl.List, pl.Array, pl.Null)
+    return [name for name in columns if any(schema[name] in kinds for schema in schemas)]
+
+
+def profiles_of(table: Table, columns: Sequence[str], of: Profiler) -> Profiles:
+    """Before the rows are read. Only the distinct values of text are fetched for it."""
+    texts, empty = may_be_text(table, columns), table.sample(columns, 0)
+    return {
+        name: of(table.aggregate(name, pl.LazyFrame.unique) if name in texts else empty[name])
+        for name in columns
+    }
+
+
+def _are_all_dates(text: pl.Series, date_format: str | None) -> bool:
+    return not Spelling.of(days_in(text), date_format).read(text).has_nulls()
