@@ -8,7 +8,7 @@ import polars as pl
 import polars.selectors as cs
 
 from ..errors import SHOWN, InputError, counted
-from .cells import parse_amounts, parse_ids, stripped
+from .cells import DecimalMark, parse_amounts, parse_ids, stripped
 from .counts import FLAGS
 from .faults import remedy_for_gaps
 from .findings import Findings
@@ -125,7 +125,7 @@ def _parsed(part: Cells, request: Request, currencies: dict[str, list[str]]) -> 
     rows = rows if kept is None or kept.all() else rows.filter(kept)
     if sheet.file is None or kept is None:
         return rows
-    decimal, checked = sheet.file.decimal, set(request.checked)
+    file, decimal, checked = sheet.file, sheet.file.decimal, set(request.checked)
 
     def locate(is_bad: pl.Series) -> str:
         return part.locate(kept.clone().scatter(kept.arg_true(), is_bad))
@@ -137,6 +137,7 @@ def _parsed(part: Cells, request: Request, currencies: dict[str, list[str]]) -> 
             return parse_ids(text, locate)
         if str(text.first(ignore_nulls=True)).lower() in ("true", "false"):
             text = text.str.to_lowercase().replace(FLAGS)  # the quantity of a melted table
-        return parse_amounts(text, decimal, currencies[text.name], locate)
+        own = DecimalMark(decimal.given_for(text), None) if file.marks_numbers else decimal
+        return parse_amounts(text, own, currencies[text.name], locate)
 
     return pl.DataFrame([parsed(column) for column in rows if column.name != ROW])

@@ -48,6 +48,8 @@ class FileTraits(NamedTuple):
     row_noun: str = "row"
     has_types: bool = True
     """Without, its cells come as `stripped` text."""
+    marks_numbers: bool = False
+    """Whether the amounts that were stored as numbers have an exponent. The others were typed."""
 
 
 @dataclass(frozen=True, repr=False)

@@ -78,12 +78,9 @@ def _sheet(file: DataFile, book: Any, tab: _Tab, dialect: Dialect, title: str) -
             columns.append(written.zip_with(is_number, text))
         return pl.LazyFrame(columns)
 
-    return Sheet(
-        name,
-        tab.header.cells,
-        scan,
-        file=traits_of(file, dialect, ".", tab.header.rows, title)._replace(has_types=False),
-    )
+    traits = traits_of(file, dialect, ".", tab.header.rows, title)
+    traits = traits._replace(has_types=False, marks_numbers=True)
+    return Sheet(name, tab.header.cells, scan, file=traits)
 
 
 def _exact(numbers: pl.Series) -> pl.Series:

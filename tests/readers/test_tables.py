@@ -248,6 +248,13 @@ def test_a_workbooks_numbers_go_by_no_convention_and_long_ones_are_no_ids(tmp_pa
         read_table(path, ids="item")
 
 
+def test_a_workbooks_text_may_have_points_between_thousands(tmp_path):
+    path = workbook(tmp_path / "sales.xlsx", sales=[["price"], ["2.300"], [1.125], ["950"]])
+    with pytest.raises(InputError, match="row 2: .*thousands or decimals.*decimal="):
+        read_table(path, amounts="price")
+    assert read_table(path, amounts="price", decimal=",")["price"].to_list() == [2300, 1.125, 950]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
