@@ -192,7 +192,7 @@ class Wide:
         mark = sheet.file and (sheet.file.decimal.given or sheet.file.decimal.usual)
         for batch in sheet.batches([*stored.values(), *own]):
             keys = dict(zip(stored, batch, strict=False))
-            for key in [*self.keys, *[ORIGIN] * bool(self.source.origins)]:
+            for key in [*self.keys, ORIGIN]:
                 keys.setdefault(key, sheet.constant(key, batch.height))
             columns = batch[:, len(stored) :]
             columns.columns = names
