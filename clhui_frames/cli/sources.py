@@ -11,6 +11,7 @@ from typing import Any
 from ..analysis.analyst import Analyst
 from ..api.opening import open_sales
 from ..errors import InputError, counted
+from ..frames.findings import name_of
 from ..frames.libraries import as_table
 from ..frames.tables import Table
 from ..inputs.trading_days import TRADING_DAY
@@ -126,7 +127,7 @@ def _open_sales(
         table = table_of(files, sheets, dialect, has_integer_ids=True)
     if unopened := len(found) - len(files):
         remark = f"{counted(unopened, 'file')}, in partitions that a condition rules out"
-        return replace(table, remarks={"not opened": remark})
+        return replace(table, name=name_of(list(map(str, found))), remarks={"not opened": remark})
     return table
 
 

@@ -6,13 +6,15 @@ from typing import Literal, NamedTuple, TypeAlias
 import polars as pl
 
 from ..frames.cells import are_all_amounts
-from ..frames.column_roles import are_flags
+from ..frames.column_roles import are_amounts, are_flags
 from ..frames.series import is_text, with_gaps
 from ..frames.tables import Table
 from .dates import Spelling, days_in
 
 Content: TypeAlias = Literal["amounts", "dates", "flags", "text"]
 CONTENTS: tuple[Content, ...] = ("amounts", "dates", "flags", "text")
+
+_UNSORTED_TIME = r"^\d:\d\d|^1899-12-3"  # a workbook puts a day before a time
 
 
 class Profile(NamedTuple):
@@ -21,6 +23,12 @@ class Profile(NamedTuple):
     dtype: pl.DataType
     contents: frozenset[Content] = frozenset(CONTENTS)
     """The readings that every cell of text allows."""
+    has_dates: bool = False
+    """Whether some cells are dates, or times of day that do not sort by their letters."""
+    is_iso: bool = True
+    """Whether every cell starts with a day such as 2026-01-31."""
+    has_numbers: bool = False
+    """Whether most are."""
     has_codes: bool = False
     """Whether some number has a leading zero, as `007` does."""
     widths: frozenset[int] = frozenset()
@@ -37,22 +45,32 @@ class Profile(NamedTuple):
         text = text.filter(text != cells.name)  # a header that is repeated among the rows
         fits: dict[Content, bool] = {
             "amounts": are_all_amounts(text),
-            "dates": all(_are_all_dates(part, date_format) for part in (text.head(20), text)),
+            "dates": not any(_as_dates(own, date_format).has_nulls() for own in (text[:20], text)),
             "flags": are_flags(text),
             "text": True,
         }
+        has_numbers = are_amounts(text)
+        has_dates = _as_dates(text.head(50), date_format).count() > 0 and not has_numbers
         return Profile(
             pl.String(),
             frozenset(content for content in fits if fits[content]),
+            has_dates or text.str.contains(_UNSORTED_TIME).any(),
+            text.str.contains(r"^\d{4}-\d\d-\d\d").all(),
+            has_numbers,
             text.str.contains(r"^0\d").any(),
             frozenset(text.str.len_bytes().unique()),
             (bare != distinct).any(),
         )
 
     def merged(self, other: "Profile") -> "Profile":
+        """Text decides the type, unless it is all gaps, as where a file lacks the column."""
+        is_blank = self.dtype in (pl.Null, pl.String) and not self.widths
         return Profile(
-            other.dtype if self.dtype == pl.Null or other.dtype == pl.String else self.dtype,
+            other.dtype if other.widths or (is_blank and other.dtype != pl.Null) else self.dtype,
             self.contents & other.contents,
+            self.has_dates or other.has_dates,
+            self.is_iso and other.is_iso,
+            self.has_numbers or other.has_numbers,
             self.has_codes or other.has_codes,
             self.widths | other.widths,
             self.is_padded or other.is_padded,
@@ -60,19 +78,20 @@ class Profile(NamedTuple):
 
     @property
     def readings(self) -> list[Content]:
-        """The first reading, and then the others."""
+        """The first reading, and then the others. Most types have no choice."""
+        if self.dtype != pl.String:
+            return ["amounts"] if self.dtype.is_numeric() else []
         own = [content for content in CONTENTS if content in self.contents]
         if not self.widths or (self.has_codes and "amounts" in own):
             return ["text", *own[:-1]]
         return own
 
-    @property
-    def is_scale(self) -> bool:
-        """Whether it is dates or amounts, which the order of their letters would get wrong."""
-        if "amounts" not in self.contents:
-            return "dates" in self.contents
-        is_code = self.has_codes or (len(self.widths) == 1 and min(self.widths) >= 4)
-        return bool(self.widths) and not is_code
+    def sorts_like_numbers(self, quoted: str | None) -> bool:
+        """Beside that text. Postcodes are also compared with their first digits."""
+        if len(self.widths) != 1:
+            return False
+        (width,) = self.widths
+        return quoted is None or len(quoted) == width or width >= 4
 
 
 Profiles: TypeAlias = Mapping[str, Profile]
@@ -107,5 +126,5 @@ def profiles_of(table: Table, columns: Sequence[str], of: Profiler) -> Profiles:
     }
 
 
-def _are_all_dates(text: pl.Series, date_format: str | None) -> bool:
-    return not Spelling.of(days_in(text), date_format).read(text).has_nulls()
+def _as_dates(text: pl.Series, date_format: str | None) -> pl.Series:
+    return Spelling.of(days_in(text), date_format).read(text)

@@ -34,7 +34,7 @@ def _can_skip(table: Table, layout: SalesLayout) -> bool:
     assert layout.where
     if not table.can_skip or layout.has_lists:
         return False
-    return bool(layout.where.clauses()) and not may_have_gaps(table, layout)
+    return layout.where.is_by_line and not may_have_gaps(table, layout)
 
 
 def _height(column: pl.LazyFrame) -> pl.LazyFrame:

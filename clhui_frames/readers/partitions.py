@@ -56,7 +56,8 @@ def _may_meet(files: Sequence[DataFile], last: Table, options: DataOptions) -> p
         folders = folders.with_columns(dates.alias(hidden(name)))
     values = where.converted(folders, named, last.as_amounts)
     operands = values.select(where.operands(values.schema))
-    own = [c for c in where.clauses() if set(c.meta.root_names()) <= set(operands.columns)]
+    clauses = where.clauses(operands.schema)
+    own = [c for c in clauses if set(c.meta.root_names()) <= set(operands.columns)]
     is_met = operands.with_columns(pl.all_horizontal(True, *own).fill_null(False).alias(""))[""]
     return is_met | folders.select(pl.any_horizontal(pl.all().is_null())).to_series()
 

@@ -164,6 +164,13 @@ ZIPS = {"zip": ["01234", "1234", "10115", None]}
         ({"due": ["15/01/2026", "02/03/2026"]}, "COALESCE(due, '') >= '2026-02-01'", [1]),
         ({"cost": ["2.50", "2.5"]}, "CAST(cost AS TEXT) = '2.50'", [0]),
         ({"kind": ["ab  ", "b", " ab"]}, "kind = 'ab'", [0, 2]),
+        ({"x": ["05", "10", "2", "3"], "y": ["10", "9", "02", "1"]}, "x > y", [1, 3]),
+        ({"due": ["2026-01-10", "2026-02-01"]}, "LEFT(due, 10) >= '2026-02-01'", [1]),
+        (
+            {f"c{n}": ["0", str(n // 11)] for n in range(12)},
+            " OR ".join(f"c{n} = '1'" for n in range(12)),
+            [1],
+        ),
     ],
 )
 def test_columns_are_typed_before_the_condition_sees_them(totals, columns, where, kept):
@@ -177,6 +184,8 @@ def test_columns_are_typed_before_the_condition_sees_them(totals, columns, where
         (["5.5", "7", "19"], "key IN (5.5)", [0]),
         (["01", "03", "11"], "key >= 3", [1, 2]),
         (["01", "03", "11"], "key = 3 AND utility > 0", [1]),
+        (["09", "10", "11"], "key >= '10'", [1, 2]),
+        (["12345678901234567", "12345678901234568", "5"], "key <> 12345678901234567", [1, 2]),
         (["007", "7", "8"], "key = '7'", [1]),
         (["2026-10-10", "2026-10-2", "2026-11-01"], "key < '2026-10-05'", [1]),
     ],
@@ -208,8 +217,40 @@ def test_a_polars_expression_gets_the_same_types(any_kind):
         ([3, 12], "cell = 'tea'"),
         ([True, False], "cell = 'Y'"),
         (DAYS[:2], "cell > 20260101"),
+        (["0.00", "0.50", "NA"], "cell <> 0"),
+        (["0.00", "0.50", "NA"], "cell NOT IN (0, 1)"),
+        (["01", "03", "10"], "cell <= '3'"),
+        (["8:00", "9:30", "12:00"], "cell >= '12:00'"),
     ],
 )
 def test_where_no_reading_fits_the_error_has_both_remedies(any_kind, cells, where):
     with pytest.raises(InputError, match="cell.*single quotes.*CAST"):
         prepare(any_kind(lines(cell=cells)), where=where)
+
+
+@pytest.mark.parametrize(
+    "where",
+    ["due <> '2026-01-20'", "due IN ('2026-01-20')", "COALESCE(due, '2000-01-01') > '2026-01-10'"],
+)
+def test_a_stray_word_among_dates_is_named(where):
+    with pytest.raises(InputError, match="'due' has something other than a date.*'n/a'"):
+        prepare(lines(due=["05/01/2026", "20/01/2026", "n/a"]), where=where)
+
+
+@pytest.mark.parametrize("where", ["CAST(at AS DATE) = '2026-02-01'", "at >= DATE '2026-02-01'"])
+def test_a_day_is_that_of_the_shops_clock(kind, where):
+    times = pl.Series(["2026-01-31 20:00", "2026-02-01 09:00"]).str.to_datetime()
+    sales = lines(at=times.dt.replace_time_zone("America/New_York"))
+    assert prepare(kind(sales), where=where).summary().total_utility == 2
+
+
+def test_a_python_function_sees_the_whole_column(files):
+    files({"s.parquet": lines(x=[1, 2, 3, 4])})
+    where = pl.col("x").map_batches(lambda x: x > x.mean(), pl.Boolean)
+    assert prepare(pl.scan_parquet("s.parquet"), where=where).summary().total_utility == 12
+
+
+def test_a_flag_that_one_file_lacks(files, mine):
+    sales = lines(x=[True, True, False, True])
+    files({"s/1.parquet": sales[:2].drop("x"), "s/2.parquet": sales[2:]})
+    assert mine("s --where x") == {"3": 8}

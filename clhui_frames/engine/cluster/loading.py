@@ -195,7 +195,11 @@ def _with_typed_condition(table: Table, layout: SalesLayout, progress: Progress)
     else:
         own = [task(_profiles_of, part, columns, profile) for part in _parts_of(table, columns)]
         typed = layout.typed(run(merged(merged_profiles, own), progress))
-    if typed.where and isinstance(typed.where.expression.source, str) and not typed.where.clauses():
+    if (
+        typed.where
+        and isinstance(typed.where.expression.source, str)
+        and not typed.where.is_by_line
+    ):
         raise across_lines("where")
     return typed
 
