@@ -2,6 +2,7 @@
 
 import io
 import re
+from datetime import datetime
 from itertools import pairwise
 from math import isfinite
 from typing import IO, Any
@@ -12,6 +13,7 @@ import xlsxwriter
 
 from ..errors import InputError
 from ..frames.cells import EXCEL_ROWS
+from ..frames.keys import as_float64
 from ..readers.files import DataFile, unreadable
 from ..results import flat
 from ..results.about import CAVEAT, Fact, Facts
@@ -36,6 +38,7 @@ _TYPES: dict[str, pl.DataType] = {
 }
 # XlsxWriter would not escape the first, and not every reader undoes its escape of the second.
 _MARKUP = re.compile(r"^<(?=r>)|_(?=x[0-9a-fA-F]{4})")
+_DAY_ZERO = datetime(1899, 12, 31)
 _FORMATS = {
     "text": "@",
     "integer": "0",
@@ -61,7 +64,7 @@ def write_excel(result: Result, file: IO[bytes], read: Facts) -> None:
         )
     shares = [name for name, c in result.own_columns.items() if c.holds == "share"]
     content = io.BytesIO()
-    with xlsxwriter.Workbook(content, {"in_memory": True, "remove_timezone": True}) as book:
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         sheet, notes, types = map(book.add_worksheet, ["results", "about", TYPES_SHEET])
         bold = book.add_format({"bold": True})
         for place, column in enumerate(map(_as_cells, frame)):
@@ -163,7 +166,13 @@ def _as_cells(column: pl.Series) -> pl.Series:
 
 def _write_cells(sheet: Any, place: int, column: pl.Series, style: Any) -> None:
     """Null and NaN are no cell, and a sheet has no number for infinity."""
-    for row, value in enumerate(column.fill_nan(None) if column.dtype.is_float() else column, 1):
+    if column.dtype.is_float():
+        column = as_float64(column).fill_nan(None)
+    elif column.dtype.is_temporal():  # XlsxWriter would take 1 January 1900 for a time of day
+        clock = column.cast(pl.Datetime) if column.dtype == pl.Date else column
+        days = (clock.dt.replace_time_zone(None) - _DAY_ZERO).dt.total_microseconds() / 864e8
+        column = days + (days >= 60)  # spreadsheets count a 29 February 1900
+    for row, value in enumerate(column, 1):
         if isinstance(value, str):
             _write_text(sheet, row, place, value, style)
         elif isinstance(value, float) and isfinite(value):

@@ -203,3 +203,10 @@ def test_other_readers_see_text_that_looks_like_an_escape_as_it_is(tmp_path):
     write_results(rows, tmp_path / "r.xlsx")
     assert pd.read_excel(tmp_path / "r.xlsx")["shop"].tolist() == names
     assert read_results(tmp_path / "r.xlsx").equals(rows)
+
+
+def test_a_workbook_keeps_narrow_floats_and_the_first_day_of_1900(tmp_path):
+    day, size = datetime.datetime(1900, 1, 1), pl.Series([2.39], dtype=pl.Float32)
+    rows = pl.DataFrame({"since": day, "size": size, "itemset": [["a"]], "utility": 1})
+    write_results(rows, tmp_path / "r.xlsx")
+    assert read_results(tmp_path / "r.xlsx").rows() == [(day, 2.39, ["a"], 1)]
