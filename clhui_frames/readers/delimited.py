@@ -8,7 +8,7 @@ import csv
 import io
 import mmap
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -35,6 +35,8 @@ HEADER_BYTES = 1 << 18
 BATCH_BYTES = 8 << 20
 BLOCK_BYTES = 4 << 20
 
+_QUOTED = r'"(?:[^"]|"")*"'
+_LOOSELY_QUOTED = r'"(?:[^"\r\n]|"")*"[^"MARK\r\n][^MARK\r\n]*'
 _SPLIT_AMOUNT = re.compile(r"\D{0,2}\d{1,3},\d{3}\.\d+")
 
 # It is the process's, and at 131,072 characters it would take a long note for an open quote.
@@ -95,12 +97,12 @@ class Delimited:
         return Delimited(content, name, separator, header, lines, start, width, skipped)
 
     def cells(self, wanted: Wanted, decimal: DecimalMark) -> pl.DataFrame:
-        """As `stripped` text, but for the amounts that are all plain numbers."""
-        types = {}
+        """As `stripped` text, but for the amounts that are all plain fractions."""
+        floats = []  # PyArrow would read 0x1F as an integer, so those stay text
         for place in wanted.amounts:
             first = self.cells(Wanted([place], rows=1000), decimal).to_series()
-            if (numbers := plain_numbers(first, decimal)) is not None:
-                types[place] = pa.float64() if numbers.dtype.is_float() else pa.int64()
+            if (numbers := plain_numbers(first, decimal)) is not None and numbers.dtype.is_float():
+                floats.append(place)
         text: Any
         with as_stream(self.content) as stream:
             if wanted.rows is not None:
@@ -110,7 +112,7 @@ class Delimited:
                 text, start = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ), self.start
             else:
                 text, start = self.content, self.start
-        for own in [types, {}] if types else [{}]:
+        for own in [floats, []] if floats else [[]]:
             if (frame := self._split(text, start, wanted.places, own)) is not None:
                 return frame.slice(0, wanted.rows)
         picked = islice(self._mended(wanted.places), wanted.rows)
@@ -138,11 +140,11 @@ class Delimited:
         return [starts[row] for row in rows]
 
     def _split(
-        self, text: Any, start: int, places: Sequence[int], types: Mapping[int, Any]
+        self, text: Any, start: int, places: Sequence[int], floats: Sequence[int]
     ) -> pl.DataFrame | None:
-        """None for text that is not regular, or that does not fit the types."""
+        """None for text that is not regular, or whose `floats` are not all numbers."""
         body, has_quotes = pa.py_buffer(text)[start:], text.find(b'"', start) >= 0
-        is_sound = Pool().submit(_has_sound_quotes, body, self.separator) if has_quotes else None
+        is_strict = Pool().submit(_fits, body, self.separator, _QUOTED) if has_quotes else None
         names = list(map(str, places))
         # The column after the header's must be empty. Notes may stand beyond it.
         spare = [str(len(self.header.cells))] if self.width > len(self.header.cells) else []
@@ -155,7 +157,7 @@ class Delimited:
                 ),
                 pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=has_quotes),
                 pyarrow.csv.ConvertOptions(
-                    column_types=kinds | {str(place): kind for place, kind in types.items()},
+                    column_types=kinds | dict.fromkeys(map(str, floats), pa.float64()),
                     include_columns=[*names, *spare],
                     null_values=[""],
                     check_utf8=False,  # it has been decoded
@@ -163,11 +165,20 @@ class Delimited:
             )
             frame = pl.DataFrame(pl.from_arrow(table, rechunk=False))
             frame = frame.with_columns(stripped(pl.col(pl.String)))
-            are_finite = all(frame[str(place)].is_finite().all() for place in types)
+            are_finite = all(frame[str(place)].is_finite().all() for place in floats)
             has_spare = any(frame[name].count() for name in spare)
-            if are_finite and not has_spare and (is_sound is None or is_sound.result()):
+            if not are_finite or has_spare:
+                return None
+            if is_strict is None or is_strict.result() or self._is_harmless(body, frame):
                 return frame.drop(spare)
         return None
+
+    def _is_harmless(self, text: Any, cells: pl.DataFrame) -> bool:
+        """Whether its odd quotes, as in `"Best" seller`, end on their lines and garble no cell."""
+        texts = (column for column in cells if column.dtype == pl.String)
+        if any(column.str.contains('"', literal=True).any() for column in texts):
+            return False
+        return _fits(text, self.separator, f"{_QUOTED}|{_LOOSELY_QUOTED}")
 
     def _mended(self, places: Sequence[int]) -> Iterator[list[str]]:
         """People leave off empty cells at the end of a row, and put a space before a quote."""
@@ -200,15 +211,14 @@ class Delimited:
         return split_rows(self.content, self.separator, self.name, self.skipped, strict=strict)
 
 
-def _has_sound_quotes(text: Any, separator: str) -> bool:
-    """Whether each cell that starts with a quote ends with one, and doubles those between."""
+def _fits(text: Any, separator: str, quoted: str) -> bool:
+    """Whether each cell that starts with a quote matches that pattern."""
     from pyarrow.compute import match_substring_regex
 
-    mark = rf"\x{ord(separator):02x}"
-    cell = rf'(?:"(?:[^"]|"")*"| *(?:[^" {mark}\r\n][^{mark}\r\n]*)?)'
+    cell = rf'(?:{quoted}| *(?:[^" MARK\r\n][^MARK\r\n]*)?)'
     ends = pa.py_buffer(np.array([0, text.size], np.int64))
     whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, text])
-    pattern = rf"\A(?:{cell}[{mark}\r\n])*{cell}\z"
+    pattern = rf"\A(?:{cell}[MARK\r\n])*{cell}\z".replace("MARK", rf"\x{ord(separator):02x}")
     return bool(match_substring_regex(whole, pattern)[0].as_py())
 
 

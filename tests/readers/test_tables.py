@@ -167,7 +167,9 @@ def test_a_parent_column_as_pandas_saves_it(read):
         ("tid,item,price,price\n1,a,1,2\n", "2 columns that could be 'price'"),
         (CLEAN + "3,a,2,39\n", "line 5 has more cells than the header's 3"),
         (CLEAN + '3,"a,2\n4,b,1\n', "line 5 has a quote that is not closed"),
-        ('tid,item,price,note\n1,a,5,"12" pie"\n1,b,2,\n2,a,7,"12" pie"\n', "line 2 has a quote"),
+        ('tid,price,item\n1,5,"12" pie"\n1,2,b\n2,7,"12" pie"\n', "line 2 has a quote"),
+        ('tid,item,price,note\n1,a,5,"12 pie\n1,b,2,\n2,a,7,"12 pie\n', "line 2 has a quote"),
+        ("tid,item,price\n" + "1,a,1\n" * 1200 + "1,a,0x1F\n", "line 1202: .*other than an amount"),
         (CLEAN + "tid,price,item\n3,4,5\n", "line 5: .*other than an amount"),
         (CLEAN + "1.23457E+17,a,1\n", "line 5: .*a spreadsheet has rounded"),
         (bytes(range(256)) * 3 + b"\x81", "encoding=|no column"),
@@ -287,6 +289,14 @@ def test_a_required_column_need_not_be_one_to_return(read):
 def test_an_unquoted_comma_before_an_empty_last_column(read, rows):
     with pytest.raises(InputError, match="line 2 has .*Put quotes around"):
         read("tid,item,price,note\n" + rows)
+
+
+@pytest.mark.parametrize(
+    "note", ['"Best" seller', '"Mug "Best Dad" red"', '"say \\"hi\\" now"', '"x" ', '"12" pie"']
+)
+def test_odd_quotes_in_an_unused_column_do_no_harm(read, note):
+    content = f"tid,item,price,note\n1,a,5,{note}\n1,b,2,\n2,a,7,{note}\n"
+    assert read(content).rows() == [("1", "a", 5), ("1", "b", 2), ("2", "a", 7)]
 
 
 def test_a_quote_that_is_escaped_with_a_backslash_is_explained(read):
