@@ -47,7 +47,7 @@ def _joined(left: Table, right: Table, number: int, options: DataOptions) -> Tab
 
     def scan(wanted: Wanted) -> pl.LazyFrame:
         (own, others), (own_amounts, other_amounts) = parted(wanted.places), parted(wanted.amounts)
-        for twice in filter(right.find, own_amounts):
+        if twice := next(filter(right.find, own_amounts), None):
             raise InputError(
                 f"{left.name} and {right.name} both have {twice!r}. Drop the one that is not meant."
             )

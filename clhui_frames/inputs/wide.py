@@ -164,13 +164,16 @@ class Wide:
         from dask.delayed import delayed
 
         assert self.source.parts
-        tid, kept = tuple(self.tid) if self.is_tid_named else None, tuple(self.kept)
+        tid = tuple(self.tid) if self.is_tid_named else None
+        kept = (*self.kept, *listed(self.source.find("tid")))  # so that no part may lack it
         return [
             delayed(Opener)(_open_wide, part, tid, kept, self.flags_only, number * PART_STRIDE)
             for number, part in enumerate(self.source.parts(self.source.columns))
         ]
 
     def _slabs(self, sheet: Sheet) -> Iterator[Slab]:
+        for key in self.keys:
+            sheet.require(key)
         stored = {key: sheet.places(key)[0] for key in self.keys if sheet.places(key)}
         number = {folded(item): place for place, item in enumerate(self.items)}
         number |= {item: place for place, item in enumerate(self.items)}
