@@ -110,7 +110,7 @@ def restore_pandas(keys: pl.Series, blank: Any) -> Any:
 def restore_polars(keys: pl.Series, blank: pl.Series) -> pl.Series:
     if (categories := _categories(blank)) is not None:
         return categories.cast(blank.dtype).gather(_places(keys, categories)).alias(keys.name)
-    return keys if blank.dtype in (pl.Object, pl.Extension) else keys.cast(blank.dtype)
+    return keys if isinstance(blank.dtype, pl.Object | pl.BaseExtension) else keys.cast(blank.dtype)
 
 
 def restore_arrow(keys: pl.Series, blank: Any) -> Any:

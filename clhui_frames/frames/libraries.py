@@ -39,7 +39,7 @@ def as_table(frame: Frame, name: str, *, is_small: bool = False) -> Table:
     if isinstance(frame, pl.DataFrame):
         return _from_polars(frame, name)
     if isinstance(frame, pl.LazyFrame):
-        schema, scan = frame.collect_schema(), partial(scan_lazily, frame, None)
+        schema, scan = frame.collect_schema(), partial(scan_lazily, frame)
         sheet = Sheet(name, schema.names(), scan, can_skip=True, blank=_blanks_of(schema))
         return Table(name, [sheet])
     if is_instance(frame, "pandas", "DataFrame"):

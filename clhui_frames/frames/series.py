@@ -103,7 +103,7 @@ def with_plain_type(column: pl.Series, is_amount: bool) -> pl.Series:
     """A Polars column of Python objects or of an extension type, in one that can be computed on."""
     if column.dtype == pl.Object:
         return from_objects(column.to_list(), is_amount=is_amount)
-    if column.dtype == pl.Extension:
+    if isinstance(column.dtype, pl.BaseExtension):
         return from_columns(column.to_frame().to_arrow()).to_series()
     return column
 

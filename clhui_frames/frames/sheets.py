@@ -88,11 +88,12 @@ class Sheet:
         """The columns as they are, under these names. One that it lacks is a constant, or empty."""
         stored = {name: at[0] for name in names if (at := self.places(name))}
         for name in required:
-            self._require(name)
+            self.require(name)
         if not names:
             return pl.DataFrame()
         places = list(dict.fromkeys(stored.values())) or [0]
-        where = where if len(places) == len(stored) else None
+        if len(places) != len(stored):  # no column, or one under two names: a filter would miss it
+            where = None
         numbers = {stored[name] for name in amounts if name in stored}
         with self.failures():
             frame = self.scan(Wanted(places, numbers, rows, bool(where and self.file)))
@@ -105,10 +106,7 @@ class Sheet:
         if self.file and not self.file.has_types:
             columns = _without_headers(columns, [self.columns[at] for at in stored.values()])
         if missing := [name for name in names if name not in stored]:
-            is_empty = _are_empty(list(columns.values() or read.values()))
-            columns |= {name: self.constant(name, len(is_empty)) for name in missing}
-            if is_empty.any():
-                columns |= {name: columns[name].set(is_empty, None) for name in missing}
+            columns |= self._supplied(missing, beside=list(columns.values() or read.values()))
         cells = pl.DataFrame({name: columns[name] for name in names})
         return cells.with_columns(collected[ROW]) if ROW in collected.columns else cells
 
@@ -141,12 +139,20 @@ class Sheet:
         value = next(iter(self._constants(name)), None)
         return pl.repeat(value, rows, dtype=pl.String, eager=True).alias(name)
 
+    def _supplied(self, names: Sequence[str], beside: Sequence[pl.Series]) -> dict[str, pl.Series]:
+        """Constants, but in the empty rows, which must stay empty."""
+        is_empty = pl.select(pl.all_horizontal(cells.is_null() for cells in beside)).to_series()
+        columns = {name: self.constant(name, len(is_empty)) for name in names}
+        if is_empty.any():
+            return {name: cells.set(is_empty, None) for name, cells in columns.items()}
+        return columns
+
     def _constants(self, name: str) -> list[str | None]:
         known = self.file.constants if self.file else {}
         values = list(known.values())
         return [values[place] for place in Places(known)(name)]
 
-    def _require(self, name: str) -> None:
+    def require(self, name: str) -> None:
         """A stored column wins over a constant."""
         places = self.places(name)
         if len(places) > 1 and self.file:
@@ -158,19 +164,24 @@ class Sheet:
             )
 
 
-def scan_lazily(frame: pl.LazyFrame, span: range | None, wanted: Wanted) -> pl.LazyFrame:
-    """`span` is the rows that the sheet has, if not all."""
-    columns = [pl.nth(wanted.places)]
-    if span is not None or wanted.is_numbered:
-        # Polars skips by a filter on the index, and a slice would keep it from skipping by others.
-        frame, columns = frame.with_row_index(ROW), [pl.nth([at + 1 for at in wanted.places])]
+def scan_lazily(frame: pl.LazyFrame, wanted: Wanted) -> pl.LazyFrame:
+    columns = frame.select(pl.nth(wanted.places))
+    if wanted.rows is None:
+        return columns
+    # Even for a head of no rows, Polars may run a lazy frame's functions.
+    return columns.head(wanted.rows) if wanted.rows else columns.clear()
+
+
+def scan_numbered(frame: pl.LazyFrame, span: range | None, wanted: Wanted) -> pl.LazyFrame:
+    """Of a file, or of a `span` of its rows. Its first column is ROW, added right after the scan:
+    added any later, or with a slice for the span, it would keep Polars from skipping."""
     if span is not None:
-        frame = frame.filter(pl.col(ROW) >= span.start, pl.col(ROW) < span.stop)
-    if wanted.is_numbered:
-        columns.append(pl.col(ROW) - (span.start if span else 0))
-    if wanted.rows == 0:  # even for a head of no rows, Polars may run a lazy frame's functions
-        return frame.select(columns).clear()
-    return frame.select(columns).slice(0, wanted.rows) if wanted.rows else frame.select(columns)
+        rows = pl.col(ROW)
+        frame = frame.filter(rows >= span.start, rows < span.stop).with_columns(rows - span.start)
+    places = [place + 1 for place in wanted.places]
+    return scan_lazily(
+        frame, wanted._replace(places=[*places, 0] if wanted.is_numbered else places)
+    )
 
 
 def sheet_of(frame: pl.DataFrame, name: str, **traits: Any) -> Sheet:
@@ -180,10 +191,6 @@ def sheet_of(frame: pl.DataFrame, name: str, **traits: Any) -> Sheet:
         return pl.DataFrame(map(frame.to_series, wanted.places)).slice(0, wanted.rows).lazy()
 
     return Sheet(name, frame.columns, scan, **traits)
-
-
-def _are_empty(columns: Sequence[pl.Series]) -> pl.Series:
-    return pl.select(pl.all_horizontal(column.is_null() for column in columns)).to_series()
 
 
 def _without_headers(columns: dict[str, pl.Series], header: Sequence[str]) -> dict[str, pl.Series]:

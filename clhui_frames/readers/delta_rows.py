@@ -11,7 +11,7 @@ import pyarrow as pa
 from polars.io.plugins import register_io_source
 
 from ..errors import InputError
-from ..frames.sheets import Sheet, scan_lazily
+from ..frames.sheets import ROW, Sheet, scan_numbered
 from .dialect import Dialect
 from .files import DataFile
 from .parquet import read_failures
@@ -26,8 +26,8 @@ def delta_sheet(file: DataFile, dialect: Dialect, span: range | None, version: i
         frame = _scan(_open(file, version), file)
         return Sheet(
             str(file),
-            frame.collect_schema().names(),
-            partial(scan_lazily, frame, span),
+            frame.collect_schema().names()[1:],
+            partial(scan_numbered, frame, span),
             can_skip=True,
             file=traits_of(file, dialect, None, span.start if span else 0),
             failures=partial(_failures, file),
@@ -53,7 +53,7 @@ def _scan(table: Any, file: DataFile) -> pl.LazyFrame:
     features = table.protocol().reader_features or ()
     if table.metadata().configuration.get("delta.columnMapping.mode", "none") == "none":
         with suppress(pl.exceptions.PolarsError, ValueError):
-            frame = pl.scan_delta(table, **file.place.polars_options)
+            frame = pl.scan_delta(table, **file.place.polars_options).with_row_index(ROW)
             if "deletionVectors" not in features or _height(frame) == table.count():
                 return frame
 
@@ -67,7 +67,7 @@ def _scan(table: Any, file: DataFile) -> pl.LazyFrame:
                 break
 
     schema = pl.DataFrame(pa.schema(table.schema().to_arrow()).empty_table()).schema
-    return register_io_source(batches, schema=schema)
+    return register_io_source(batches, schema=schema).with_row_index(ROW)
 
 
 def _height(frame: pl.LazyFrame) -> int:

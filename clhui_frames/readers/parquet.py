@@ -3,8 +3,8 @@
 PyArrow takes the first rows, for which it needs just a page, and the types that Polars lacks.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -12,8 +12,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..frames.series import fixed_offset, from_arrow, from_columns
-from ..frames.sheets import Sheet, Wanted, scan_lazily
+from ..frames.series import from_arrow, from_columns
+from ..frames.sheets import ROW, Sheet, Wanted, scan_numbered
 from ..frames.tables import SAMPLE_ROWS
 from .dialect import Dialect
 from .files import DataFile, unreadable
@@ -21,6 +21,12 @@ from .traits import traits_of
 
 PAGE_BYTES = 1 << 14
 """How far to read ahead when only the first rows are wanted."""
+
+_PLAIN_TYPES = [
+    *[pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal128, pa.types.is_boolean],
+    *[pa.types.is_string, pa.types.is_large_string, pa.types.is_string_view, pa.types.is_null],
+    *[pa.types.is_binary, pa.types.is_large_binary, pa.types.is_date32, pa.types.is_time],
+]
 
 
 def parquet_sheet(file: DataFile, dialect: Dialect, span: range | None = None) -> Sheet:
@@ -57,20 +63,24 @@ class _Parquet:
         with read_failures(file), self._opened() as parquet:
             self.schema, self.metadata = parquet.schema_arrow, parquet.metadata
         self.span = range(self.metadata.num_rows) if span is None else span
-        self.frame = None
-        if not any(map(_needs_arrow, self.schema)) and len({*self.schema.names}) == len(
-            self.schema
-        ):
-            options = file.place.polars_options if file.is_plain else {}
-            source = self.content or file.place.url
-            self.frame = pl.scan_parquet(source, glob=False, hive_partitioning=False, **options)
+        self.frame = self._scan() if _are_plain(self.schema) else None
+
+    def _scan(self) -> pl.LazyFrame | None:
+        source = self.content or self.file.place.url
+        options = self.file.place.polars_options if self.file.is_plain else {}
+        frame = pl.scan_parquet(source, glob=False, hive_partitioning=False, **options)
+        frame = frame.with_row_index(ROW)
+        with self.file.place.failures(), suppress(pl.exceptions.PolarsError):
+            frame.collect_schema()  # it fails on a type that is newer than Polars
+            return frame
+        return None
 
     def scan(self, wanted: Wanted) -> pl.LazyFrame:
         if wanted.rows is not None and wanted.rows <= SAMPLE_ROWS:
             return self._head(wanted.places, wanted.rows).lazy()
         if self.frame is not None:
             is_whole = len(self.span) == self.metadata.num_rows
-            return scan_lazily(self.frame, None if is_whole else self.span, wanted)
+            return scan_numbered(self.frame, None if is_whole else self.span, wanted)
         return from_columns(self._read(wanted.places, self.span)).lazy()
 
     def blank(self, place: int) -> pl.Series | None:
@@ -125,12 +135,19 @@ def height_of(file: DataFile) -> int:
     return len(_Parquet(file, None).span)
 
 
-def _needs_arrow(field: Any) -> bool:
-    """Polars panics on a time zone such as +05:30, even in a column that is not read."""
-    kind = field.type
-    inner = (kind.field(place) for place in range(kind.num_fields))
-    return (
-        fixed_offset(kind) is not None
-        or pa.types.is_decimal256(kind)
-        or any(map(_needs_arrow, inner))
+def _are_plain(fields: Iterable[Any]) -> bool:
+    """Polars panics on some other types, such as the zone +05:30, even in a column not in use."""
+    return all(
+        _is_plain(field.type) and b"ARROW:extension:name" not in (field.metadata or {})
+        for field in fields
     )
+
+
+def _is_plain(kind: Any) -> bool:
+    if pa.types.is_timestamp(kind):
+        return kind.tz in (None, "UTC") or "/" in kind.tz
+    if pa.types.is_dictionary(kind):
+        return _is_plain(kind.value_type)
+    if isinstance(kind, pa.ListType | pa.LargeListType | pa.StructType):
+        return _are_plain(kind.field(place) for place in range(kind.num_fields))
+    return any(is_one(kind) for is_one in _PLAIN_TYPES)

@@ -10,13 +10,15 @@ import struct
 import zipfile
 from urllib.parse import unquote
 
+import duckdb
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from deltalake import write_deltalake
 
-from clhui_frames import InputError, read_table
+from clhui_frames import InputError, mine_clhui, read_table
 from clhui_frames.readers import pieces
 from tests.cases import sales_frame, workbook
 
@@ -236,6 +238,32 @@ def test_what_pandas_stores_in_parquet(tmp_path, mine):
     assert mine("s.parquet --by month --top-k 1") == {"2026-01 jam+tea": 6, "2026-02 tea": 3}
     assert "2026-01-31 23:30:00 jam+tea" in mine("s.parquet --by at")
     assert list(mine("s.parquet --by size --top-k 1")) == ["small jam+tea", "large tea"]
+
+
+def test_a_month_of_pandas_is_its_text(tmp_path, mine):
+    FRAME.to_pandas().assign(month=pd.Period("2026-01")).to_parquet(path := tmp_path / "s.parquet")
+    assert mine("s.parquet --by month --top-k 1") == {"2026-01 tea": 7}
+    assert mine_clhui(pl.read_parquet(path), top_k=1, by="month")["month"].to_list() == ["2026-01"]
+
+
+@pytest.mark.parametrize("value", ["INTERVAL 3 DAY", "3::VARIANT", "uuid()", "MAP {'a': 1}"])
+def test_a_type_of_duckdb_that_is_not_in_use(tmp_path, mine, value):
+    with duckdb.connect() as database:
+        database.register("sales", FRAME.to_arrow())
+        database.execute(f"COPY (SELECT *, {value} AS x FROM sales) TO '{tmp_path}/s.parquet'")
+    assert mine("s.parquet --top-k 1") == {"tea": 7}
+
+
+@pytest.mark.parametrize("zone", ["Z", "UTC+02:00"])
+def test_a_zone_that_is_not_in_use(tmp_path, mine, zone):
+    times = pa.array([1, 2, 3], pa.timestamp("ms", zone))
+    pq.write_table(FRAME.to_arrow().append_column("x", times), tmp_path / "s.parquet")
+    assert mine("s.parquet --top-k 1") == {"tea": 7}
+
+
+def test_a_wide_file_that_lacks_the_baskets_column_is_named(files, mine):
+    files({"s/a.csv": "tid,tea,jam\n1,1,0\n", "s/b.csv": "tea,jam\n0,1\n"})
+    mine("s --format wide", refused="b.csv has no column 'tid'")
 
 
 @pytest.mark.parametrize("size", [30, 41, 57, 100])

@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 import polars as pl
 import pyarrow.parquet as pq
 import pytest
+from deltalake import write_deltalake
 
 from clhui_frames import InputWarning, prepare
 from clhui_frames.api.opening import open_sales
@@ -141,3 +142,12 @@ def test_a_stored_column_wins_over_its_folder(files, mine):
     rows = pl.DataFrame({"item": "tea", "utility": [1], "week": 5})
     files({f"s/week={n}/0.parquet": rows.with_columns(tid=n) for n in (1, 5)})
     assert mine("s --where 'week = 5'", warned="two items") == {"tea": 2}
+
+
+def test_a_delta_tables_files_are_skipped(tmp_path, mine):
+    for week in (2, 1):
+        sales = pl.DataFrame({"tid": week, "item": ["tea", "jam"], "utility": week, "week": week})
+        write_deltalake(tmp_path / "t", sales.to_arrow(), mode="append", partition_by="week")
+    spoil_first_group(next(tmp_path.glob("t/week=2/*")), "utility")
+    assert mine("t --where 'tid < 2' --top-k 1") == {"jam+tea": 2}
+    mine("t", refused="Cannot read t")
