@@ -43,14 +43,16 @@ class Profile(NamedTuple):
         bare = distinct.str.strip_chars()
         text = with_gaps(bare).drop_nulls()
         text = text.filter(text != cells.name)  # a header that is repeated among the rows
+        first = _as_dates(text.head(50), date_format)
+        are_dates = not first.has_nulls() and not _as_dates(text[50:], date_format).has_nulls()
+        has_numbers = are_amounts(text)
         fits: dict[Content, bool] = {
             "amounts": are_all_amounts(text),
-            "dates": not any(_as_dates(own, date_format).has_nulls() for own in (text[:20], text)),
+            "dates": are_dates,
             "flags": are_flags(text),
             "text": True,
         }
-        has_numbers = are_amounts(text)
-        has_dates = _as_dates(text.head(50), date_format).count() > 0 and not has_numbers
+        has_dates = first.count() > 0 and not has_numbers
         return Profile(
             pl.String(),
             frozenset(content for content in fits if fits[content]),
@@ -127,4 +129,6 @@ def profiles_of(table: Table, columns: Sequence[str], of: Profiler) -> Profiles:
 
 
 def _as_dates(text: pl.Series, date_format: str | None) -> pl.Series:
+    if not text.str.contains(r"\d\D+\d|\d{6}").any():  # which is much quicker to tell
+        return pl.Series(dtype=pl.Date).clear(len(text))
     return Spelling.of(days_in(text), date_format).read(text)
