@@ -57,8 +57,10 @@ def parse_ids(text: pl.Series, locate: Locate) -> pl.Series:
 
 def integers_if_unchanged(text: pl.Series) -> pl.Series:
     """`7` is an integer, but a column with `007` stays text."""
-    integers = _integers(text)
-    return integers if integers is not None and integers.cast(pl.String).equals(text) else text
+    if (integers := _integers(text)) is None:
+        return text
+    suspects = text.filter(text < "1")  # only a sign or a zero in front can be lost
+    return integers if suspects.cast(pl.Int64).cast(pl.String).equals(suspects) else text
 
 
 def parse_amounts(
