@@ -58,12 +58,12 @@ def find_runs(rows: pl.DataFrame, layout: SalesLayout, first_part: int = 0) -> R
     keys = [*layout.tid, *layout.splitting, *([context.origin] if context.origin else [])]
     new_parts = changes_in(*(rows[name] for name in dict.fromkeys(keys)))
     others = [*(rows[name] for name in layout.by), *properties.values()]
-    starts = np.flatnonzero(new_parts | changes_in(*others) if others else new_parts)
-
-    places = pl.Series(starts, dtype=pl.get_index_type())
+    is_start = new_parts | changes_in(*others) if others else new_parts
+    starts, mask = np.flatnonzero(is_start), pl.Series(is_start)
 
     def firsts(column: pl.Series) -> pl.Series:
-        return column if len(starts) == len(column) else column.gather(places)
+        """On a scan's many chunks, a filter is much faster than a gather."""
+        return column if len(starts) == len(column) else column.filter(mask).rechunk()
 
     dates, date_doubt = {}, ""
     if context.date and hidden(context.date) in rows.columns:
