@@ -26,7 +26,7 @@ class Profile(NamedTuple):
     has_dates: bool = False
     """Whether some cells are dates, or times of day that do not sort by their letters."""
     is_iso: bool = True
-    """Whether every cell starts with a day such as 2026-01-31."""
+    """Whether every cell that has digits starts with a day such as 2026-01-31."""
     has_numbers: bool = False
     """Whether most are."""
     has_codes: bool = False
@@ -57,7 +57,7 @@ class Profile(NamedTuple):
             pl.String(),
             frozenset(content for content in fits if fits[content]),
             has_dates or text.str.contains(_UNSORTED_TIME).any(),
-            text.str.contains(r"^\d{4}-\d\d-\d\d").all(),
+            text.str.contains(r"^\d{4}-\d\d-\d\d|^\D*$").all(),
             has_numbers,
             text.str.contains(r"^0\d").any(),
             frozenset(text.str.len_bytes().unique()),
