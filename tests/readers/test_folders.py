@@ -248,6 +248,8 @@ def test_a_month_of_pandas_is_its_text(tmp_path, mine):
 
 @pytest.mark.parametrize("value", ["INTERVAL 3 DAY", "3::VARIANT", "uuid()", "MAP {'a': 1}"])
 def test_a_type_of_duckdb_that_is_not_in_use(tmp_path, mine, value):
+    if "VARIANT" in value and pa.cpp_version_info.major < 21:
+        pytest.skip("an older PyArrow opens no file with that type")
     with duckdb.connect() as database:
         database.register("sales", FRAME.to_arrow())
         database.execute(f"COPY (SELECT *, {value} AS x FROM sales) TO '{tmp_path}/s.parquet'")
