@@ -11,6 +11,7 @@ import polars as pl
 from ..core.compiling import Array
 from ..errors import InputError
 from .keys import as_float64
+from .series import is_text
 
 CELLS_AT_ONCE = 4_000_000
 
@@ -63,7 +64,7 @@ def _may_count(cells: pl.Series) -> pl.Series:
 
 def as_counts(cells: pl.Series, decimal: str | None = ".") -> pl.Series:
     """Int64 where all are whole, else Float64. NaN is zero, and what is no count is null."""
-    if cells.dtype in (pl.String, pl.Categorical, pl.Enum):
+    if is_text(cells):
         text = cells.cast(pl.String).str.strip_chars().str.to_lowercase().replace(FLAGS)
         if decimal != ".":  # 1.200 may then be twelve hundred
             text = text.str.replace(_MAY_BE_THOUSANDS, "")

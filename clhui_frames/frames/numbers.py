@@ -6,6 +6,7 @@ import polars as pl
 
 from ..errors import InputError
 from .faults import refuse_rows
+from .series import is_text
 
 
 def check_numeric(column: pl.Series, table: str) -> pl.Series:
@@ -19,7 +20,7 @@ def check_numeric(column: pl.Series, table: str) -> pl.Series:
     if column.null_count() == len(column):
         return pl.repeat(None, len(column), dtype=pl.Int64, eager=True).alias(column.name)
     where = f"{table} column {column.name!r}"
-    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+    if not is_text(column):
         raise InputError(f"{where} holds {column.dtype} values. An amount must be a number.")
     text = column.cast(pl.String)
     remedy = "Convert it to numbers; read_table does so for amounts such as '$1,234.50' in a file."

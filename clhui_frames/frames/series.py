@@ -18,6 +18,7 @@ from ..core.compiling import Array
 from ..core.lists import Lists
 
 LIST_TYPES = (tuple, list, set, frozenset, np.ndarray)
+TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 
 
 def is_instance(value: object, module: str, class_name: str) -> bool:
@@ -150,7 +151,7 @@ def _decoded(codes: Any, distinct: pl.Series) -> pl.Series:
 
 
 def is_text(cells: pl.Series) -> bool:
-    return cells.dtype in (pl.String, pl.Categorical, pl.Enum)
+    return cells.dtype in TEXT_TYPES
 
 
 def with_gaps(column: pl.Series) -> pl.Series:

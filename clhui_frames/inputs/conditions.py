@@ -13,7 +13,7 @@ from polars.io.plugins import register_io_source
 from ..errors import InputError, some
 from ..frames.counts import as_counts
 from ..frames.faults import hidden, refuse_rows
-from ..frames.series import is_text, with_gaps
+from ..frames.series import TEXT_TYPES, is_text, with_gaps
 from ..frames.tables import Table
 from ..options import DataOptions
 from .comparisons import Chooser, Contents, Operation, kinds_of, null_row, operations_in
@@ -117,7 +117,7 @@ class Condition:
                 cell = cell.fill_nan(None)
             elif is_sql and getattr(dtype, "time_zone", None) not in (None, "UTC"):
                 cell = cell.dt.replace_time_zone(None)  # or its day would be that of UTC
-            elif is_sql and dtype in (pl.String, pl.Categorical, pl.Enum):
+            elif is_sql and dtype in TEXT_TYPES:
                 cell = cell if dtype == pl.String else cell.cast(pl.String)
                 cell = cell.str.strip_chars() if self.profiles[column].is_padded else cell
             operands.append(cell.alias(name))
@@ -129,7 +129,7 @@ class Condition:
         for name in self.columns:
             if name not in schema:
                 return frame
-            stored = "text" if schema[name] in (pl.String, pl.Categorical, pl.Enum) else "amounts"
+            stored = "text" if schema[name] in TEXT_TYPES else "amounts"
             if self.contents.get(name, stored) != stored:
                 return frame
         saved = [pl.nth(at).alias(hidden(f"#{at}")) for at in range(len(schema))]

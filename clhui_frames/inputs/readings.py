@@ -7,7 +7,7 @@ import polars as pl
 
 from ..frames.cells import are_all_amounts
 from ..frames.column_roles import are_amounts, are_flags
-from ..frames.series import is_text, with_gaps
+from ..frames.series import TEXT_TYPES, is_text, with_gaps
 from ..frames.tables import Table
 from .dates import Spelling, days_in
 
@@ -115,7 +115,7 @@ def profiles_in(parts: Iterable[pl.DataFrame], columns: Sequence[str], of: Profi
 def may_be_text(table: Table, columns: Sequence[str]) -> list[str]:
     """pandas' objects show no type without their rows."""
     schemas = [sheet.cells(columns, rows=0).schema for sheet in table.sheets]
-    kinds = (pl.String, pl.Categorical, pl.Enum, pl.List, pl.Array, pl.Null)
+    kinds = (*TEXT_TYPES, pl.List, pl.Array, pl.Null)
     return [name for name in columns if any(schema[name] in kinds for schema in schemas)]
 
 

@@ -4,6 +4,7 @@ import polars as pl
 
 from ..errors import InputError, StorageError
 from ..frames.parsing import Cells, Request
+from ..frames.series import TEXT_TYPES
 from ..frames.tables import Table
 from .layout import SalesLayout
 
@@ -45,7 +46,7 @@ def _first_gap(column: pl.LazyFrame) -> pl.LazyFrame:
     """The comparisons let Polars settle it from a file's index."""
     cell, (dtype,) = pl.first(), column.collect_schema().dtypes()
     is_gap = cell.is_null()
-    if dtype in (pl.String, pl.Categorical, pl.Enum):
+    if dtype in TEXT_TYPES:
         cell = cell if dtype == pl.String else cell.cast(pl.String)
         is_gap |= ((cell < "!") | (cell > "~")) & (cell.str.strip_chars() == "")
     elif dtype.is_float():
