@@ -1,7 +1,7 @@
 """Finding a column by its name, and showing names in a message."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
@@ -13,10 +13,8 @@ class Places:
     """Looks up many names among many columns."""
 
     def __init__(self, columns: Iterable[str]) -> None:
-        self.exact, self.alike = (
-            defaultdict[str, list[int]](list),
-            defaultdict[str, list[int]](list),
-        )
+        self.exact: dict[str, list[int]] = defaultdict(list)
+        self.alike: dict[str, list[int]] = defaultdict(list)
         for place, column in enumerate(columns):
             self.exact[column].append(place)
             self.alike[folded(column)].append(place)
@@ -28,6 +26,12 @@ class Places:
 
 def places_of(name: str, columns: Iterable[str]) -> list[int]:
     return Places(columns)(name)
+
+
+def values_named(name: str, known: Mapping[str, str | None]) -> list[str | None]:
+    """As for folders such as `store=7`, whose keys are found like columns."""
+    values = list(known.values())
+    return [values[place] for place in places_of(name, known)]
 
 
 def folded(name: object) -> str:

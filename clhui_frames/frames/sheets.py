@@ -12,7 +12,7 @@ from ..errors import InputError
 from .cells import DecimalMark
 from .counts import CELLS_AT_ONCE, Filled
 from .faults import hidden
-from .names import Places, listing_of
+from .names import Places, listing_of, values_named
 from .series import with_plain_type
 
 FILE_COLUMN = "file"
@@ -148,9 +148,7 @@ class Sheet:
         return columns
 
     def _constants(self, name: str) -> list[str | None]:
-        known = self.file.constants if self.file else {}
-        values = list(known.values())
-        return [values[place] for place in Places(known)(name)]
+        return values_named(name, self.file.constants if self.file else {})
 
     def require(self, name: str) -> None:
         """A stored column wins over a constant."""

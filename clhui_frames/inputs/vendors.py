@@ -10,7 +10,7 @@ import polars as pl
 
 from ..core.taxonomy import SEPARATOR
 from ..frames.counts import FLAGS
-from ..frames.names import places_of
+from ..frames.names import Places
 from ..frames.tables import Table
 
 AMOUNTS = {
@@ -106,8 +106,9 @@ class Export(NamedTuple):
 
     def found_in(self, header: Sequence[str]) -> dict[str, str]:
         """The header's name for each of our columns that it has."""
+        places = Places(header)
         found = {
-            ours: [header[at] for name in names.split("|") for at in places_of(name, header)]
+            ours: [header[at] for name in names.split("|") for at in places(name)]
             for ours, names in self.columns.items()
         }
         return {ours: names[0] for ours, names in found.items() if names}

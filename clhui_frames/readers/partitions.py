@@ -8,7 +8,7 @@ import polars as pl
 
 from ..errors import InputError, StorageError
 from ..frames.faults import hidden
-from ..frames.names import places_of
+from ..frames.names import values_named
 from ..frames.tables import Table
 from ..inputs.conditions import Condition
 from ..inputs.dates import Spelling, days_in
@@ -63,8 +63,5 @@ def _may_meet(files: Sequence[DataFile], last: Table, options: DataOptions) -> p
 
 
 def _values(files: Sequence[DataFile], column: str) -> pl.Series:
-    def value_of(file: DataFile) -> str | None:
-        places = places_of(column, file.folders)
-        return list(file.folders.values())[places[0]] if places else None
-
-    return pl.Series(column, list(map(value_of, files)), pl.String)
+    values = [next(iter(values_named(column, file.folders)), None) for file in files]
+    return pl.Series(column, values, pl.String)
