@@ -120,8 +120,9 @@ class Wide:
 
         def scan(wanted: Wanted) -> pl.LazyFrame:
             names = [columns[place] for place in wanted.places]
-            rows = self.lines() if wanted.rows is None else self._sample(names, wanted.rows)
-            return only(rows, names).lazy()
+            if wanted.rows is not None:
+                return only(self._sample(names, wanted.rows), names).lazy()
+            return only(self.lines(with_origin=ORIGIN in names), names).lazy()
 
         def blank(place: int) -> Any:
             return source.blank(columns[place]) if columns[place] in self.keys else None
@@ -135,15 +136,14 @@ class Wide:
             parts=source.parts and self._parts,
         )
 
-    def lines(self) -> pl.DataFrame:
+    def lines(self, *, with_origin: bool = False) -> pl.DataFrame:
         if twice := [name for name, times in Counter(self.items).items() if times > 1]:
             shown = "alike" if look_like_data(self.items) else some(twice)
             raise InputError(f"{self.name} has several columns named {shown}. Rename them.")
-        parts, height = [], 0
-        for slab in (slab for sheet in self.source.sheets for slab in self._slabs(sheet)):
+        parts, height, keys = [], 0, [*self.keys, ORIGIN] if with_origin else self.keys
+        for slab in (slab for sheet in self.source.sheets for slab in self._slabs(sheet, keys)):
             parts.append(self._lines(slab, self.first_row + height))
             height += slab.height
-        self.source.refuse_changed()
         lines = pl.concat(
             parts or [self._lines(Slab(0, pl.DataFrame(), []), 0)], how="vertical_relaxed"
         )
@@ -171,10 +171,10 @@ class Wide:
             for number, part in enumerate(self.source.parts(self.source.columns))
         ]
 
-    def _slabs(self, sheet: Sheet) -> Iterator[Slab]:
-        for key in self.keys:
+    def _slabs(self, sheet: Sheet, keys: Sequence[str]) -> Iterator[Slab]:
+        for key in keys:
             sheet.require(key)
-        stored = {key: sheet.places(key)[0] for key in self.keys if sheet.places(key)}
+        stored = {key: sheet.places(key)[0] for key in keys if sheet.places(key)}
         number = {folded(item): place for place, item in enumerate(self.items)}
         number |= {item: place for place, item in enumerate(self.items)}
         own = [
@@ -185,22 +185,21 @@ class Wide:
         names = [sheet.columns[place] for place in own]
         item = np.array([number.get(name, number[folded(name)]) for name in names])
 
-        def slab(height: int, keys: pl.DataFrame, cells: Iterator[Filled]) -> Slab:
-            return Slab(height, keys, [part._replace(column=item[part.column]) for part in cells])
+        def slab(height: int, ids: pl.DataFrame, cells: Iterator[Filled]) -> Slab:
+            return Slab(height, ids, [part._replace(column=item[part.column]) for part in cells])
 
         if sheet.filled:
             height, cells = sheet.filled(own)
-            yield slab(height, sheet.cells(self.keys), cells)
+            yield slab(height, sheet.cells(keys), cells)
             return
         mark = sheet.file and (sheet.file.decimal.given or sheet.file.decimal.usual)
         for batch in sheet.batches([*stored.values(), *own]):
-            keys = dict(zip(stored, batch, strict=False))
-            for key in [*self.keys, ORIGIN]:
-                keys.setdefault(key, sheet.constant(key, batch.height))
+            ids = dict(zip(stored, batch, strict=False))
+            ids |= {key: sheet.constant(key, batch.height) for key in keys if key not in ids}
             columns = batch[:, len(stored) :]
             columns.columns = names
             counts = filled_cells(columns, 0, sheet.name, mark if sheet.file else ".")
-            yield slab(batch.height, pl.DataFrame(keys), counts)
+            yield slab(batch.height, pl.DataFrame(ids), counts)
 
     def _lines(self, slab: Slab, first_row: int) -> pl.DataFrame:
         nothing = np.zeros(0, np.int64)
