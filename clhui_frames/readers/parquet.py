@@ -5,7 +5,7 @@ PyArrow takes the first rows, for which it needs just a page, and the types that
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import polars as pl
@@ -63,9 +63,12 @@ class _Parquet:
         with read_failures(file), self._opened() as parquet:
             self.schema, self.metadata = parquet.schema_arrow, parquet.metadata
         self.span = range(self.metadata.num_rows) if span is None else span
-        self.frame = self._scan() if _are_plain(self.schema) else None
 
-    def _scan(self) -> pl.LazyFrame | None:
+    @cached_property
+    def frame(self) -> pl.LazyFrame | None:
+        """Polars' scan, if it can take the file."""
+        if not _are_plain(self.schema):
+            return None
         source = self.content or self.file.place.url
         options = self.file.place.polars_options if self.file.is_plain else {}
         frame = pl.scan_parquet(source, glob=False, hive_partitioning=False, **options)
@@ -76,7 +79,7 @@ class _Parquet:
         return None
 
     def scan(self, wanted: Wanted) -> pl.LazyFrame:
-        if wanted.rows is not None and wanted.rows <= SAMPLE_ROWS:
+        if wanted.rows is not None:
             return self._head(wanted.places, wanted.rows).lazy()
         if self.frame is not None:
             is_whole = len(self.span) == self.metadata.num_rows
@@ -93,7 +96,7 @@ class _Parquet:
         return pl.Series(dtype=pl.Enum(categories)) if categories.dtype == pl.String else None
 
     def _head(self, places: Sequence[int], rows: int) -> pl.DataFrame:
-        """Several checks look at it, and it is fetched once."""
+        """Of at most SAMPLE_ROWS. Several checks look at it, and it is fetched once."""
         if not rows:
             return from_columns(self._read(places, range(0)))
         if new := [place for place in places if place not in self.heads]:

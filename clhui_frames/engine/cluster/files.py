@@ -29,7 +29,8 @@ def table_in_parts(files: Sequence[DataFile], expected: Expected, dialect: Diale
     if all(file.format in ("parquet", "delta") and file.is_plain for file in files):
         sheets = sheets_of(files, expected, dialect)
     else:  # to open such a file is to read it
-        rows = max(SAMPLE_ROWS * SAMPLE_SHEETS // len(files), FEWEST_ROWS)
+        share = SAMPLE_ROWS * SAMPLE_SHEETS // max(len(files), SAMPLE_SHEETS)
+        rows = max(share, FEWEST_ROWS)
         heads = [task(partial(_heads, expected, dialect, rows), own[0]) for own in by_file]
         sheets = [head for own in gathered(heads) for head in own]
     parts = partial(_parts, partial(_open_table, expected, dialect), by_file)
